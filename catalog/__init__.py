@@ -1,0 +1,1 @@
+"""The reference data behind help, the resources and llms.txt."""

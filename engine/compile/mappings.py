@@ -1,0 +1,87 @@
+"""Mappings as closures."""
+
+from collections.abc import Callable, Container
+
+from engine.compile.sources import compile_source, failing
+from engine.errors import Problem, Site
+from engine.language.jsonpath import find_all
+from engine.language.mappings import Mapping, parse_mapping, target_problem
+from engine.language.paths import Path, parse_path, require_path
+from engine.language.sources import Query
+from engine.state import SHORT_TEXT, State
+from engine.values import Value
+
+Action = Callable[[State], object]
+Writer = Callable[[State, Value], None]
+
+_NUMBERS = frozenset({int, float, bool})
+
+
+def compile_mapping(text: str, site: Site, aliases: Container[str]) -> Action:
+    """One entry of a mapper, or a MAPPING statement. `aliases` are the graph's node names in lower case."""
+    try:
+        mapping = parse_mapping(text)
+    except Problem as problem:
+        return failing(problem)
+    if refusal := target_problem(mapping.target, aliases):
+        return failing(refusal)
+    return compile_assignment(mapping, site)
+
+
+def compile_assignment(mapping: Mapping, site: Site) -> Action:
+    """Write the source to a target already found allowed; a source with no value clears it."""
+    read = compile_source(mapping.source, site)
+    write = compile_target(mapping.target, site)
+    clear = compile_clear(mapping.target, site)
+    source = mapping.source
+    matched_null = _null_match(source) if isinstance(source, Query) and source.query.is_fixed else None
+
+    def assign(state: State) -> None:
+        value = read(state)
+        if value is not None or (matched_null and matched_null(state)):
+            write(state, value)
+        else:
+            clear(state)
+
+    return assign
+
+
+def compile_target(target: str, site: Site) -> Writer:
+    """A writer for the target; a malformed one fails when it is written."""
+    try:
+        return compile_writer(require_path(target), site)
+    except Problem as problem:
+        return failing(problem)
+
+
+def compile_clear(target: str, site: Site) -> Action:
+    """What a source with no value does to its target: a list slot is nulled, a map key removed."""
+    if target.endswith("]") and "[" in target:
+        write = compile_target(target, site)
+        return lambda state: write(state, None)
+    path = parse_path(target)
+    return lambda state: path and state.remove(path, site)
+
+
+def compile_writer(path: Path, site: Site) -> Writer:
+    text, key = path.text, path.steps[-1]
+    if type(key) is not str or None in path.steps:
+        return lambda state, value: state.write(path, value, site)
+    parent_text = text[: -len(key) - 1]
+
+    def write(state: State, value: Value) -> None:
+        # A small value going into an open map needs no weighing and no copying.
+        kind = type(value)
+        if kind in _NUMBERS or (kind is str and len(value) <= SHORT_TEXT):
+            parent = state.open_maps.get(parent_text)
+            if parent is not None and text not in state.open:
+                parent[key] = value
+                return
+        state.write(path, value, site)
+
+    return write
+
+
+def _null_match(source: Query) -> Callable[[State], bool]:
+    """A query that matches one null writes it, where one that matches nothing clears the target."""
+    return lambda state: bool(find_all(source.text, state.root, state.limits))

@@ -1,0 +1,1 @@
+"""The graph as data: its model, edits, file format and deployment gate."""

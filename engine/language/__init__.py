@@ -1,0 +1,1 @@
+"""Text to syntax trees: commands, paths, mappings, statements and expressions."""

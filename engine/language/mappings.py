@@ -1,0 +1,69 @@
+"""`source -> target`, and what a target may be."""
+
+import re
+from collections.abc import Container
+from typing import NamedTuple
+
+from engine.errors import Problem, clip
+from engine.language.memo import parsed_once
+from engine.language.sources import Source, parse_source
+
+MAPPING_LISTS = ("mapping", "input", "output", "for_each")
+ENGINE_KEYS = frozenset({"cid", "instance", "flow", "ttl", "trace", "parent", "root", "none", "run"})
+RESERVED_PROPERTIES = frozenset(
+    {"skill", "mapping", "statement", "input", "output", "feature", "exception", "extension", "status", "error"}
+    | {"dictionary", "for_each", "concurrency", "purpose", "task", "suspend"}
+)
+_FIRST_KEY = re.compile(r"[^.\[]*")
+
+
+class Mapping(NamedTuple):
+    source: Source
+    target: str
+
+
+def split_mapping(text: str) -> tuple[str, str]:
+    """Both sides of the last arrow, trimmed."""
+    source, arrow, target = text.rpartition("->")
+    source, target = source.strip(), target.strip()
+    if not (source and target):
+        lacks = "no ->" if not arrow else "no target" if source else "no source"
+        raise Problem("bad-mapping", f"The mapping '{clip(text)}' has {lacks}", "Write it as SOURCE -> TARGET.")
+    return source, target
+
+
+@parsed_once
+def parse_mapping(text: str) -> Mapping:
+    source, target = split_mapping(text)
+    return Mapping(parse_source(source), target)
+
+
+def first_key(path_text: str) -> str:
+    match = _FIRST_KEY.match(path_text)
+    return match[0] if match else ""
+
+
+def engine_key_of(target: str) -> str | None:
+    """The reserved model key that this target would write, if any."""
+    key = first_key(target[len("model.") :]) if target.startswith("model.") else None
+    return key if key in ENGINE_KEYS else None
+
+
+def target_problem(target: str, aliases: Container[str]) -> Problem | None:
+    """Why a mapper may not write here, if it may not. `aliases` are the graph's node names in lower case."""
+    if target.startswith(("output.", "output[")):
+        return None
+    if key := engine_key_of(target):
+        return Problem("bad-target", f"model.{key} belongs to the engine", f"Use another key, such as model.my_{key}.")
+    if target.startswith("model."):
+        return None
+    alias, dot, rest = target.partition(".")
+    if not dot or alias.lower() not in aliases:
+        return Problem(
+            "bad-target",
+            f"'{clip(target)}' cannot be written",
+            "Write to output.body.KEY, model.KEY, or NODE.KEY of an existing node.",
+        )
+    if (key := first_key(rest)) in RESERVED_PROPERTIES:
+        return Problem("bad-target", f"'{key}' is a reserved property of node {alias}", "Use another key.")
+    return None

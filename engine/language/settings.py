@@ -1,0 +1,26 @@
+"""`${key}` and `${key:default}`: configuration written into a graph's or a flow's text."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from engine.text_forms import text_form
+from engine.values import Value
+
+Lookup = Callable[[str], Value]
+
+_REFERENCE = re.compile(r"\$\{([^}]*)\}")
+
+
+def fill_settings(text: str, lookup: Lookup) -> str:
+    def filled(match: re.Match[str]) -> str:
+        key, _, default = match[1].strip().partition(":")
+        value = lookup(key)
+        return default if value is None else text_form(value)
+
+    closed = text.rfind("}") + 1
+    return _REFERENCE.sub(filled, text[:closed]) + text[closed:]
+
+
+def setting_keys(text: str) -> Iterator[str]:
+    for match in _REFERENCE.finditer(text, 0, text.rfind("}") + 1):
+        yield match[1].strip().partition(":")[0]

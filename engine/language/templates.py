@@ -1,0 +1,73 @@
+"""Text with `{variables}` in it."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+_BRACES = re.compile(r"\{([^}]*)\}")
+_NOT_A_VARIABLE = re.compile(r"[:\t\r\n]")
+_LOGIC = re.compile(r"[<>!]|==|&&|\|\|")
+
+
+class Variable(NamedTuple):
+    key: str  # read as a mapping source
+    start: int  # the span it replaces, braces included
+    end: int
+    wrapped: bool = False  # text goes in between apostrophes
+    form: str = "any"  # flows narrow what is inserted: "scalar" (text or number, else null) or "index"
+
+
+class Template(NamedTuple):
+    text: str  # as written
+    parts: tuple[str | Variable, ...]
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return tuple(part for part in self.parts if isinstance(part, Variable))
+
+    @property
+    def is_fixed(self) -> bool:
+        return all(type(part) is str for part in self.parts)
+
+
+Scanner = Callable[[str], list[Variable]]
+
+
+def is_logical(text: str) -> bool:
+    """Whether Mercury would take the text for a condition, and so quote the text it inserts."""
+    return _LOGIC.search(text) is not None
+
+
+def scan_variables(text: str) -> list[Variable]:
+    """The variables of a graph's source, expression or jump target."""
+    if "{" not in text:
+        return []
+    quoting = is_logical(text) or (text.startswith("$.") and "@" in text)
+    found = []
+    for match in _BRACES.finditer(text, 0, text.rfind("}") + 1):
+        if not _NOT_A_VARIABLE.search(match[1]):
+            start, end = match.span()
+            beside_dot = text[start - 1 : start] == "." or text[end : end + 1] == "."
+            found.append(Variable(match[1], start, end, quoting and not beside_dot))
+    return found
+
+
+def no_variables(text: str) -> list[Variable]:
+    """The scanner for places where braces are plain text."""
+    return []
+
+
+def parse_template(text: str) -> Template:
+    return cut_template(text, scan_variables(text), 0, len(text))
+
+
+def cut_template(text: str, variables: list[Variable], start: int, end: int) -> Template:
+    """The template of `text[start:end]`, given the variables of the whole text."""
+    parts: list[str | Variable] = []
+    position = start
+    for variable in variables:
+        if start <= variable.start and variable.end <= end:
+            parts += [text[position : variable.start], variable]
+            position = variable.end
+    parts.append(text[position:end])
+    return Template(text[start:end], tuple(part for part in parts if part != ""))

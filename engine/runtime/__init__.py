@@ -1,0 +1,1 @@
+"""Running a compiled graph: the walk, the skills and the flows."""

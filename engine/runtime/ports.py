@@ -1,0 +1,78 @@
+"""The seam between a run and the world. Mocks, recording, replay and policy all sit here."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+from engine.values import Value
+
+CallKind = Literal["http", "task", "graph", "flow"]
+
+
+@dataclass(frozen=True, slots=True)
+class HttpRequest:
+    """A request that has been checked and encoded, and needs only sending."""
+
+    method: str
+    url: str
+    headers: dict[str, str]  # names as the graph spelt them, unique ignoring case
+    content: bytes
+    timeout_s: float  # for the whole exchange
+    verify: bool = True
+    features: tuple[str, ...] = ()  # workspace features to run first
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """Something a node waits for."""
+
+    kind: CallKind
+    target: str  # what a mock names: the Provider, the task, the graph id or flow://ID
+    node: str
+    body: Value = None
+    headers: dict[str, str] = field(default_factory=dict)
+    http: HttpRequest | None = None  # set when kind is "http"
+    effect: str | None = None  # what the Provider declares, if anything
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    status: int
+    body: Value = None
+    headers: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def failed(self) -> bool:
+        return self.status >= 400
+
+
+def error_answer(status: int, message: Value) -> Answer:
+    return Answer(status, {"type": "error", "status": status, "message": message})
+
+
+class Ports(Protocol):
+    """The world, as adapters provide it. Only these methods have effects."""
+
+    async def call(self, call: Call) -> Answer:
+        """Make an "http" or "task" call. Failure is an answer, never an exception. Cancelled at the deadline."""
+
+    def has_task(self, name: str) -> bool: ...
+    def has_feature(self, name: str) -> bool: ...
+    def task_names(self) -> list[str]: ...
+    def now_ns(self) -> int: ...
+
+    def zone(self) -> str:
+        """The system's IANA time zone."""
+
+    def uuid(self) -> str: ...
+    def random(self) -> float: ...
+
+    def read_file(self, path: str) -> bytes | None:
+        """None if it is missing or a folder. Raises Problem for a path that graphs may not read."""
+
+    def write_file(self, path: str, content: bytes | None, append: bool) -> bool:
+        """None deletes. Returns whether it worked. Raises Problem for a path that flows may not write."""
+
+    def setting(self, key: str) -> Value:
+        """A configuration value, a listed secret, or the nested map under a prefix of dotted keys."""

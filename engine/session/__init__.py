@@ -1,0 +1,1 @@
+"""A draft, its history and its instance, behind commands and events."""

@@ -1,0 +1,1 @@
+"""What outlives the process: drafts, their history and recorded runs, in SQLite."""

@@ -1,0 +1,40 @@
+"""Text as editors save it."""
+
+import codecs
+
+from engine.errors import Problem
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark it starts with
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def decode_text(raw: bytes, name: str) -> str:
+    """UTF-8 or UTF-16, with or without a byte order mark, as text with LF line ends."""
+    encoding = _encoding_of(raw)
+    try:
+        return clean_text(raw.decode(encoding))
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise Problem(
+            "bad-encoding",
+            f"{name}, line {line}: byte 0x{raw[error.start]:02X} is not valid {encoding.upper()}",
+            "Save the file as UTF-8.",
+        ) from None
+
+
+def clean_text(text: str) -> str:
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _encoding_of(raw: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if raw.startswith(mark):
+            return encoding
+    # Our formats all start with an ASCII character, so a zero byte beside it means unmarked UTF-16.
+    if raw[1:2] == b"\0":
+        return "utf-16-le"
+    return "utf-16-be" if raw[:1] == b"\0" else "utf-8"

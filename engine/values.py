@@ -1,0 +1,159 @@
+"""The language's values, and how they enter and leave the engine.
+
+A value is None, bool, int (64 bits), float, Float32, str, bytes, list or dict, of exactly those types.
+Values are never changed in place, so they are shared freely; only `State` mutates, and only what it owns.
+"""
+
+import json
+import math
+import re
+import struct
+from typing import Any, TypeAlias
+
+from engine.limits import Limits
+
+Value: TypeAlias = Any
+
+SMALLEST_WHOLE = -(2**63)
+LARGEST_WHOLE = 2**63 - 1
+ITEM_BYTES = 32  # roughly what one list item or map entry costs in memory
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_READY = frozenset({str, bool, float, bytes})
+
+
+class Float32(float):
+    """A 32-bit float, held as the double that it widens to."""
+
+    __slots__ = ()
+
+    @classmethod
+    def nearest(cls, number: float) -> "Float32":
+        try:
+            return cls(struct.unpack("f", struct.pack("f", number))[0])
+        except OverflowError:
+            return cls(math.copysign(math.inf, number))
+
+
+def kind_of(value: Value) -> str:
+    """The value's type in an author's words."""
+    names = {bool: "a boolean", int: "a whole number", str: "text", bytes: "bytes", list: "a list", dict: "a map"}
+    return "null" if value is None else names.get(type(value), "a decimal number")
+
+
+def equal(left: Value, right: Value) -> bool:
+    """Same type and value, deeply: 1, 1.0 and true all differ, and map order does not count."""
+    kind = type(left)
+    if kind is not type(right):
+        return False
+    if kind is dict:
+        return left.keys() == right.keys() and all(equal(item, right[key]) for key, item in left.items())
+    if kind is list:
+        return len(left) == len(right) and all(map(equal, left, right))
+    return bool(left == right)
+
+
+def admit(value: Any, limits: Limits, depth: int = 0) -> Value:
+    """JSON from outside as a value: keys sorted, null map entries dropped, oversized wholes made doubles."""
+    kind = type(value)
+    if kind is dict:
+        if depth >= limits.nesting:
+            raise limits.exceeded("nesting", "A value is nested too deeply")
+        admitted = {}
+        for key in sorted(value):
+            item = value[key]
+            kind = type(item)
+            if kind in _READY or (kind is int and SMALLEST_WHOLE <= item <= LARGEST_WHOLE):
+                admitted[key] = item
+            elif item is not None:
+                admitted[key] = admit(item, limits, depth + 1)
+        return admitted
+    if kind is list:
+        if depth >= limits.nesting:
+            raise limits.exceeded("nesting", "A value is nested too deeply")
+        kinds = set(map(type, value))
+        if kinds <= _READY or (kinds == {int} and min(value) >= SMALLEST_WHOLE and max(value) <= LARGEST_WHOLE):
+            return value
+        return [admit(item, limits, depth + 1) for item in value]
+    if kind is int and not SMALLEST_WHOLE <= value <= LARGEST_WHOLE:
+        return float(value) if value.bit_length() < 1024 else math.inf if value > 0 else -math.inf
+    return value
+
+
+def without_nulls(value: Value) -> Value:
+    """A body as it crosses to or from a function: no null map entries, and the order kept."""
+    kind = type(value)
+    if kind is dict:
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return [without_nulls(item) for item in value] if kind is list else value
+
+
+def publish(value: Value) -> Any:
+    """A value as plain JSON: no null map entries, bytes as numbers, NaN and infinity as a null that stays."""
+    kind = type(value)
+    if kind is dict:
+        return {key: publish(item) for key, item in value.items() if item is not None}
+    if kind is list:
+        return [publish(item) for item in value]
+    if kind is float or kind is Float32:
+        return float(value) if math.isfinite(value) else None
+    return list(value) if kind is bytes else value
+
+
+def weigh(value: Value, limits: Limits, depth: int = 0) -> int:
+    """The bytes a value would take with nothing shared. Refuses one that is too large or, placed at `depth`, too deep."""
+    weight = ITEM_BYTES
+    level = [value]
+    most_items = limits.state_bytes // ITEM_BYTES
+    while level:
+        if depth > limits.nesting:
+            raise limits.exceeded("nesting", "A value is nested too deeply")
+        below: list[Value] = []
+        for item in level:
+            kind = type(item)
+            if kind is str or kind is bytes:
+                weight += len(item)
+            elif kind is dict or kind is list:
+                if kind is dict:
+                    weight += len("".join(item))
+                below.extend(item.values() if kind is dict else item)
+                if len(below) > most_items or weight > limits.state_bytes:
+                    break
+        weight += ITEM_BYTES * len(below)
+        if weight > limits.state_bytes:
+            raise limits.exceeded("state_bytes", "The data has grown too large")
+        level = below
+        depth += 1
+    return weight
+
+
+def parse_json(text: str, limits: Limits) -> Any:
+    """Strict JSON with no lone surrogates. Raises ValueError if the text is not JSON."""
+    try:
+        parsed = json.loads(text, parse_constant=_refuse_constant)
+        if _SURROGATE_ESCAPE.search(text):
+            return json.loads(scrub(json.dumps(parsed, ensure_ascii=False)))
+    except RecursionError:
+        raise limits.exceeded("nesting", "The JSON is nested too deeply") from None
+    return parsed
+
+
+def parse_structure(text: str, limits: Limits) -> Value:
+    """The map or list that the text holds as JSON, or None if it holds anything else."""
+    text = text.strip()
+    if not text.startswith(("{", "[")):
+        return None
+    try:
+        return admit(parse_json(text, limits), limits)
+    except ValueError:
+        return None
+
+
+def scrub(text: str) -> str:
+    """Text that can be written as UTF-8."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not JSON")

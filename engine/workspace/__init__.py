@@ -1,0 +1,1 @@
+"""The user's folder: configuration, deployed graphs, exports and flows."""
