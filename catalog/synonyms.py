@@ -1,0 +1,35 @@
+"""Other words under which people and agents look for a topic."""
+
+SYNONYMS = {
+    "guide": "overview, intro, getting started, quickstart, minigraph, walk",
+    "topics": "index, all",
+    "commands": "command, console",
+    "skills": "skill",
+    "plugins": "plugin, functions, f",
+    "checks": "check, check_graph, checker, findings, codes, warnings, lint",
+    "examples": "example, tutorial, tutorials, patterns",
+    "mapping": "mappings, data mapping, jsonpath, json path, path, paths, constant, constants, state, namespaces, "
+    "model, input, output, variables, config, configuration, map, file, classpath",
+    "expressions": "expression, operators, arithmetic, formula, comparison, min, max, abs, floor, ceil, sqrt, pow",
+    "failures": "failure, error, errors, exception, exceptions, error handling, handler, retry, retries, timeout, "
+    "deadline, ttl, stall, loop guard",
+    "suspension": "workflow, workflows, checkpoint, pause, cid, correlation id, approval, store, redis",
+    "flows": "flow, event script, yaml",
+    "mocks": "mock, mocking, stub",
+    "testing": "test, tests, test_graph, replay, trace, coverage",
+    "scripts": "script, build, syntax, properties, triple quotes, comments",
+    "graph.math": "if, then, else, compute, reset, delay, next, begin, statement, statements, condition, branch, loop",
+    "graph.api.fetcher": "http, api, rest, request, fetch, cache",
+    "data-dictionary": "provider, providers, dictionary, dictionaries, feature, features, url",
+    "graph.task": "tasks, function, python, no.op, async.http.request, v1.hello.task",
+    "graph.extension": "subgraph, sub-graph, call_graph",
+    "graph.join": "fork, parallel, barrier",
+    "graph.js": "javascript",
+    "for-each": "foreach, iterate, iteration, concurrency",
+    "create": "create node",
+    "update": "update node, rename",
+    "delete": "delete node, delete connection, disconnect",
+    "connect": "connection, relation",
+    "instantiate": "seed, seeds",
+    "export": "deploy, deploy_graph",
+}
