@@ -1,0 +1,154 @@
+"""The syntax tree. Whatever the grammar repeats is one flat term, so a long expression is wide and never deep."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from engine.language.templates import Variable
+
+Position = Literal["string", "joined", "alone"]
+
+ORDERINGS = frozenset({"<", "<=", ">", ">="})
+EQUALITIES = frozenset({"==", "!="})
+CONNECTIVES = frozenset({"&&", "||"})
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """Where a term stands in `Expression.text`."""
+
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Number(Span):
+    value: float
+
+
+@dataclass(frozen=True, slots=True)
+class Boolean(Span):
+    value: bool
+
+
+@dataclass(frozen=True, slots=True)
+class String(Span):
+    quote: str
+    parts: tuple[str | Variable, ...]  # the text has its escapes resolved
+
+
+@dataclass(frozen=True, slots=True)
+class Joined(Span):
+    """Variables touching each other or a word, such as `{a}.5`: together they must spell a number."""
+
+    parts: tuple[str | Variable, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Alone(Span):
+    variable: Variable
+
+
+@dataclass(frozen=True, slots=True)
+class Name(Span):
+    name: str  # with its dots: `Math.abs`, `input.body.price`
+
+
+@dataclass(frozen=True, slots=True)
+class Member(Span):
+    """A dot after anything but a name. It parses, and always fails."""
+
+    owner: Term
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Call(Span):
+    callee: Term
+    arguments: tuple[Term, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Unary(Span):
+    operators: str  # one character each, outermost first
+    operand: Term
+
+
+@dataclass(frozen=True, slots=True)
+class Chain(Span):
+    """Operands joined by operators of one precedence. All associate to the left, except `**`."""
+
+    operators: tuple[str, ...]
+    operands: tuple[Term, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Choice(Span):
+    """`test ? value : test ? value : otherwise`."""
+
+    branches: tuple[tuple[Term, Term], ...]
+    otherwise: Term
+
+
+Term = Number | Boolean | String | Joined | Alone | Name | Member | Call | Unary | Chain | Choice
+
+
+class Binding(NamedTuple):
+    variable: Variable
+    position: Position
+    term: Term  # the String, Joined or Alone that holds it
+
+
+@dataclass(frozen=True, slots=True)
+class Expression:
+    text: str  # as parsed, so with any formulas pasted in
+    root: Term
+    logical: bool  # the mode: if true, a variable's text stays text
+    stores_truth: bool  # COMPUTE stores a boolean, not a number
+    bindings: tuple[Binding, ...]  # from left to right
+    depth: int
+
+    def walk(self) -> Iterator[Term]:
+        return walk_term(self.root)
+
+    def source(self, term: Term) -> str:
+        return self.text[term.start : term.end]
+
+
+def children(term: Term) -> tuple[Term, ...]:
+    """The terms directly inside. The name of a called function is part of its Call, not a term of its own."""
+    match term:
+        case Chain():
+            return term.operands
+        case Unary():
+            return (term.operand,)
+        case Call():
+            return term.arguments if isinstance(term.callee, Name) else (term.callee, *term.arguments)
+        case Choice():
+            return (*(part for branch in term.branches for part in branch), term.otherwise)
+        case Member():
+            return (term.owner,)
+    return ()
+
+
+def walk_term(term: Term) -> Iterator[Term]:
+    """The term and everything in it, outermost first and from left to right."""
+    pending = [term]
+    while pending:
+        term = pending.pop()
+        yield term
+        pending += reversed(children(term))
+
+
+def gives_boolean(term: Term) -> bool:
+    """Whether the term's form makes its value a boolean, whatever the variables hold."""
+    match term:
+        case Chain():
+            return any(term.operators[0] in group for group in (ORDERINGS, EQUALITIES, CONNECTIVES))
+        case Unary():
+            return term.operators[0] == "!"
+        case Choice():
+            return gives_boolean(term.otherwise) and all(gives_boolean(value) for _, value in term.branches)
+    return isinstance(term, Boolean)

@@ -1,0 +1,81 @@
+"""Formulas kept in node properties, as in `COMPUTE: x -> {rules.formula}`.
+
+Text is pasted into an expression only if it can be nothing but the author's own, so data never becomes code.
+"""
+
+from collections.abc import Iterator
+from weakref import WeakKeyDictionary
+
+from engine.graph.model import Graph, Node
+from engine.language.expressions import Expression, parse_pasted
+from engine.language.expressions.tokens import arithmetic_text
+from engine.language.mappings import RESERVED_PROPERTIES
+from engine.language.paths import Path, Step, parse_path
+from engine.language.statements import keyword_of
+from engine.language.templates import is_logical, scan_variables
+from engine.limits import Limits
+from engine.values import Value
+
+Steps = tuple[Step, ...]
+
+_WRITTEN_BY_SKILLS = frozenset({"result", "decision", "delay", "stack", "header", "target"})
+_TARGETS: WeakKeyDictionary[Graph, dict[Step, set[Steps]]] = WeakKeyDictionary()
+_DEFAULT_LIMITS = Limits()
+
+
+def parse_in_graph(text: str, graph: Graph, limits: Limits = _DEFAULT_LIMITS) -> Expression:
+    """The expression as it runs in this graph: parsed with its formulas pasted in."""
+    return parse_pasted(text, find_formulas(text, graph), limits)
+
+
+def find_formulas(text: str, graph: Graph) -> dict[str, str]:
+    """The formula for each variable of the expression that names one, by the variable's key."""
+    if is_logical(text):
+        return {}
+    formulas = {}
+    for variable in scan_variables(text):
+        node = graph.find(variable.key.partition(".")[0])
+        if node is not None and (path := parse_path(variable.key)) and path.steps[0] == node.alias:
+            value = _property(node, path)
+            is_formula = type(value) is str and value.strip() and arithmetic_text(value) is None
+            if is_formula and not _can_be_written(node, path, graph):
+                formulas[variable.key] = value
+    return formulas
+
+
+def _property(node: Node, path: Path) -> Value:
+    """What a fresh state holds at the path. A property with dots in its name nests there."""
+    steps = path.steps[1:]
+    if not steps or (node.skill is not None and steps[0] in RESERVED_PROPERTIES):
+        return None
+    for name, value in node.properties.items():
+        named = parse_path(name)
+        if named is not None and steps[: len(named.steps)] == named.steps:
+            return Path("", steps[len(named.steps) :]).find(value)
+    return None
+
+
+def _can_be_written(node: Node, path: Path, graph: Graph) -> bool:
+    if node.skill is not None and path.steps[1] in _WRITTEN_BY_SKILLS:
+        return True
+    if graph not in _TARGETS:
+        by_owner: dict[Step, set[Steps]] = {}
+        for target in filter(None, map(parse_path, _targets(graph))):
+            by_owner.setdefault(target.steps[0], set()).add(target.steps)
+        _TARGETS[graph] = by_owner
+    return any(_meet(target, path.steps) for target in _TARGETS[graph].get(node.alias, ()))
+
+
+def _meet(target: Steps, steps: Steps) -> bool:
+    """Whether one path leads into the other. An append never lands on an item that is already there."""
+    return all(left == right for left, right in zip(target, steps, strict=False))
+
+
+def _targets(graph: Graph) -> Iterator[str]:
+    for node in graph.nodes.values():
+        statements = node.lines("statement")
+        mappings = [text for text in statements if keyword_of(text) == "mapping"]
+        if any(keyword_of(text) == "execute" for text in statements):
+            mappings = [text.lower() for text in mappings]
+        for text in (*mappings, *node.lines("mapping"), *node.lines("input"), *node.lines("output")):
+            yield text.rpartition("->")[2].strip()
