@@ -1,0 +1,300 @@
+"""minigraph.toml. A bad entry disables only itself, except that doubt about the network or the store closes it."""
+
+from __future__ import annotations
+
+import datetime
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from engine.errors import Problem, clip
+from engine.language.settings import fill_settings
+from engine.limits import Limits
+from engine.suggest import did_you_mean, nearest
+from engine.text_files import decode_text
+from engine.values import Value, admit
+from engine.workspace.hosts import parse_host_rule
+from engine.workspace.location import CONFIG_FILE
+from engine.workspace.toml_lines import line_of_key
+
+Writes = Literal["ask", "allow", "deny"]
+
+EFFECTS = ("none", "read", "write", "human")
+_WRITES: tuple[Writes, ...] = ("ask", "allow", "deny")
+_TABLES = ("config", "secrets", "tasks", "features", "files", "network", "store", "limits")
+_ENGINE_TASKS = ("async.http.request", "resilience.handler")  # the runtime answers these itself
+_STORE_SCHEMES = ("redis://", "rediss://", "unix://")
+_DEEPEST_NESTING = 200  # values are walked recursively, within Python's stack
+_CALL = re.compile(r".+\.py:[^\W\d]\w*")
+
+
+class TaskEntry(NamedTuple):
+    call: str  # FILE.py:FUNCTION
+    effect: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Config:
+    limits: Limits = field(default_factory=Limits)
+    values: dict[str, Value] = field(default_factory=dict)  # [config], by dotted key
+    tasks: dict[str, TaskEntry] = field(default_factory=dict)
+    features: dict[str, str] = field(default_factory=dict)  # name → FILE.py:FUNCTION
+    secret_names: tuple[str, ...] = ()
+    file_roots: tuple[Path, ...] = ()  # readable besides the workspace; absolute, with links resolved
+    allowed_hosts: tuple[str, ...] | None = None
+    writes: Writes = "ask"
+    store_url: str | None = field(default=None, repr=False)
+    store_in_doubt: bool = False  # falling back to SQLite would restart workflows that wait in Redis
+    problems: tuple[Problem, ...] = ()
+
+    def setting(self, key: str) -> Value:
+        """A listed secret, a value with its type, or the nested map under a prefix of dotted keys."""
+        if key in self.secret_names and (secret := os.environ.get(key)):
+            return secret
+        if key in self.values:
+            return self.values[key]
+        prefix = f"{key}."
+        below = [
+            (name[len(prefix) :].split("."), item) for name, item in self.values.items() if name.startswith(prefix)
+        ]
+        return _nested(below) if below else None
+
+    def secrets(self) -> dict[str, str]:
+        return {name: secret for name in self.secret_names if (secret := os.environ.get(name))}
+
+
+def load_config(root: Path) -> Config:
+    """Never raises: whatever is wrong is in `problems`."""
+    try:
+        text = decode_text((root / CONFIG_FILE).read_bytes(), CONFIG_FILE)
+        return _Reader(root, text, tomllib.loads(text)).config()
+    except (FileNotFoundError, NotADirectoryError):
+        if not (root / CONFIG_FILE).is_symlink():
+            return Config()
+        return _closed(f"{CONFIG_FILE} is a link to a file that is missing", "Mend or remove the link.")
+    except OSError as error:
+        return _closed(f"{CONFIG_FILE} cannot be read: {error.strerror}", "Make it a readable file.")
+    except Problem as problem:
+        return _closed(problem.message, problem.fix)
+    except RecursionError:
+        return _closed(f"{CONFIG_FILE} is nested too deeply", "Flatten it.")
+    except ValueError as error:
+        place = re.search(r"at line (\d+)", str(error))
+        number = int(place[1]) if place else text.rstrip().count("\n") + 1
+        reason = str(error).partition(" (at ")[0]
+        fix = "Mend the TOML: text needs quotes, and a Windows path single quotes."
+        return _closed(f"{CONFIG_FILE}, line {number}: {reason}", fix, line_number=number)
+
+
+def _closed(message: str, fix: str, **details: Any) -> Config:
+    fix += " Until then no host is allowed, writes are denied and workflows cannot suspend or resume."
+    problem = Problem("bad-config", message, fix, file=CONFIG_FILE, **details)
+    return Config(allowed_hosts=(), writes="deny", store_in_doubt=True, problems=(problem,))
+
+
+class _Reader:
+    def __init__(self, root: Path, text: str, document: dict[str, Any]) -> None:
+        self._root = root
+        self._text = text
+        self._document = document
+        self._problems: list[Problem] = []
+        self._doubted: set[str] = set()  # tables that the author may have meant to say more in
+
+    def config(self) -> Config:
+        self._check_top_level()
+        limits = self._limits()
+        secret_names = self._texts("secrets.env", self._table("secrets", ["env"]).get("env", []))
+        network = self._table("network", ["allow", "writes"])
+        store_url = self._store_url(secret_names)
+        return Config(
+            limits=limits,
+            values=self._values(limits),
+            tasks=self._tasks(),
+            features=self._features(),
+            secret_names=secret_names,
+            file_roots=self._file_roots(),
+            allowed_hosts=self._allowed_hosts(network),
+            writes=self._writes(network),
+            store_url=store_url,
+            store_in_doubt=store_url is None and "store" in self._doubted,
+            problems=tuple(sorted(self._problems, key=lambda problem: problem.details["line_number"])),
+        )
+
+    def _refuse(self, key: str, message: str, fix: str) -> None:
+        number = line_of_key(self._text, key)
+        message = f"{CONFIG_FILE}, line {number}: {message}"
+        self._problems.append(Problem("bad-config", message, fix, file=CONFIG_FILE, line_number=number))
+
+    def _unknown(self, place: str, name: str, known: Iterable[str]) -> None:
+        where = f"[{place}] has no key" if place else "there is no table"
+        fix = did_you_mean(name, known, f"Use one of: {', '.join(known)}.")
+        self._refuse(f"{place}.{name}".removeprefix("."), f"{where} {clip(name)}", fix)
+
+    def _check_top_level(self) -> None:
+        for name, content in self._document.items():
+            if name not in _TABLES:
+                self._unknown("", name, _TABLES)
+                self._doubted.update(nearest(name, _TABLES))
+                keys = {name, *content} if isinstance(content, dict) else {name}
+                if keys & {"allow", "writes"} and nearest(name, _TABLES) != ["files"]:
+                    self._doubted.add("network")
+
+    def _table(self, name: str, known: list[str] | None = None) -> dict[str, Any]:
+        table = self._document.get(name, {})
+        if not isinstance(table, dict):
+            self._refuse(name, f"{name} is not a table", f"Write [{name}] on a line of its own, above its keys.")
+            self._doubted.add(name)
+            return {}
+        if known is None:
+            return table
+        for key in table:
+            if key not in known:
+                self._unknown(name, key, known)
+                self._doubted.add(name)
+        return {key: item for key, item in table.items() if key in known}
+
+    def _texts(self, key: str, items: Any) -> tuple[str, ...]:
+        name = key.rpartition(".")[2]
+        fix = f'Write {name} = ["one", "another"].'
+        if not isinstance(items, list):
+            self._refuse(key, f"{key} must be a list of texts, not {_shown(items)}", fix)
+            return ()
+        texts = []
+        for item in items:
+            if isinstance(item, str) and item.strip() and "\0" not in item:
+                texts.append(item.strip())
+            else:
+                self._refuse(key, f"{key} holds {_shown(item)}, which is not a name", fix)
+        return tuple(texts)
+
+    def _limits(self) -> Limits:
+        chosen = {}
+        for name, number in self._table("limits", [each.name for each in fields(Limits)]).items():
+            most = _DEEPEST_NESTING if name == "nesting" else 2**53
+            if type(number) is int and 1 <= number <= most:
+                chosen[name] = number
+            else:
+                fix = f"Use a whole number from 1 to {most:,}. The default of {getattr(Limits(), name):,} applies."
+                self._refuse(f"limits.{name}", f"the limit {name} cannot be {_shown(number)}", fix)
+        return Limits(**chosen)
+
+    def _values(self, limits: Limits) -> dict[str, Value]:
+        values = {}
+        for key, item in _flattened(self._table("config")):
+            try:
+                values[key] = admit(_without_dates(item), limits, key.count("."))
+                if key.count(".") >= limits.nesting:
+                    raise limits.exceeded("nesting", "The key has too many parts")
+            except Problem as problem:
+                values.pop(key, None)
+                self._refuse(f"config.{key}", f"{clip(key)}: {problem.message}", problem.fix)
+        return values
+
+    def _tasks(self) -> dict[str, TaskEntry]:
+        entries = (
+            (name, self._task(name, item)) for name, item in _flattened(self._table("tasks"), ("call", "effect"))
+        )
+        return {name: entry for name, entry in entries if entry}
+
+    def _task(self, name: str, written: Any) -> TaskEntry | None:
+        key = f"tasks.{name}"
+        entry = written if isinstance(written, dict) else {"call": written}
+        effect = entry.get("effect")
+        if name in _ENGINE_TASKS:
+            self._refuse(key, f"the task {name} is part of the engine", "Give your task another name.")
+        elif unknown := [each for each in entry if each not in TaskEntry._fields]:
+            self._unknown(key, unknown[0], TaskEntry._fields)
+        elif effect is not None and effect not in EFFECTS:
+            fix = did_you_mean(str(effect), EFFECTS, f"Use one of: {', '.join(EFFECTS)}.")
+            self._refuse(f"{key}.effect", f"the task {name} has the unknown effect {_shown(effect)}", fix)
+        elif self._names_a_function(key, entry.get("call", "")):
+            return TaskEntry(entry["call"], effect)
+        return None
+
+    def _features(self) -> dict[str, str]:
+        entries = _flattened(self._table("features"))
+        return {name: call for name, call in entries if self._names_a_function(f"features.{name}", call)}
+
+    def _names_a_function(self, key: str, call: Any) -> bool:
+        if isinstance(call, str) and "\0" not in call and _CALL.fullmatch(call):
+            return True
+        fix = 'Write "FILE.py:FUNCTION", such as "tasks.py:price".'
+        self._refuse(key, f"{key} is {_shown(call)}, which does not name a function", fix)
+        return False
+
+    def _file_roots(self) -> tuple[Path, ...]:
+        roots = []
+        for folder in self._texts("files.allow", self._table("files", ["allow"]).get("allow", [])):
+            try:
+                roots.append((self._root / Path(folder).expanduser()).resolve())
+            except (OSError, RuntimeError) as error:
+                self._refuse("files.allow", f"the folder {clip(folder)} cannot be used: {error}", "Mend or remove it.")
+        return tuple(roots)
+
+    def _allowed_hosts(self, network: dict[str, Any]) -> tuple[str, ...] | None:
+        if "allow" not in network:
+            return () if "network" in self._doubted else None
+        hosts = []
+        for entry in self._texts("network.allow", network["allow"]):
+            if parse_host_rule(entry):
+                hosts.append(entry)
+            else:
+                fix = "Write a name, *.suffix or an address, with an optional :port but no scheme or path."
+                self._refuse("network.allow", f"{_shown(entry)} is not a host", fix)
+        return tuple(hosts)
+
+    def _writes(self, network: dict[str, Any]) -> Writes:
+        written = network.get("writes", "deny" if "network" in self._doubted else "ask")
+        if written in _WRITES:
+            return _WRITES[_WRITES.index(written)]
+        fix = 'Use "ask", "allow" or "deny". Until then writes are denied.'
+        self._refuse("network.writes", f"writes cannot be {_shown(written)}", fix)
+        return "deny"
+
+    def _store_url(self, secret_names: tuple[str, ...]) -> str | None:
+        url = self._table("store", ["url"]).get("url")
+        if isinstance(url, str):
+            url = fill_settings(url, Config(secret_names=secret_names).setting)
+        if url is None or (isinstance(url, str) and url.startswith(_STORE_SCHEMES)):
+            return url
+        # The URL is not quoted, because it may hold a password.
+        fix = 'Write url = "redis://HOST:PORT", or remove it to keep workflows in the workspace.'
+        self._refuse("store.url", f"the store's url must start with {' or '.join(_STORE_SCHEMES)}", fix)
+        self._doubted.add("store")
+        return None
+
+
+def _flattened(table: dict[str, Any], leaf_keys: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
+    """Entries by dotted key, so that quoting a key changes nothing. A table with one of `leaf_keys` stays whole."""
+    for key, item in table.items():
+        if isinstance(item, dict) and item and not any(leaf in item for leaf in leaf_keys):
+            yield from ((f"{key}.{inner}", leaf) for inner, leaf in _flattened(item, leaf_keys))
+        else:
+            yield key, item
+
+
+def _nested(entries: list[tuple[list[str], Value]]) -> dict[str, Value]:
+    groups: dict[str, list[tuple[list[str], Value]]] = {}
+    for (first, *rest), item in entries:
+        groups.setdefault(first, []).append((rest, item))
+    nested = {}
+    for name, group in sorted(groups.items()):
+        deeper = [entry for entry in group if entry[0]]
+        nested[name] = _nested(deeper) if deeper else group[0][1]
+    return nested
+
+
+def _without_dates(item: Any) -> Any:
+    if isinstance(item, dict):
+        return {key: _without_dates(inner) for key, inner in item.items()}
+    if isinstance(item, list):
+        return [_without_dates(inner) for inner in item]
+    return item.isoformat() if isinstance(item, datetime.date | datetime.time) else item
+
+
+def _shown(item: Any) -> str:
+    return clip(f'"{item}"' if isinstance(item, str) else str(item).lower() if isinstance(item, bool) else str(item))
