@@ -1,0 +1,78 @@
+"""RFC 9535 queries: `tokens` cuts the text, jsonpath-ng's grammar shapes it (`parser`), and `search` runs it."""
+
+from functools import lru_cache
+
+from engine.errors import Problem, clip
+from engine.language.jsonpath.query import Query
+from engine.language.jsonpath.search import Search
+from engine.language.jsonpath.tokens import Unreadable, tokenize
+from engine.limits import Limits
+from engine.values import Value, weigh
+
+__all__ = ["find_all", "portability_problem", "query_problem"]
+
+_DEFAULT_LIMITS = Limits()
+_QUERIES_KEPT = 1_024
+
+
+def find_all(query: str, root: Value, limits: Limits) -> list[Value]:
+    """Every match, in the RFC's order with maps by sorted key. The matches share no map or list with `root`."""
+    parsed, _ = _parse(query, limits)
+    try:
+        matches = Search(root, limits).run(parsed, root)
+    except RecursionError:
+        raise _too_deep(limits) from None
+    if len(matches) == 1 and type(matches[0]) not in (dict, list):
+        return matches
+    weigh(matches, limits, depth=-1)  # matches can repeat and hold one another, so copies may dwarf the state
+    return _sorted_copy(matches)  # type: ignore[no-any-return]
+
+
+def query_problem(query: str, limits: Limits = _DEFAULT_LIMITS) -> Problem | None:
+    """Why the query cannot run, if it cannot."""
+    try:
+        _parse(query, limits)
+    except Problem as problem:
+        return problem
+    return None
+
+
+def portability_problem(query: str, limits: Limits = _DEFAULT_LIMITS) -> str | None:
+    """A sentence with the portable form, if the query runs here but not in Mercury."""
+    try:
+        return _parse(query, limits)[1]
+    except Problem:
+        return None
+
+
+def _parse(query: str, limits: Limits) -> tuple[Query, str | None]:
+    if len(query) > limits.expression_bytes:
+        raise limits.exceeded("expression_bytes", f"A JSONPath query has {len(query):,} characters")
+    try:
+        return _parse_once(query, limits.nesting)
+    except RecursionError:
+        raise _too_deep(limits) from None
+    except Unreadable as fault:
+        message = f"The JSONPath query {clip(query, 200)} cannot be read: {fault.reason}"
+        raise Problem("bad-mapping", message, fault.fix) from None
+
+
+@lru_cache(_QUERIES_KEPT)
+def _parse_once(query: str, nesting: int) -> tuple[Query, str | None]:
+    from engine.language.jsonpath.parser import parse_tokens  # loads jsonpath-ng, which start-up does not need
+
+    scanned = tokenize(query)
+    if scanned.depth > nesting:
+        raise RecursionError
+    return parse_tokens(scanned.tokens), scanned.leniency
+
+
+def _too_deep(limits: Limits) -> Problem:
+    return limits.exceeded("nesting", "A JSONPath query is nested too deeply")
+
+
+def _sorted_copy(value: Value) -> Value:
+    kind = type(value)
+    if kind is dict:
+        return {key: _sorted_copy(value[key]) for key in sorted(value)}
+    return list(map(_sorted_copy, value)) if kind is list else value

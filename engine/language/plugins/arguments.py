@@ -1,0 +1,78 @@
+"""The kinds of argument that plugins share, and how a wrong one is reported."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from engine.errors import Problem
+from engine.language.numbers import parse_double, parse_whole
+from engine.state import State
+from engine.text_forms import quoted, text_form
+from engine.values import Value, kind_of
+
+Converted = TypeVar("Converted")
+
+_NULL_FIX = (
+    "Check the path, or map f:defaultValue(…) to a model key first. "
+    "A bare literal or a nested f: call is null: write int(5), text(a) or boolean(true)."
+)
+
+
+def bad_argument(plugin: str, position: int, value: Value, complaint: str, fix: str) -> Problem:
+    """`position` counts from 1, and `complaint` continues the sentence that shows the value."""
+    message = f"Argument {position} of f:{plugin} is {quoted(value)}, {complaint}"
+    return Problem("plugin-failed", message, _NULL_FIX if value is None else fix)
+
+
+def wrong_kind(plugin: str, position: int, value: Value, wanted: str, fix: str) -> Problem:
+    complaint = f"not {wanted}" if value is None else f"which is {kind_of(value)}, not {wanted}"
+    return bad_argument(plugin, position, value, complaint, fix)
+
+
+def as_boolean(plugin: str, position: int, value: Value) -> bool:
+    if type(value) is bool:
+        return value
+    if type(value) is str:
+        return value.lower() == "true"
+    raise wrong_kind(plugin, position, value, "a boolean", "Test it first with f:eq, f:gt, f:isEmpty or f:notNull.")
+
+
+def as_number(plugin: str, position: int, value: Value) -> int | float:
+    if type(value) is int:
+        return value
+    if isinstance(value, float):
+        return float(value)
+    if type(value) is str:
+        number = exact_whole(value)
+        if number is not None:
+            return number
+        if (decimal := parse_double(value)) is not None:
+            return decimal
+    raise wrong_kind(plugin, position, value, "a number", "Pass a number, or text that holds only one, such as 12.5.")
+
+
+def exact_whole(text: str) -> int | None:
+    """Unlike `long(…)`, this does not cut a fraction off."""
+    return None if "." in text else parse_whole(text)
+
+
+def rule_parts(rule: Value) -> list[str]:
+    return [part for part in map(str.strip, text_form(rule).split(";")) if part]
+
+
+def convert_within_limit(
+    state: State, plugin: str, convert: Callable[[Value], Converted], values: Iterable[Value]
+) -> list[Converted]:
+    """Convert each value, stopping as soon as the text and bytes made are too much to store."""
+    results, size = [], 0
+    for value in values:
+        result = convert(value)
+        if isinstance(result, (str, bytes)):
+            size += len(result)
+            if size > state.limits.state_bytes:
+                raise too_large(state, plugin)
+        results.append(result)
+    return results
+
+
+def too_large(state: State, plugin: str) -> Problem:
+    return state.limits.exceeded("state_bytes", f"f:{plugin} would build too much data")

@@ -1,0 +1,110 @@
+"""Plugins that calculate: in wholes that wrap at 64 bits, or in doubles throughout if any argument is a decimal."""
+
+import math
+import operator
+from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Context, Decimal
+
+from engine.errors import Problem
+from engine.language.plugins.arguments import as_number, bad_argument
+from engine.state import State
+from engine.values import LARGEST_WHOLE, SMALLEST_WHOLE, Value
+
+Number = int | float
+
+_ROUNDING = Context(rounding=ROUND_HALF_UP)
+
+
+def _left_to_right(plugin: str, combine: Callable[[Value, Value], Number]) -> Callable[..., Number]:
+    def calculate(state: State, first: Value, second: Value, *more: Value) -> Number:
+        kind = type(first)
+        if kind is type(second) and (kind is int or kind is float) and not more:
+            result = combine(first, second)
+            return result if kind is float or SMALLEST_WHOLE <= result <= LARGEST_WHOLE else _wrapped(result)
+        result, *others = _operands(plugin, first, second, *more)
+        for other in others:
+            result = _wrapped(combine(result, other))
+        return result
+
+    return calculate
+
+
+add = _left_to_right("add", operator.add)
+subtract = _left_to_right("subtract", operator.sub)
+multiply = _left_to_right("multiply", operator.mul)
+
+
+def divide(state: State, *values: Value) -> Number:
+    result, *divisors = _operands("div", *values)
+    for position, divisor in enumerate(divisors, 2):
+        _check_divisor("div", position, result, divisor)
+        if type(result) is float:
+            result /= divisor
+        else:
+            quotient = abs(result) // abs(divisor)
+            result = quotient if (result < 0) == (divisor < 0) else -quotient
+    return result
+
+
+def remainder(state: State, first: Value, second: Value) -> Number:
+    dividend, divisor = _operands("mod", first, second)
+    _check_divisor("mod", 2, dividend, divisor)
+    if type(dividend) is float:
+        return math.fmod(dividend, divisor) if math.isfinite(dividend) else math.nan
+    return dividend % abs(divisor) if dividend >= 0 else -(-dividend % abs(divisor))
+
+
+def increment(state: State, value: Value) -> Number:
+    if type(value) is int and value < LARGEST_WHOLE:
+        return value + 1
+    return _wrapped(as_number("increment", 1, value) + 1)
+
+
+def decrement(state: State, value: Value) -> Number:
+    if type(value) is int and value > SMALLEST_WHOLE:
+        return value - 1
+    return _wrapped(as_number("decrement", 1, value) - 1)
+
+
+def greater(state: State, first: Value, second: Value) -> bool:
+    if type(first) is not int or type(second) is not int:
+        first, second = _operands("gt", first, second)
+    return bool(first > second)
+
+
+def less(state: State, first: Value, second: Value) -> bool:
+    if type(first) is not int or type(second) is not int:
+        first, second = _operands("lt", first, second)
+    return bool(first < second)
+
+
+def round_half_away(state: State, value: Value, places: Value = 0) -> Number:
+    number, kept = as_number("round", 1, value), as_number("round", 2, places)
+    if type(kept) is not int or kept < 0:
+        raise bad_argument("round", 2, places, "not a whole number from 0 up", "Write the places as in int(2).")
+    if type(number) is int or not math.isfinite(number):
+        return number
+    digits = Decimal(repr(number))
+    if -int(digits.as_tuple().exponent) <= kept:
+        return number
+    return float(_ROUNDING.quantize(digits, Decimal(f"1e-{kept}"))) + 0.0  # adding zero drops the sign of -0.0
+
+
+def _operands(plugin: str, *values: Value) -> list[Number]:
+    numbers = [as_number(plugin, position, value) for position, value in enumerate(values, 1)]
+    return list(map(float, numbers)) if float in map(type, numbers) else numbers
+
+
+def _wrapped(number: Number) -> Number:
+    return (number - SMALLEST_WHOLE) % 2**64 + SMALLEST_WHOLE if type(number) is int else number
+
+
+def _check_divisor(plugin: str, position: int, dividend: Number, divisor: Number) -> None:
+    if divisor == 0:
+        raise _bad_divisor(plugin, position, divisor, "which cannot be divided by")
+    if divisor == -1 and dividend == SMALLEST_WHOLE and type(dividend) is int:
+        raise _bad_divisor(plugin, position, divisor, f"and {dividend} divided by it does not fit in 64 bits")
+
+
+def _bad_divisor(plugin: str, position: int, divisor: Number, complaint: str) -> Problem:
+    return bad_argument(plugin, position, divisor, complaint, "Branch on the divisor before this node.")

@@ -1,0 +1,124 @@
+"""Plugins that pick from and reshape lists and maps."""
+
+from engine.language.plugins.arguments import bad_argument, convert_within_limit, too_large, wrong_kind
+from engine.state import State
+from engine.text_forms import text_form
+from engine.values import ITEM_BYTES, Value, equal
+
+Map = dict[str, Value]
+
+
+def is_empty(state: State, value: Value) -> bool:
+    if type(value) in (list, dict, str, bytes):
+        return not value
+    raise wrong_kind("isEmpty", 1, value, "a list, a map, text or bytes", "Test other values with f:isNull or f:eq.")
+
+
+def first_item(state: State, items: Value) -> Value:
+    return _filled_list("getFirst", items)[0]
+
+
+def last_item(state: State, items: Value) -> Value:
+    return _filled_list("getLast", items)[-1]
+
+
+def unique_items(state: State, items: Value = None, *more: Value) -> Value:
+    if more or type(items) is not list:
+        return None
+    seen, unique = set(), []
+    for item in items:
+        mark = _fingerprint(item)
+        if mark not in seen:
+            unique.append(item)
+            if "nan" not in mark or equal(item, item):  # whatever holds a NaN equals nothing
+                seen.add(mark)
+    return unique
+
+
+def remove_keys(state: State, source: Value = None, *keys: Value) -> Value:
+    if len(keys) == 1 and type(source) is dict and type(keys[0]) is str:
+        remaining = source.copy()
+        remaining.pop(keys[0], None)
+        return remaining
+    if not keys or type(source) not in (dict, list):
+        return None
+    unwanted = set(convert_within_limit(state, "removeKey", text_form, keys))
+    if type(source) is dict:
+        return _without(source, unwanted)
+    return [_without(item, unwanted) if type(item) is dict else item for item in source]
+
+
+def rows_from_columns(state: State, source: Value = None, *more: Value) -> list[Map]:
+    columns = {key: cells for key, cells in _find_columns(source).items() if type(cells) is list}
+    count = max(map(len, columns.values()), default=0)
+    added = _full_columns(more, count)
+    if more and not added:
+        return []
+    _check_size(state, "listOfMap", columns | added)
+    return _fill(_fill([{} for _ in range(count)], columns), added)
+
+
+def add_columns(state: State, rows: Value = None, *more: Value) -> list[Map]:
+    if type(rows) is not list or any(type(row) is not dict for row in rows):
+        return []
+    added = _full_columns(more, len(rows))
+    _check_size(state, "updateListOfMap", added)
+    return _fill([row.copy() for row in rows], added) if added else []
+
+
+def _filled_list(plugin: str, items: Value) -> list[Value]:
+    if type(items) is not list:
+        raise wrong_kind(plugin, 1, items, "a list", "Pass a list. A JSONPath with one match gives that item alone.")
+    if not items:
+        raise bad_argument(plugin, 1, items, "which has no items", "Branch on f:isEmpty first, or read [0] by path.")
+    return items
+
+
+def _fingerprint(value: Value) -> str:
+    """The same text for Equal values. Text, because a caller can make tuples of numbers collide in a set."""
+    kind = type(value)
+    if kind is list:
+        return f"[{','.join(map(_fingerprint, value))}]"
+    if kind is dict:
+        return "{" + ",".join([f"{key!r}:{_fingerprint(value[key])}" for key in sorted(value)]) + "}"
+    return f"{kind.__name__}{value + 0.0}" if isinstance(value, float) else repr(value)  # -0.0 + 0.0 is 0.0
+
+
+def _without(entries: Map, unwanted: set[str]) -> Map:
+    remaining = entries.copy()
+    for key in unwanted if len(unwanted) < len(entries) else unwanted.intersection(entries):
+        remaining.pop(key, None)
+    return remaining
+
+
+def _find_columns(value: Value) -> Map:
+    """The map whose first collection is a list, looking inside each first collection that is a map. Empty if none."""
+    while type(value) is dict:
+        first = next((item for item in value.values() if type(item) in (list, dict)), None)
+        if type(first) is list:
+            return value
+        value = first
+    return {}
+
+
+def _full_columns(sources: tuple[Value, ...], count: int) -> Map:
+    """The columns of all the sources; none at all if any entry among them is not a list of `count` cells."""
+    merged: Map = {}
+    for columns in map(_find_columns, sources):
+        if any(type(cells) is not list or len(cells) != count for cells in columns.values()):
+            return {}
+        merged |= columns
+    return merged
+
+
+def _check_size(state: State, plugin: str, columns: Map) -> None:
+    """Every row repeats the keys, so rows can be far larger than their columns."""
+    if sum(len(cells) * (len(key) + ITEM_BYTES) for key, cells in columns.items()) > state.limits.state_bytes:
+        raise too_large(state, plugin)
+
+
+def _fill(rows: list[Map], columns: Map) -> list[Map]:
+    for key, cells in columns.items():
+        for row, cell in zip(rows, cells, strict=False):
+            row[key] = cell
+    return rows

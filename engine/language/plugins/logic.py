@@ -1,0 +1,41 @@
+"""Plugins that test and choose."""
+
+from engine.language.plugins.arguments import as_boolean
+from engine.state import State
+from engine.values import Value, equal
+
+
+def negate(state: State, value: Value) -> bool:
+    return not as_boolean("not", 1, value)
+
+
+def all_true(state: State, *values: Value) -> bool:
+    return all(as_boolean("and", position, value) for position, value in enumerate(values, 1))
+
+
+def any_true(state: State, *values: Value) -> bool:
+    return any(as_boolean("or", position, value) for position, value in enumerate(values, 1))
+
+
+def is_null(state: State, value: Value) -> bool:
+    return value is None
+
+
+def not_null(state: State, value: Value) -> bool:
+    return value is not None
+
+
+def all_equal(state: State, first: Value, second: Value, *more: Value) -> bool:
+    return equal(first, second) and (not more or all(equal(first, other) for other in more))
+
+
+def any_differs(state: State, first: Value, second: Value, *more: Value) -> bool:
+    return not all_equal(state, first, second, *more)
+
+
+def ternary(state: State, condition: Value, if_true: Value, if_false: Value) -> Value:
+    return if_true if as_boolean("ternary", 1, condition) else if_false
+
+
+def default_value(state: State, value: Value = None, default: Value = None, *ignored: Value) -> Value:
+    return default if value is None else value

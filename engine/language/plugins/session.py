@@ -1,0 +1,16 @@
+"""Plugins that only pass a request on to the run's host."""
+
+from engine.state import State
+from engine.text_forms import text_form
+from engine.values import Value
+
+
+def uuid(state: State, *ignored: Value) -> str:
+    return state.host.uuid()
+
+
+def set_config(state: State, key: Value = None, value: Value = None, *more: Value) -> bool:
+    if more or value is None or type(key) is not str or not key.strip():
+        return False
+    state.host.set_setting(key, text_form(value))
+    return True
