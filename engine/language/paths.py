@@ -61,8 +61,8 @@ def require_path(text: str) -> Path:
 
 
 def path_of(*steps: Step) -> Path:
-    parts = (f".{step}" if type(step) is str else "[]" if step is None else f"[{step}]" for step in steps)
-    return Path("".join(parts)[1:], steps)
+    parts = [f".{step}" if type(step) is str else "[]" if step is None else f"[{step}]" for step in steps]
+    return Path("".join(parts).removeprefix("."), steps)
 
 
 def find(value: Value, path_text: str) -> Value:

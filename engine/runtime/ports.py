@@ -34,6 +34,18 @@ class Call:
     headers: dict[str, str] = field(default_factory=dict)
     http: HttpRequest | None = None  # set when kind is "http"
     effect: str | None = None  # what the Provider declares, if anything
+    parameters: Value = None  # what the Dictionary gave the Provider
+
+    def request(self) -> dict[str, Value]:
+        """The call as authors see it, in traces, failures and a mock's `when`."""
+        if self.http is None:
+            return {"headers": self.headers, "body": self.body}
+        return {
+            "method": self.http.method,
+            "url": self.http.url,
+            "headers": {name.lower(): value for name, value in self.http.headers.items()},
+            "body": self.body if self.http.content else None,
+        }
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +57,9 @@ class Answer:
     @property
     def failed(self) -> bool:
         return self.status >= 400
+
+    def to_json(self) -> dict[str, Value]:
+        return {"status": self.status, "headers": self.headers, "body": self.body}
 
 
 def error_answer(status: int, message: Value) -> Answer:

@@ -1,0 +1,85 @@
+"""`for_each[]=source -> model.key`, for graph.math and the calling skills alike."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from engine.compile.mappings import Writer, compile_writer
+from engine.compile.sources import Reader, compile_source, failing
+from engine.errors import Problem, Site, clip
+from engine.graph.model import Node
+from engine.language.mappings import parse_mapping, target_problem
+from engine.language.paths import Path, require_path
+from engine.state import State
+from engine.values import Value
+
+
+class Items(NamedTuple):
+    count: int  # type: ignore[assignment]
+    columns: list[tuple[Writer, list[Value]]]
+
+    def select(self, state: State, index: int) -> None:
+        for write, values in self.columns:
+            write(state, values[index])
+
+
+class _Entry(NamedTuple):
+    site: Site
+    read: Reader
+    target: Path
+    write: Writer
+
+
+def compile_for_each(node: Node) -> Callable[[State], Items]:
+    """A function that stores the entries that are not lists and returns those that are."""
+    try:
+        entries = [_entry(Site(node.alias, line)) for line in node.lines("for_each")]
+    except Problem as problem:
+        return failing(problem)
+
+    def resolve(state: State) -> Items:
+        lists: list[tuple[_Entry, list[Value]]] = []
+        for entry in entries:
+            try:
+                value = entry.read(state)
+                if type(value) is list:
+                    lists.append((entry, value))
+                elif value is None:
+                    state.remove(entry.target, entry.site)
+                else:
+                    entry.write(state, value)
+            except Problem as problem:
+                raise problem.at(entry.site) from None
+        if not lists:
+            fix = "Map a list to the model key; one value alone must be put in a list first."
+            raise Problem("for-each-needs-list", "No for_each source is a list", fix).at(entries[0].site)
+        return Items(_common_length(lists, state), [(entry.write, values) for entry, values in lists])
+
+    return resolve
+
+
+def _entry(site: Site) -> _Entry:
+    try:
+        source, target = parse_mapping(site.line)
+        if not target.startswith("model."):
+            raise Problem("bad-target", f"for_each cannot write '{clip(target)}'", "Use a target such as model.item.")
+        if refusal := target_problem(target, ()):
+            raise refusal
+        path = require_path(target)
+    except Problem as problem:
+        raise problem.at(site) from None
+    return _Entry(site, compile_source(source, site), path, compile_writer(path, site))
+
+
+def _common_length(lists: list[tuple[_Entry, list[Value]]], state: State) -> int:
+    first, count = lists[0][0], len(lists[0][1])
+    for entry, values in lists:
+        if len(values) != count:
+            raise Problem(
+                "for-each-lengths",
+                f"The for_each lists differ in length: {count} for {first.target.text}, "
+                f"{len(values)} for {entry.target.text}",
+                "Lists advance together, so give them the same length.",
+            ).at(entry.site)
+    if count > state.limits.loop_items:
+        raise state.limits.exceeded("loop_items", f"for_each was given {count:,} items").at(first.site)
+    return count

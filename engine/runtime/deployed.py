@@ -1,0 +1,62 @@
+"""The state that a deployed graph starts with, called from outside or from graph.extension."""
+
+import math
+
+from engine.language.numbers import parse_whole
+from engine.runtime.ports import Answer
+from engine.runtime.program import Program
+from engine.runtime.run import Run
+from engine.runtime.walk import DEFAULT_TTL_MS, SHORTEST_TTL_MS, Walk
+from engine.values import Value
+
+EXECUTOR = "graph-executor"
+
+
+def whole_seconds(ms: float) -> int:
+    """Milliseconds, rounded up to a whole second."""
+    return math.ceil(ms / 1000) * 1000
+
+
+def request_state(
+    program: Program,
+    body: Value,
+    headers: dict[str, str],
+    fresh_id: str,
+    *,
+    query: dict[str, Value] | None = None,
+    method: str = "POST",
+    ip: str = "127.0.0.1",
+) -> dict[str, Value]:
+    """The first state of a call from outside. `fresh_id` is 64 random hex digits, for the ids it lacks."""
+    header = {name.lower(): text for name, text in headers.items() if name.lower() != "cookie"}
+    cid = header.get("x-correlation-id", "").strip() or fresh_id[32:]
+    ttl = DEFAULT_TTL_MS if "x-ttl" not in header else _header_ttl(header["x-ttl"])
+    header = {"x-ttl": str(ttl), **header, "x-correlation-id": cid, "x-flow-id": EXECUTOR}
+    request = {
+        "body": body,
+        "header": dict(sorted(header.items())),
+        "ip": ip,
+        "method": method,
+        "path_parameter": {"graph_id": program.graph_id},
+        "query": query or {},
+        "ttl": ttl,
+        "uri": f"/api/graph/{program.graph_id}",
+    }
+    return _state(program, request, cid, ttl, fresh_id[:32])
+
+
+async def call_child(run: Run, program: Program, body: Value, cid: str | None, ttl_ms: int, depth: int) -> Answer:
+    request = {"body": body, "header": {}, "path_parameter": {"graph_id": program.graph_id}, "ttl": ttl_ms}
+    walk = Walk(run, program, _state(program, request, cid or run.hex_id(), ttl_ms, run.hex_id()), depth=depth)
+    walk.start()
+    return (await walk.outcome).response()
+
+
+def _state(program: Program, request: dict[str, Value], cid: str, ttl_ms: int, instance: str) -> dict[str, Value]:
+    model = {"cid": cid, "flow": EXECUTOR, "instance": instance, "ttl": ttl_ms}
+    return {**program.initial_state, "input": request, "model": model, "output": {}}
+
+
+def _header_ttl(text: str) -> int:
+    ms = None if "." in text else parse_whole(text)
+    return max(SHORTEST_TTL_MS, whole_seconds(ms or 0))

@@ -1,0 +1,31 @@
+"""Calling a named function, for graph.task, the suspension skills and flows."""
+
+from engine.errors import Problem, clip
+from engine.runtime.http import request_of_task
+from engine.runtime.ports import Answer, Call
+from engine.runtime.run import Run
+from engine.suggest import did_you_mean
+from engine.values import Value, without_nulls
+
+HTTP_TASK = "async.http.request"
+
+
+def require_function(run: Run, name: str) -> None:
+    """A mocked function need not exist."""
+    if not run.mocks.covers(name) and not run.world.ask("has_task", name):
+        fix = did_you_mean(name, run.world.ask("task_names"), "Register it under [tasks] in minigraph.toml.")
+        raise Problem("unknown-callee", f"There is no task named '{clip(name)}'", fix, line=f"task={name}")
+
+
+def function_call(
+    name: str, node: str, body: Value, headers: dict[str, str], cid: str | None
+) -> tuple[Call, Answer | None]:
+    """The call to make and, if the HTTP client refuses to make it, the answer to take instead."""
+    body = without_nulls(body)
+    if name != HTTP_TASK:
+        return Call("task", name, node, body, headers), None
+    try:
+        request = request_of_task(body, cid)
+    except Problem as problem:
+        return Call("task", name, node, body, headers), Answer(problem.status, str(problem))
+    return Call("http", name, node, body.get("body"), http=request), None

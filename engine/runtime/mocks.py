@@ -1,0 +1,138 @@
+"""Canned answers for calls."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from engine.errors import Problem, clip
+from engine.limits import Limits
+from engine.matching import matches
+from engine.runtime.ports import Answer, Call
+from engine.suggest import did_you_mean
+from engine.text_forms import quoted, text_form
+from engine.values import Value, admit, publish
+
+_REQUEST_PARTS = frozenset({"method", "url", "path", "query", "headers", "body", "parameters"})
+_EXAMPLE = 'Write it like {"target": "PROVIDER", "status": 200, "body": {"id": 1}}.'
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Mock:
+    target: str
+    status: int = 200
+    body: Value = None
+    headers: dict[str, str] = field(default_factory=dict)
+    delay_ms: int = 0
+    when: dict[str, Value] = field(default_factory=dict)
+    times: int | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """Only what differs from the defaults."""
+        plain = Mock("")
+        return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != getattr(plain, f.name)}
+
+    def names(self, target: str) -> bool:
+        return self.target.lower() == target.lower()
+
+    def answer(self, call: Call) -> Answer:
+        headers = {name.lower(): text for name, text in self.headers.items()} if call.http else self.headers
+        return Answer(self.status, self.body, headers)
+
+    def accepts(self, call: Call) -> bool:
+        if not self.when:
+            return True
+        request = _request_parts(call)
+        if not self.when.keys() <= _REQUEST_PARTS:  # bare fields: what the node passed
+            return matches(self.when, request.get("parameters")) or matches(self.when, request.get("body"))
+        expected = dict(self.when)
+        for part in ("query", "headers"):
+            if isinstance(pairs := expected.get(part), dict):
+                expected[part] = {key.lower() if part == "headers" else key: _as_sent(pairs[key]) for key in pairs}
+        return matches(expected, request)
+
+
+class Mocks:
+    """The mocks of a run, and how often each has answered. The first that fits and is not spent answers."""
+
+    def __init__(self, mocks: Sequence[Mock] = ()) -> None:
+        self.all = mocks
+        self.uses: Counter[Mock] = Counter()
+
+    def covers(self, target: str) -> bool:
+        return any(mock.names(target) for mock in self.all)
+
+    def take(self, call: Call) -> Mock | None:
+        for mock in self.all:
+            if mock.names(call.target) and (mock.times is None or self.uses[mock] < mock.times) and mock.accepts(call):
+                self.uses[mock] += 1
+                return mock
+        return None
+
+    def unused(self) -> list[Mock]:
+        return [mock for mock in self.all if not self.uses[mock]]
+
+
+def always_mocked(mocks: Sequence[Mock]) -> set[str]:
+    """The targets, in lower case, for which no call can get past the mocks."""
+    return {mock.target.lower() for mock in mocks if not mock.when and mock.times is None}
+
+
+def parse_mocks(entries: Any, limits: Limits) -> list[Mock]:
+    if not isinstance(entries, list):
+        raise Problem("bad-mock", f"mocks must be a list, not {quoted(entries)}", _EXAMPLE)
+    return [_parse_mock(entry, f"mocks[{index}]", limits) for index, entry in enumerate(entries)]
+
+
+def require_targets(mocks: Sequence[Mock], known: Collection[str]) -> None:
+    for mock in mocks:
+        if not any(map(mock.names, known)):
+            choices = (
+                f"This graph calls: {clip(', '.join(sorted(known)), 300)}." if known else "This graph calls nothing."
+            )
+            raise Problem(
+                "unknown-mock-target",
+                f"The mock target '{clip(mock.target)}' is no Provider, task, graph or flow that this graph calls",
+                f"{did_you_mean(mock.target, known)} {choices}".strip(),
+            )
+
+
+def _parse_mock(entry: Any, where: str, limits: Limits) -> Mock:
+    if not isinstance(entry, dict):
+        raise Problem("bad-mock", f"{where} must be an object, not {quoted(entry)}", _EXAMPLE)
+    rules = {
+        "target": (lambda v: type(v) is str and v.strip(), "the name of a Provider, task, graph or flow://ID"),
+        "status": (lambda v: type(v) is int and 100 <= v <= 599, "a whole number from 100 to 599"),
+        "body": (lambda v: True, "any JSON"),
+        "headers": (lambda v: type(v) is dict, "an object"),
+        "delay_ms": (lambda v: type(v) is int and 0 <= v <= limits.delay_ms, f"0 to {limits.delay_ms} ms"),
+        "when": (lambda v: type(v) is dict, "an object that holds part of the request"),
+        "times": (lambda v: type(v) is int and v >= 1, "a whole number of 1 or more"),
+    }
+    given = {"target": None} | {key: value for key, value in entry.items() if value is not None}
+    for key, value in reversed(given.items()):
+        if key not in rules:
+            fix = did_you_mean(key, rules, f"The keys are {', '.join(rules)}.")
+            raise Problem("bad-mock", f"{where} has the unknown key '{clip(key)}'", fix)
+        is_valid, wanted = rules[key]
+        if not is_valid(value):
+            raise Problem("bad-mock", f"{where}.{key} is {quoted(value)}", f"It must be {wanted}.")
+    headers = {name: text_form(value) for name, value in given.get("headers", {}).items()}
+    return Mock(
+        **given | {"target": given["target"].strip(), "headers": headers, "body": admit(given.get("body"), limits)}
+    )
+
+
+def _request_parts(call: Call) -> dict[str, Any]:
+    request = call.request()
+    request["headers"] = {name.lower(): text for name, text in request["headers"].items()}
+    if call.http:
+        url = urlsplit(call.http.url)
+        query = dict(parse_qsl(url.query, keep_blank_values=True))
+        request |= {"path": unquote(url.path), "query": query, "parameters": call.parameters}
+    return dict(publish(request))
+
+
+def _as_sent(value: Value) -> str | None:
+    return None if value is None else text_form(value)

@@ -1,0 +1,68 @@
+"""How a walk ended, and the response that a deployed call makes of it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.errors import Problem
+from engine.previews import preview
+from engine.runtime.ports import Answer, Call, error_answer
+from engine.text_forms import quoted, text_form
+from engine.values import Value, without_nulls
+
+
+class CallFailure(NamedTuple):
+    """A call that answered 400 or more, or not at all. Unlike a fault, `exception=` can catch it."""
+
+    target: str  # what NODE.target holds
+    call: Call
+    answer: Answer
+
+    def problem(self) -> Problem:
+        call, answer = self.call, self.answer
+        what = f"{call.http.method} {call.http.url}" if call.http else f"The call to {call.target}"
+        line_key = {"http": "task" if call.target == self.target else "dictionary[]", "task": "task"}
+        return Problem(
+            "call-failed",
+            f"{what} failed with status {answer.status}: {quoted(answer.body, 400)}",
+            f"Correct the request, or add exception=HANDLER to {call.node} to handle the failure.",
+            node=call.node,
+            line=f"{line_key.get(call.kind, 'extension')}={self.target}",
+            status=answer.status,
+            request=preview(call.request()),
+            answer=preview(answer.to_json()),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    output: Value  # the whole namespace, as it was at that moment
+    problem: Problem | None = None
+    failure: CallFailure | None = None  # set when the problem is an uncaught call failure
+    exit_path: str | None = None  # what the node answered, after `execute`
+
+    def response(self) -> Answer:
+        if self.failure is not None:
+            answer = self.failure.answer
+            return _error(answer.status, answer.body, {"target": self.failure.target})
+        if self.problem is not None:
+            return error_answer(self.problem.status, str(self.problem))
+        output = self.output if type(self.output) is dict else {}
+        status, headers = _status(output.get("status")), output.get("header")
+        if status >= 400:
+            return _error(status, output.get("body"), {})
+        named = headers.items() if type(headers) is dict else ()
+        texts = {name: text_form(value) for name, value in named if value is not None}
+        return Answer(status, without_nulls(output.get("body")), texts)
+
+
+def _status(value: Value) -> int:
+    text = text_form(value).lstrip("0")
+    return int(text) if len(text) == 3 and text.isascii() and text.isdigit() and text < "600" else 200
+
+
+def _error(status: int, body: Value, context: dict[str, Value]) -> Answer:
+    if type(body) is not dict:
+        message = f"The graph answered with status {status} and no body" if body is None else body
+        body = error_answer(status, message).body
+    fields = {key: value for key, value in without_nulls(body).items() if key != "stack"}
+    return Answer(status, {**context, **fields, "status": status})

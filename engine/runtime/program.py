@@ -1,0 +1,85 @@
+"""A graph made ready to walk. Each node is compiled when a run first reaches it, and never again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Coroutine
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from engine.compile.sources import failing
+from engine.errors import Problem
+from engine.graph.model import ISLAND, JOIN, MATH, Graph, Node
+from engine.graph.resolve import initial_state
+from engine.limits import Limits
+from engine.runtime.outcome import CallFailure
+from engine.runtime.skills.registry import compile_skill
+from engine.values import Value
+
+if TYPE_CHECKING:
+    from engine.runtime.walk import Walk
+
+
+class Resumption(NamedTuple):
+    """graph.resume's answer: go on from here, as if coming from the pause point."""
+
+    pause_point: Step
+    targets: list[Step]
+
+
+Skill = Callable[["Walk"], Coroutine[Any, Any, "str | CallFailure | Resumption"]]
+
+
+class Step:
+    """A node and its links."""
+
+    __slots__ = ("alias", "following", "is_end", "is_join", "node", "onward", "preceding", "skill")
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self.alias = node.alias
+        self.is_end = node.key == "end"
+        self.is_join = node.skill == JOIN
+        self.skill: Skill | None = None
+        self.preceding: list[Step] = []
+        self.following: list[Step] = []  # every link but one to `suspend`
+        self.onward: list[Step] = []  # where `next` leads: for a checkpoint, to `suspend` alone
+
+    @property
+    def is_checkpoint(self) -> bool:
+        return self.onward is not self.following
+
+
+class Program:
+    def __init__(self, graph_id: str, graph: Graph, limits: Limits) -> None:
+        """`graph` has had its `${…}` resolved. `graph_id` scopes its suspended state."""
+        self.graph_id = graph_id
+        self.graph = graph
+        self.limits = limits
+        self.steps = {key: Step(node) for key, node in graph.nodes.items()}
+        for key, step in self.steps.items():
+            self._link(key, step)
+            if step.node.skill is not None:
+                step.skill = self._compiling(step)
+
+    @cached_property
+    def initial_state(self) -> dict[str, Value]:
+        return initial_state(self.graph)
+
+    def _link(self, key: str, step: Step) -> None:
+        targets = [self.steps[target] for target in self.graph.successors.get(key, ())]
+        targets.sort(key=lambda target: (target.is_end, target.alias))
+        step.preceding = [self.steps[source] for source in sorted(self.graph.predecessors.get(key, ()))]
+        step.following = step.onward = targets
+        suspend = self.steps.get("suspend")
+        if suspend is not None and suspend in targets and step.node.skill not in (MATH, ISLAND):
+            step.following, step.onward = [target for target in targets if target is not suspend], [suspend]
+
+    def _compiling(self, step: Step) -> Skill:
+        def compile_and_run(walk: Walk) -> Any:
+            try:
+                step.skill = compile_skill(step.node, self.graph, self.limits)
+            except Problem as problem:
+                step.skill = failing(problem)
+            return step.skill(walk)
+
+        return compile_and_run

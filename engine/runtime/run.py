@@ -1,0 +1,158 @@
+"""What every graph and flow within one top-level run shares."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Coroutine
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+from engine.errors import Site, clip
+from engine.limits import Limits
+from engine.previews import preview
+from engine.runtime.diagnosis import explain_absence
+from engine.runtime.mocks import Mocks
+from engine.runtime.ports import Answer, Call
+from engine.runtime.scheduler import Promise, Scheduler
+from engine.runtime.trace import Trace, TraceLog
+from engine.runtime.world import World
+from engine.state import State
+from engine.values import Value
+
+if TYPE_CHECKING:
+    from engine.flows import Flow
+    from engine.runtime.program import Program
+
+_MOST_WARNINGS = 50
+
+
+class Library(Protocol):
+    """The deployed graphs and flows. Both methods raise Problem for one that is unknown or was rejected."""
+
+    def program(self, graph_id: str) -> Program: ...
+    def flow(self, flow_id: str) -> Flow: ...
+
+
+class RunWarning(NamedTuple):
+    code: str
+    node: str
+    line: str
+    message: str
+    fix: str
+
+    def to_json(self) -> dict[str, str]:
+        return {key: clip(value, 600) for key, value in self._asdict().items() if value}
+
+
+class Run:
+    """The host of every state in the run, and the one way its nodes make calls."""
+
+    def __init__(
+        self,
+        world: World,
+        library: Library,
+        limits: Limits,
+        *,
+        mocks: Mocks | None = None,
+        log: TraceLog | None = None,
+        settings: dict[str, str] | None = None,
+    ) -> None:
+        self.world = world
+        self.library = library
+        self.limits = limits
+        self.mocks = mocks or Mocks()
+        self.log = log
+        self.settings = {} if settings is None else settings  # what f:setConfig has stored
+        self.scheduler = Scheduler(world)
+        self.warnings: dict[tuple[str, Site, str], RunWarning] = {}
+        self.nested_calls = 0
+        self._calls = 0
+        if log is not None:
+            log.clock = world.elapsed_ms
+
+    def trace(self, within: str | None = None) -> Trace | None:
+        return None if self.log is None else Trace(self.log, within)
+
+    async def call(
+        self,
+        call: Call,
+        deadline_ms: float,
+        trace: Trace | None,
+        inside: Callable[[], Coroutine[Any, Any, Answer]] | None = None,
+    ) -> Answer:
+        """Answer from a mock, else from `inside` (a graph or flow of this run), else from the world."""
+        scheduler = self.scheduler
+        answered: Promise[Answer] = scheduler.promise()
+        late = f"{call.target} did not answer within {deadline_ms:.0f} ms"
+        tickets = [scheduler.after(deadline_ms, lambda: answered.settle(Answer(408, late)))]
+        self._calls += 1
+        about = {"node": call.node, "call": self._calls, "kind": call.kind, "target": call.target}
+        if trace is not None and not trace.admits("call.start", call.node, call.target):
+            about["repeat"] = True
+        elif trace is not None:
+            trace.event("call.start", **about, request=preview(call.request()))
+        if mock := self.mocks.take(call):
+            tickets.append(scheduler.after(mock.delay_ms, lambda: answered.settle(mock.answer(call))))
+        elif inside is not None:
+            scheduler.spawn(_settle(answered, inside))
+        else:
+            if self.mocks.covers(call.target):
+                fix = "Loosen its when, raise its times, or add a mock without either."
+                self.warn("unmocked-call", Site(call.node), f"No mock of {call.target} fitted this call", fix)
+            tickets.append(scheduler.send(call, answered.settle))
+        answer = await answered
+        for ticket in tickets:
+            scheduler.cancel(ticket)
+        if trace is not None and (not about.pop("repeat", False) or answer.failed):
+            trace.event("call.end", **about, mocked=bool(mock), answer=preview(answer.to_json()))
+        return answer
+
+    def enter_nested(self, depth: int) -> Answer | None:
+        """Count a call to a graph or flow made at this depth; the refusal, if it is too deep."""
+        self.nested_calls += 1
+        if self.nested_calls > self.limits.nested_calls:
+            raise self.limits.exceeded("nested_calls", "This run has called too many graphs and flows")
+        if depth >= self.limits.call_depth:
+            return Answer(400, str(self.limits.exceeded("call_depth", "Graphs and flows are nested too deeply")))
+        return None
+
+    def now_ns(self) -> int:
+        return int(self.world.ask("now_ns"))
+
+    def zone(self) -> str:
+        return str(self.world.ask("zone"))
+
+    def uuid(self) -> str:
+        return str(self.world.ask("uuid"))
+
+    def hex_id(self) -> str:
+        return self.uuid().replace("-", "")
+
+    def random(self) -> float:
+        return float(self.world.ask("random"))
+
+    def read_file(self, path: str) -> bytes | None:
+        content: bytes | None = self.world.ask("read_file", path)
+        return content
+
+    def setting(self, key: str) -> Value:
+        return self.settings[key] if key in self.settings else self.world.ask("setting", key)
+
+    def set_setting(self, key: str, text: str) -> None:
+        self.settings[key] = text
+        if sum(map(len, self.settings.values())) + sum(map(len, self.settings)) > self.limits.state_bytes:
+            del self.settings[key]
+            raise self.limits.exceeded("state_bytes", "f:setConfig has stored too much")
+
+    def warn(self, code: str, site: Site, message: str, fix: str = "") -> None:
+        if len(self.warnings) < _MOST_WARNINGS:
+            self.warnings.setdefault((code, site, ""), RunWarning(code, site.node, site.line, message, fix))
+
+    def missing(self, site: Site, source: str, state: State) -> None:
+        key = "no-value", site, source if source in site.line else ""  # a computed path may differ on every pass
+        if key not in self.warnings and len(self.warnings) < _MOST_WARNINGS:
+            reason, near = explain_absence(state.root, source)
+            fix = f"Did you mean {near[0]}?" if near else "If it is optional, read it with f:defaultValue."
+            self.warnings[key] = RunWarning("no-value", *site, f"{clip(source, 200)} had no value: {reason}", fix)
+
+
+async def _settle(promise: Promise[Answer], work: Callable[[], Coroutine[Any, Any, Answer]]) -> None:
+    promise.settle(await work())

@@ -1,0 +1,157 @@
+"""What the skills that make calls share: their state keys, `for_each`, and calls in flight."""
+
+from collections.abc import Callable, Coroutine
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from engine.compile.call_mappings import Line, Request, compile_inputs, compile_outputs
+from engine.compile.for_each import compile_for_each
+from engine.errors import Problem, Site
+from engine.graph.model import Node
+from engine.language.numbers import parse_duration, read_whole
+from engine.language.paths import Step, find, path_of
+from engine.runtime.outcome import CallFailure
+from engine.runtime.ports import Answer, Call
+from engine.runtime.scheduler import Promise
+from engine.runtime.walk import Walk
+from engine.values import Value, weigh
+
+DEFAULT_CONCURRENCY = 3
+MOST_CONCURRENCY = 30
+
+
+class Planned(NamedTuple):
+    """A call that is ready to make."""
+
+    call: Call
+    refusal: Answer | None = None  # taken in place of making it
+    inside: Callable[[], Coroutine[Any, Any, Answer]] | None = None  # the graph or flow that answers it
+
+
+class Budget:
+    """Holds what one node gathers outside the state, its requests or its answers, to the state's limit."""
+
+    def __init__(self, walk: Walk) -> None:
+        self._limits = walk.run.limits
+        self._weight = 0
+
+    def add(self, value: Value) -> None:
+        self._weight += weigh(value, self._limits)
+        if self._weight > self._limits.state_bytes:
+            raise self._limits.exceeded("state_bytes", "The requests or answers of this node are too large together")
+
+
+async def apply_lines(walk: Walk, lines: list[Line], *arguments: object) -> None:
+    for line in lines:
+        try:
+            line.apply(walk.state, *arguments)
+        except Problem as problem:
+            raise problem.at(line.site) from None
+        if perf_counter() > walk.scheduler.slice_end:
+            await walk.breathe()
+
+
+class Caller:
+    """The part of a calling node that does not depend on what it calls."""
+
+    def __init__(self, node: Node, *, for_task: bool = False) -> None:
+        self.alias = node.alias
+        self.site = Site(node.alias)
+        self.inputs = compile_inputs(node, for_task=for_task)
+        self.outputs = compile_outputs(node)
+        self.items = compile_for_each(node) if node.lines("for_each") else None
+        self.ttl_s = parse_duration(node.properties["ttl"]) if "ttl" in node.properties else None
+        wanted = read_whole(node.text("concurrency"), 32)
+        self.concurrency = DEFAULT_CONCURRENCY if wanted < 0 else min(max(wanted, 1), MOST_CONCURRENCY)
+
+    def deadline_ms(self, walk: Walk) -> int:
+        return self.ttl_s * 1000 if self.ttl_s else walk.ttl_ms
+
+    def note(self, walk: Walk, value: Value, *steps: Step) -> None:
+        """Write under the node's own name."""
+        walk.state.write(path_of(self.alias, *steps), value, self.site)
+
+    def forget(self, walk: Walk, *keys: str) -> None:
+        for key in keys:
+            walk.state.remove(path_of(self.alias, key), self.site)
+
+    def begin(self, walk: Walk) -> None:
+        self.forget(walk, "result", "header", "status", "error")
+
+    async def requests(self, walk: Walk) -> list[Request]:
+        """One request, or under `for_each` one for each item."""
+        items = self.items(walk.state) if self.items else None
+        built, budget = [], Budget(walk)
+        for index in range(items.count if items else 1):
+            if items:
+                items.select(walk.state, index)
+            built.append(request := Request(walk.run.limits))
+            await apply_lines(walk, self.inputs, request)
+            budget.add([request.body, request.headers])
+        return built
+
+    async def send(self, walk: Walk, plans: list[Planned]) -> list[Answer]:
+        """Make the calls, `concurrency` at a time; the answers come back in the plans' order."""
+        deadline_ms = self.deadline_ms(walk)
+        answers: dict[int, Answer] = {}
+        waiting, budget = enumerate(plans), Budget(walk)
+        finished: Promise[Problem | None] = walk.scheduler.promise()
+
+        async def work() -> None:
+            try:
+                for index, (call, refusal, inside) in waiting:
+                    if finished.done:
+                        return
+                    answers[index] = refusal or await walk.run.call(call, deadline_ms, walk.trace, inside)
+                    budget.add(answers[index].body)
+                    if len(answers) < len(plans) and walk.outcome.done and walk.is_overdue():
+                        raise walk.deadline_problem()  # a leftover may finish, but not go on for ever
+            except Problem as problem:
+                finished.settle(problem)
+            if len(answers) == len(plans):
+                finished.settle(None)
+
+        for _ in range(min(self.concurrency, len(plans)) - 1):
+            walk.scheduler.spawn(work())
+        await work()
+        if problem := await finished:
+            raise problem
+        return [answers[index] for index in range(len(plans))]
+
+    def settle(self, walk: Walk, failure: CallFailure | None) -> str | CallFailure:
+        """Leave the failed call's status, error and target under the node, or record that it has recovered."""
+        if failure is not None:
+            self.note(walk, failure.target, "target")
+            self.note(walk, failure.answer.status, "status")
+            self.note(walk, failure.answer.body, "error")
+            return failure
+        if find(walk.state.root, "error.source") == self.alias:
+            walk.state.write(path_of("error"), {"source": self.alias, "code": 200}, self.site)
+        return "next"
+
+    async def call_each(self, walk: Walk, target: str, plan: Callable[[Request], Planned]) -> str | CallFailure:
+        """The whole of a task or extension node, once its callee is known."""
+        self.note(walk, target, "target")
+        plans = [plan(request) for request in await self.requests(walk)]
+        failure = None
+        slot: tuple[Step, ...] = (None,) if self.items else ()
+        for planned, answer in zip(plans, await self.send(walk, plans), strict=True):
+            self.note(walk, answer.status, "status")
+            if answer.headers and not (answer.failed and self.items):
+                self.note(walk, answer.headers, "header", *slot)
+            if answer.failed:
+                failure = CallFailure(target, planned.call, answer)
+            else:
+                self.note(walk, answer.body, "result", *slot)
+            if perf_counter() > walk.scheduler.slice_end:
+                await walk.breathe()
+        verdict = self.settle(walk, failure) if failure else None
+        if failure is None or self.items:
+            await apply_lines(walk, self.outputs)
+        return verdict or self.settle(walk, None)
+
+
+def required_text(node: Node, key: str, example: str) -> str:
+    if text := node.text(key):
+        return text
+    raise Problem("missing-property", f"{node.skill} needs the property {key}", f"Add the line {key}={example}")

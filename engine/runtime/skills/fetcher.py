@@ -1,0 +1,126 @@
+"""graph.api.fetcher"""
+
+from functools import cache
+
+from engine.compile.call_mappings import Request
+from engine.compile.providers import Dictionary, Parameters, Provider, RequestParts, compile_dictionary
+from engine.errors import Problem, Site
+from engine.graph.model import Graph, Node
+from engine.language.paths import path_of
+from engine.limits import Limits
+from engine.runtime.deployed import whole_seconds
+from engine.runtime.http import build_request
+from engine.runtime.outcome import CallFailure
+from engine.runtime.ports import Answer, Call
+from engine.runtime.program import Skill
+from engine.runtime.skills.calling import Budget, Caller, Planned, apply_lines
+from engine.runtime.walk import Walk
+from engine.values import equal
+
+LOG_REQUEST = "log-request-headers"
+LOG_RESPONSE = "log-response-headers"
+
+
+def compile_fetcher(node: Node, graph: Graph, limits: Limits) -> Skill:
+    return _Fetcher(node, graph).run
+
+
+class _Fetcher(Caller):
+    def __init__(self, node: Node, graph: Graph) -> None:
+        super().__init__(node)
+        self.names = node.lines("dictionary")
+        if not self.names:
+            raise Problem(
+                "missing-property", "A fetcher needs a dictionary list", "Add dictionary[]=NAME, with the []."
+            )
+        self.dictionary = cache(lambda name: compile_dictionary(name, node, graph))
+
+    async def run(self, walk: Walk) -> str | CallFailure:
+        self.begin(walk)
+        failure = None
+        each_item = await self.requests(walk) if self.items else None
+        for name in self.names:
+            dictionary = self.dictionary(name)
+            self.note(walk, dictionary.alias, "target")
+            requests = await self.requests(walk) if each_item is None else each_item
+            failure = await self._fetch(walk, dictionary, requests) or failure
+        verdict = self.settle(walk, failure) if failure else None
+        await apply_lines(walk, self.outputs)
+        self.forget(walk, "response")
+        return verdict or self.settle(walk, None)
+
+    async def _fetch(self, walk: Walk, dictionary: Dictionary, requests: list[Request]) -> CallFailure | None:
+        provider, plans, budget = dictionary.provider, [], Budget(walk)
+        features = self._workspace_features(walk, provider)
+        for request in requests:
+            picked: Parameters = {}
+            await apply_lines(walk, dictionary.parameters, request.body, picked)
+            plans.append(planned := await self._plan(walk, provider, picked, features))
+            budget.add(planned.call.request())
+        if not self.items and (reused := self._reused(walk, provider, plans[0].call.parameters)):
+            await self._map_response(walk, dictionary, reused)
+            return None
+        failure = None
+        for (call, _, _), answer in zip(plans, await self.send(walk, plans), strict=True):
+            self.note(walk, answer.status, "status")
+            if LOG_RESPONSE in provider.features:
+                self._log_headers(walk, "response", answer.headers)
+            if answer.failed:
+                failure = CallFailure(dictionary.alias, call, answer)
+            elif not self.items:
+                entry = {"input": call.parameters, "output": answer.body}
+                walk.state.write(path_of("cache", provider.alias, None), entry, self.site)
+            await self._map_response(walk, dictionary, answer)
+        return failure
+
+    async def _plan(self, walk: Walk, provider: Provider, picked: Parameters, features: tuple[str, ...]) -> Planned:
+        parts = RequestParts(Request(walk.run.limits), {"x-ttl": str(whole_seconds(self.deadline_ms(walk)))})
+        await apply_lines(walk, provider.inputs, picked, parts)
+        if LOG_REQUEST in provider.features:
+            self._log_headers(walk, "request", parts.headers)
+        body = parts.fields.body if parts.whole_body is None and provider.inputs else parts.whole_body
+        try:
+            request = build_request(
+                method=provider.method,
+                url=provider.url,
+                path_parameters=parts.path_parameters,
+                query=list(parts.query.items()),
+                headers=parts.headers,
+                body=body,
+                cid=walk.cid,
+                features=features,
+            )
+        except Problem as problem:
+            unsent = Call("http", provider.alias, self.alias, body, parts.headers, parameters=picked)
+            return Planned(unsent, Answer(problem.status, str(problem)))
+        return Planned(Call("http", provider.alias, self.alias, body, {}, request, provider.effect, picked))
+
+    async def _map_response(self, walk: Walk, dictionary: Dictionary, answer: Answer) -> None:
+        if answer.failed:
+            self.forget(walk, "response")
+        else:
+            self.note(walk, answer.body, "response")
+        await apply_lines(walk, dictionary.outputs)
+
+    def _reused(self, walk: Walk, provider: Provider, picked: Parameters) -> Answer | None:
+        entries = walk.state.read(path_of("cache", provider.alias))
+        for entry in entries if type(entries) is list else ():
+            if type(entry) is dict and equal(entry.get("input"), picked):
+                return Answer(200, entry.get("output"))
+        return None
+
+    def _log_headers(self, walk: Walk, side: str, headers: dict[str, str]) -> None:
+        for name, text in headers.items():
+            self.note(walk, text, "header", side, name)
+
+    def _workspace_features(self, walk: Walk, provider: Provider) -> tuple[str, ...]:
+        known = []
+        for name in provider.features:
+            if name in (LOG_REQUEST, LOG_RESPONSE):
+                continue
+            if walk.run.world.ask("has_feature", name):
+                known.append(name)
+            else:
+                site, fix = Site(provider.alias, f"feature[]={name}"), "Register it under [features] in minigraph.toml."
+                walk.run.warn("unknown-feature", site, f"The feature {name} does not exist, and was skipped", fix)
+        return tuple(known)

@@ -1,0 +1,42 @@
+"""From a node's `skill` to its compiler."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from engine.errors import Problem, clip
+from engine.graph import model
+from engine.graph.model import Graph, Node
+from engine.limits import Limits
+from engine.suggest import did_you_mean
+
+if TYPE_CHECKING:
+    from engine.runtime.program import Skill
+
+# Imported at first use: start-up needs none of them, and graph.extension needs the walk that needs this table.
+_COMPILERS = {
+    model.MAPPER: ("mapper", "compile_mapper"),
+    model.MATH: ("math", "compile_math"),
+    model.FETCHER: ("fetcher", "compile_fetcher"),
+    model.TASK: ("task", "compile_task"),
+    model.EXTENSION: ("extension", "compile_extension"),
+    model.JOIN: ("join", "compile_join"),
+    model.ISLAND: ("join", "compile_island"),
+    model.SUSPEND: ("suspension", "compile_suspend"),
+    model.RESUME: ("suspension", "compile_resume"),
+}
+
+
+def compile_skill(node: Node, graph: Graph, limits: Limits) -> Skill:
+    name = node.skill or ""
+    if name == model.JS:
+        fix = "Use graph.math for formulas and decisions, or graph.task for a Python function."
+        raise Problem("graph-js", "graph.js is not supported", fix, line=f"skill={name}")
+    if name not in _COMPILERS:
+        fix = did_you_mean(name, _COMPILERS, f"The skills are {', '.join(_COMPILERS)}.")
+        raise Problem("unknown-skill", f"There is no skill named '{clip(name)}'", fix, line=f"skill={name}")
+    module, function = _COMPILERS[name]
+    compiler: Callable[[Node, Graph, Limits], Skill] = getattr(import_module(f"{__package__}.{module}"), function)
+    return compiler(node, graph, limits)

@@ -1,0 +1,25 @@
+"""graph.task"""
+
+from engine.compile.call_mappings import Request
+from engine.graph.model import Graph, Node
+from engine.limits import Limits
+from engine.runtime.functions import function_call, require_function
+from engine.runtime.outcome import CallFailure
+from engine.runtime.program import Skill
+from engine.runtime.skills.calling import Caller, Planned, required_text
+from engine.runtime.walk import Walk
+
+
+def compile_task(node: Node, graph: Graph, limits: Limits) -> Skill:
+    name = required_text(node, "task", "NAME")
+    caller = Caller(node, for_task=True)
+
+    async def run_task(walk: Walk) -> str | CallFailure:
+        def plan(request: Request) -> Planned:
+            return Planned(*function_call(name, node.alias, request.body, request.headers, walk.cid))
+
+        caller.begin(walk)
+        require_function(walk.run, name)
+        return await caller.call_each(walk, name, plan)
+
+    return run_task

@@ -1,0 +1,280 @@
+"""The walk from `root` to `end`: branches, jumps, joins, failure routing and the deadline."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from time import perf_counter
+
+from engine.errors import Problem, Site
+from engine.graph.model import Node, unknown_node
+from engine.language.numbers import read_whole
+from engine.language.paths import find, path_of
+from engine.runtime.diagnosis import values_named_in
+from engine.runtime.outcome import CallFailure, Outcome
+from engine.runtime.program import Program, Resumption, Step
+from engine.runtime.run import Run
+from engine.runtime.scheduler import BREATH, Promise
+from engine.runtime.stalls import stall_problem, stop_reason
+from engine.state import State
+from engine.text_forms import text_form
+from engine.values import Value
+
+DEFAULT_TTL_MS = 30_000
+SHORTEST_TTL_MS = 1_000
+_LOOP_WINDOW_MS = 1_000
+_LOOP_PASSES = 10
+_OUTPUT, _ERROR = path_of("output"), path_of("error")
+
+
+def read_ttl(value: Value) -> int:
+    return DEFAULT_TTL_MS if value is None else max(SHORTEST_TTL_MS, read_whole(text_form(value)))
+
+
+@dataclass(slots=True)
+class Marks:
+    visited: dict[Step, bool] = field(default_factory=dict)  # false for a join that is still waiting
+    complete: set[Step] = field(default_factory=set)
+
+    def forget(self, step: Step) -> None:
+        self.visited.pop(step, None)
+        self.complete.discard(step)
+
+    def is_done(self, step: Step) -> bool:
+        """Whether a join may count this predecessor."""
+        if step.skill is None or step.is_join:
+            return self.visited.get(step, False)
+        return step in self.complete
+
+
+class Walk:
+    def __init__(
+        self, run: Run, program: Program, root: dict[str, Value], *, marks: Marks | None = None, depth: int = 0
+    ) -> None:
+        self.run = run
+        self.program = program
+        self.depth = depth
+        self.scheduler = run.scheduler
+        self.trace = run.trace(program.graph_id if depth else None)
+        self.state = State(root, run.limits, run, self.trace.write if self.trace else None)
+        self.marks = marks or Marks()
+        self.path: list[str] = []
+        self.came_from: Step | None = None  # what led to the node that is starting
+        self.outcome: Promise[Outcome] = self.scheduler.promise()
+        ttl = root["model"].get("ttl")
+        self.ttl_ms = ttl if depth else read_ttl(ttl)
+        self._expires_ms = run.world.elapsed_ms() + self.ttl_ms
+        self._timers: list[int] = []
+        self._branches = 0
+        self._stops: list[tuple[Step, str]] = []
+        self._waiting: set[Step] = set()
+        self._first_returns: dict[Step, float] = {}
+        self._repeats: dict[Step, int] = {}
+
+    @property
+    def cid(self) -> str | None:
+        cid = find(self.state.root, "model.cid")
+        return cid.strip() or None if type(cid) is str else None
+
+    def start(self) -> None:
+        """Queue the walk; `outcome` is settled when it is over."""
+        if self._start_deadline():
+            self._fork([self.program.steps["root"]], None)
+
+    def start_one(self, step: Step) -> None:
+        """Queue one node's skill, with no walking on."""
+        if self._start_deadline():
+            self.scheduler.spawn(self._execute(step))
+
+    def fail(self, problem: Problem, failure: CallFailure | None = None) -> None:
+        if problem.line and failure is None and (values := values_named_in(problem.line, self.state.root)):
+            problem.details.setdefault("values", values)
+        self._finish(Outcome(self.state.read(_OUTPUT), problem, failure))
+
+    def reset(self, node: Node, site: Site) -> None:
+        self.marks.forget(self.program.steps[node.key])
+        self.state.remove(path_of(node.alias), site)
+        if self.trace:
+            self.trace.event("node.reset", node=node.alias, by=site.node)
+
+    async def pause(self, node: Node, ms: int) -> None:
+        if ms > self.run.limits.delay_ms:
+            raise self.run.limits.exceeded("delay_ms", f"DELAY asks for {ms:,} ms")
+        if self.trace:
+            self.trace.event("delay", node=node.alias, delay_ms=ms)
+        woken: Promise[None] = self.scheduler.promise()
+        self._timers.append(self.scheduler.after(ms, lambda: woken.settle(None)))
+        await woken
+
+    async def breathe(self) -> None:
+        """Let the server attend to others in the middle of long work, which the deadline may end here."""
+        await BREATH
+        if self.is_overdue():
+            raise self.deadline_problem()
+
+    def is_overdue(self) -> bool:
+        return self.run.world.elapsed_ms() > self._expires_ms
+
+    def _start_deadline(self) -> bool:
+        if self.ttl_ms > self.run.limits.ttl_ms and not self.depth:
+            self.fail(self.run.limits.exceeded("ttl_ms", f"model.ttl asks for {self.ttl_ms:,} ms"))
+            return False
+        self._timers.append(self.scheduler.after(self.ttl_ms, lambda: self.fail(self.deadline_problem())))
+        return True
+
+    def deadline_problem(self) -> Problem:
+        busy = sorted(step.alias for step in self._waiting)
+        return Problem(
+            "deadline",
+            f"The run passed its deadline of {self.ttl_ms} ms" + (f" at {', '.join(busy)}" if busy else ""),
+            "Make it quicker, or raise model.ttl (for a deployed call, the x-ttl header).",
+            node=busy[0] if busy else None,
+            status=408,
+        )
+
+    def _finish(self, outcome: Outcome) -> None:
+        # A delay that outlives the run could change nothing, so only calls are left to finish.
+        for ticket in self._timers:
+            self.scheduler.cancel(ticket)
+        self.outcome.settle(outcome)
+
+    def _fork(self, targets: list[Step], source: Step | None) -> None:
+        self._branches += len(targets)
+        for target in targets:
+            self.scheduler.spawn(self._branch(target, source))
+
+    async def _branch(self, step: Step, source: Step | None) -> None:
+        """Go from node to node for as long as there is one way on and no other branch is ready."""
+        visited, outcome, scheduler, trace = self.marks.visited, self.outcome, self.scheduler, self.trace
+        try:
+            while not outcome.done:
+                if step in visited and not step.is_join:
+                    self._stop(step, "visited")
+                    break
+                visited[step] = True
+                self.path.append(step.alias)
+                self.came_from = source
+                started = self._announce(step) if trace else 0.0
+                if step.skill is None:
+                    answer: str | CallFailure | Resumption = "next"
+                else:
+                    self._waiting.add(step)
+                    answer = await step.skill(self)
+                    self._waiting.discard(step)
+                    if outcome.done:
+                        break
+                    if step in self._first_returns:
+                        self._guard_loop(step)
+                    else:
+                        self._first_returns[step] = scheduler.now_ms
+                    if type(answer) is not CallFailure:
+                        self.marks.complete.add(step)
+                if trace:
+                    self._report(step, answer, started)
+                if answer == "next" and not step.is_end and step.onward:
+                    source, targets = step, step.onward
+                else:
+                    source, targets = self._follow(step, answer)
+                if len(targets) != 1 or scheduler.ready:
+                    self._fork(targets, source)
+                    break
+                step = targets[0]
+                if perf_counter() > scheduler.slice_end:
+                    await self.breathe()
+        except Problem as problem:
+            self.fail(problem.at(Site(step.alias)))
+        self._branches -= 1
+        if not self._branches and not outcome.done:
+            self.fail(stall_problem(self._stops, self.marks))
+
+    async def _execute(self, step: Step) -> None:
+        assert step.skill is not None
+        self.path.append(step.alias)
+        self._waiting.add(step)
+        started = self._announce(step)
+        try:
+            answer = await step.skill(self)
+            self._report(step, answer, started)
+            if isinstance(answer, CallFailure):
+                answer = self._route_failure(step, answer) or "next"
+            else:
+                self.marks.complete.add(step)
+        except Problem as problem:
+            self.fail(problem.at(Site(step.alias)))
+            return
+        if not self.outcome.done:
+            self.marks.visited.setdefault(step, True)
+            self._finish(Outcome(self.state.read(_OUTPUT), exit_path=_exit_path(answer)))
+
+    def _follow(self, step: Step, answer: str | CallFailure | Resumption) -> tuple[Step, list[Step]]:
+        """Where the answer leads, and from which node."""
+        links = step.onward
+        if isinstance(answer, CallFailure):
+            handler = self._route_failure(step, answer)
+            if handler is None:
+                return step, []
+            answer, links = handler, step.following  # a failed checkpoint does not pause
+        if step.is_end:
+            self._finish(Outcome(self.state.read(_OUTPUT)))
+            return step, []
+        if isinstance(answer, Resumption):
+            return answer
+        if answer == ".sink" or (answer == "next" and not links):
+            self._stop(step, answer)
+            return step, []
+        if answer == "next":
+            return step, links
+        if target := self.program.steps.get(answer.lower()):
+            return step, [target]
+        raise unknown_node(answer, self.program.graph.nodes)
+
+    def _route_failure(self, step: Step, failure: CallFailure) -> str | None:
+        """The handler to go to; without one, the run has failed."""
+        answer, handler = failure.answer, step.node.text("exception")
+        if not handler:
+            for key, value in (("body", answer.body), ("header", answer.headers or None), ("status", answer.status)):
+                self.state.write(path_of("output", key), value, Site(step.alias))
+            self.fail(failure.problem(), failure)
+            return None
+        context = {"source": step.alias, "code": answer.status, "message": answer.body}
+        self.state.write(_ERROR, context, Site(step.alias, f"exception={handler}"))
+        if self.trace:
+            self.trace.exception(step.alias, answer.status, handler)
+        return handler
+
+    def _guard_loop(self, step: Step) -> None:
+        if step.is_join:
+            return
+        if self.scheduler.now_ms - self._first_returns[step] > _LOOP_WINDOW_MS:
+            self._first_returns[step], self._repeats[step] = self.scheduler.now_ms, 0
+            return
+        self._repeats[step] = self._repeats.get(step, 0) + 1
+        if self._repeats[step] >= _LOOP_PASSES:
+            raise Problem(
+                "loop-guard",
+                f"{step.alias} ran more than {_LOOP_PASSES} times within a second",
+                "Leave the loop with an IF on a counter, add DELAY: 105 to it, or use for_each[] for a list.",
+            )
+
+    def _stop(self, step: Step, cause: str) -> None:
+        self._stops.append((step, cause))
+        if self.trace and step.is_join:
+            lacking = [each.alias for each in step.preceding if not self.marks.is_done(each)]
+            self.trace.event("join.wait", node=step.alias, waiting_for=lacking)
+        elif self.trace:
+            self.trace.event("branch.stop", node=step.alias, reason=stop_reason(step, cause, self.marks))
+
+    def _announce(self, step: Step) -> float:
+        if self.trace:
+            self.trace.node_start(step.alias)
+        return perf_counter()
+
+    def _report(self, step: Step, answer: str | CallFailure | Resumption, started: float) -> None:
+        if self.trace:
+            took_ms = round((perf_counter() - started) * 1000, 3)
+            self.trace.node_end(step.alias, skill=step.node.skill, exit=_exit_path(answer), took_ms=took_ms)
+
+
+def _exit_path(answer: str | CallFailure | Resumption) -> str:
+    if isinstance(answer, Resumption):
+        return f"resume:{answer.pause_point.alias}"
+    return "failed" if isinstance(answer, CallFailure) else answer

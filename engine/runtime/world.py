@@ -1,0 +1,149 @@
+"""The live world behind a run, and the journal of what it answered."""
+
+import asyncio
+import heapq
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any, Protocol
+
+from engine.errors import Problem
+from engine.limits import Limits
+from engine.runtime.ports import Answer, Call, Ports
+from engine.runtime.scheduler import Timeline
+from engine.values import Value, weigh
+
+Guard = Callable[[Call], Answer | None]  # an answer refuses the call, and nothing is sent
+
+
+class World(Timeline, Protocol):
+    def ask(self, port: str, *arguments: Value) -> Any:
+        """Use one of the ports that answer at once, by its method's name."""
+
+
+@dataclass(slots=True)
+class Journal:
+    """Everything a run learnt from outside, in order. With the graph and its input, that decides the run."""
+
+    asked: list[tuple[str, tuple[Value, ...], Value | Problem]] = field(default_factory=list)
+    calls: dict[int, Call] = field(default_factory=dict)  # by ticket
+    finished: list[tuple[int, float, Answer | None]] = field(default_factory=list)
+    weight: int = 0
+    complete: bool = True  # false once it outgrew its budget and was dropped
+
+
+class LiveWorld:
+    def __init__(
+        self, ports: Ports, limits: Limits, *, guard: Guard | None = None, virtual_clock: bool = False, budget: int = 0
+    ) -> None:
+        """With `virtual_clock`, time jumps to the next timer whenever no real call is in flight."""
+        self.journal = Journal()
+        self._ports = ports
+        self._limits = limits
+        self._guard = guard
+        self._virtual = virtual_clock
+        self._budget = budget or limits.stored_run_bytes
+        self._began = perf_counter()
+        self._skipped_ms = 0.0
+        self._timers: list[tuple[float, int]] = []
+        self._calls: dict[int, asyncio.Task[Answer]] = {}
+        self._answers: deque[tuple[float, int, asyncio.Task[Answer]]] = deque()
+        self._open: set[int] = set()
+        self._wake: asyncio.Future[None] | None = None
+
+    def ask(self, port: str, *arguments: Value) -> Any:
+        try:
+            answer = getattr(self._ports, port)(*arguments)
+        except Problem as problem:
+            if self._keeps(list(arguments)):
+                self.journal.asked.append((port, arguments, problem.again()))
+            raise
+        if port == "now_ns":
+            answer += int(self._skipped_ms * 1e6)
+        if self._keeps([*arguments, answer]):
+            self.journal.asked.append((port, arguments, answer))
+        return answer
+
+    def elapsed_ms(self) -> float:
+        return (perf_counter() - self._began) * 1000 + self._skipped_ms
+
+    def start_timer(self, ticket: int, ms: float) -> None:
+        self._open.add(ticket)
+        heapq.heappush(self._timers, (self.elapsed_ms() + ms, ticket))
+
+    def start_call(self, ticket: int, call: Call) -> None:
+        if self._keeps(call.request()):
+            self.journal.calls[ticket] = call
+        self._open.add(ticket)
+        task = self._calls[ticket] = asyncio.create_task(self._make(call))
+        task.add_done_callback(lambda done: self._answered(ticket, done))
+
+    def cancel(self, ticket: int) -> None:
+        self._open.discard(ticket)
+        if task := self._calls.pop(ticket, None):
+            task.cancel()
+
+    async def next(self) -> tuple[int, float, Answer | None]:
+        while (ready := self._earliest()) is None:
+            await self._wait()
+        ticket, answer = ready
+        self._open.remove(ticket)
+        happening = ticket, round(self.elapsed_ms(), 3), answer
+        if self._keeps(answer and answer.to_json()):
+            self.journal.finished.append(happening)
+        return happening
+
+    async def _make(self, call: Call) -> Answer:
+        refusal = self._guard(call) if self._guard else None
+        return refusal or await self._ports.call(call)
+
+    def _answered(self, ticket: int, task: asyncio.Task[Answer]) -> None:
+        if self._calls.pop(ticket, None) is not None:
+            self._answers.append((self.elapsed_ms(), ticket, task))
+            self._wake_up()
+
+    def _earliest(self) -> tuple[int, Answer | None] | None:
+        timers, answers = self._timers, self._answers
+        while timers and timers[0][1] not in self._open:
+            heapq.heappop(timers)
+        while answers and answers[0][1] not in self._open:
+            answers.popleft()
+        if answers and not (timers and timers[0][0] < answers[0][0]):
+            _, ticket, task = answers.popleft()
+            return ticket, task.result()
+        if not timers:
+            return None
+        remaining = timers[0][0] - self.elapsed_ms()
+        if remaining > 0:
+            if not self._virtual or self._calls:
+                return None
+            self._skipped_ms += remaining
+        return heapq.heappop(timers)[1], None
+
+    async def _wait(self) -> None:
+        loop = asyncio.get_running_loop()
+        self._wake = loop.create_future()
+        alarm = (
+            loop.call_later((self._timers[0][0] - self.elapsed_ms()) / 1000, self._wake_up) if self._timers else None
+        )
+        try:
+            await self._wake
+        finally:
+            if alarm:
+                alarm.cancel()
+
+    def _wake_up(self) -> None:
+        if self._wake is not None and not self._wake.done():
+            self._wake.set_result(None)
+
+    def _keeps(self, value: Value) -> bool:
+        if not self.journal.complete:
+            return False
+        try:
+            self.journal.weight += weigh(value, self._limits)
+        except Problem:
+            self.journal.weight = self._budget + 1
+        if self.journal.weight > self._budget:
+            self.journal = Journal(complete=False)
+        return self.journal.complete
