@@ -1,23 +1,29 @@
 """RFC 9535 queries: `tokens` cuts the text, jsonpath-ng's grammar shapes it (`parser`), and `search` runs it."""
 
-from functools import lru_cache
+from typing import NamedTuple
 
 from engine.errors import Problem, clip
 from engine.language.jsonpath.query import Query
 from engine.language.jsonpath.search import Search
 from engine.language.jsonpath.tokens import Unreadable, tokenize
+from engine.language.memo import parsed_once
 from engine.limits import Limits
 from engine.values import Value, weigh
 
 __all__ = ["find_all", "portability_problem", "query_problem"]
 
 _DEFAULT_LIMITS = Limits()
-_QUERIES_KEPT = 1_024
+
+
+class _Parsed(NamedTuple):
+    query: Query
+    depth: int
+    leniency: str | None
 
 
 def find_all(query: str, root: Value, limits: Limits) -> list[Value]:
     """Every match, in the RFC's order with maps by sorted key. The matches share no map or list with `root`."""
-    parsed, _ = _parse(query, limits)
+    parsed = _parse(query, limits).query
     try:
         matches = Search(root, limits).run(parsed, root)
     except RecursionError:
@@ -40,31 +46,32 @@ def query_problem(query: str, limits: Limits = _DEFAULT_LIMITS) -> Problem | Non
 def portability_problem(query: str, limits: Limits = _DEFAULT_LIMITS) -> str | None:
     """A sentence with the portable form, if the query runs here but not in Mercury."""
     try:
-        return _parse(query, limits)[1]
+        return _parse(query, limits).leniency
     except Problem:
         return None
 
 
-def _parse(query: str, limits: Limits) -> tuple[Query, str | None]:
+def _parse(query: str, limits: Limits) -> _Parsed:
     if len(query) > limits.expression_bytes:
         raise limits.exceeded("expression_bytes", f"A JSONPath query has {len(query):,} characters")
     try:
-        return _parse_once(query, limits.nesting)
+        parsed = _parse_text(query)
     except RecursionError:
         raise _too_deep(limits) from None
     except Unreadable as fault:
         message = f"The JSONPath query {clip(query, 200)} cannot be read: {fault.reason}"
         raise Problem("bad-mapping", message, fault.fix) from None
+    if parsed.depth > limits.nesting:
+        raise _too_deep(limits)
+    return parsed
 
 
-@lru_cache(_QUERIES_KEPT)
-def _parse_once(query: str, nesting: int) -> tuple[Query, str | None]:
+@parsed_once
+def _parse_text(query: str) -> _Parsed:
     from engine.language.jsonpath.parser import parse_tokens  # loads jsonpath-ng, which start-up does not need
 
     scanned = tokenize(query)
-    if scanned.depth > nesting:
-        raise RecursionError
-    return parse_tokens(scanned.tokens), scanned.leniency
+    return _Parsed(parse_tokens(scanned.tokens), scanned.depth, scanned.leniency)
 
 
 def _too_deep(limits: Limits) -> Problem:

@@ -19,7 +19,7 @@ from engine.language.jsonpath.query import (
     Selector,
     Test,
 )
-from engine.language.jsonpath.tokens import Token, Unreadable, unexpected
+from engine.language.jsonpath.tokens import MIXED_UNION, Token, Unreadable, unexpected
 
 
 class _Mismatch(Exception):
@@ -50,10 +50,8 @@ def _explain(tokens: list[Token], culprit: Token | None) -> Unreadable:
     if culprit is None:
         return Unreadable("it ends too soon", "Close every bracket.")
     before = [token.type for token in tokens if token.col < culprit.col]
-    if ("," in (culprit.type, before[-1]) and culprit.type != "]") or before[-2:] == [",", "NUMBER"]:
-        return Unreadable(
-            "a union of anything but only names or only indexes is not supported", "Use one query for each part."
-        )
+    if culprit.type != "]" and "," in (culprit.type, *before[-2:]):
+        return Unreadable(*MIXED_UNION)
     if culprit.type in ("FILTER_OP", "AND", "OR", "!") and _in_negated_group(before):
         return Unreadable("!(…) is not supported", "Turn each test around instead, as in @.a != 1 || !@.b.")
     return unexpected(culprit.text, culprit.col)

@@ -10,7 +10,7 @@ _NOTHING = object()  # what a path that matches nothing gives a comparison; unli
 _NUMBERS = frozenset({int, float, Float32})
 _CONTAINERS = frozenset({dict, list})
 _CHARACTERS_PER_STEP = 1_000
-_LOOKUPS_PER_STEP = 8
+_LOOKUPS_PER_STEP = 4
 
 
 class Search:

@@ -37,6 +37,7 @@ _AFTER_PATH = ("$", "@", "]", "DOUBLEDOT")
 
 SYNTAX_FIX = "Write it as in $.input.body.items[?(@.price > 5 && @.sku != 'a')].sku."
 _COMPUTE_FIX = "Select with the query, then work on the result with a plugin or a graph.math node."
+MIXED_UNION = ("a union that is not all names or all indexes is not supported", "Use one query for each part.")
 _EXTENSIONS = {
     "=~": ("matching a regular expression with =~ is not supported", _COMPUTE_FIX),
     "`": ("operators in backquotes are not supported", _COMPUTE_FIX),
@@ -174,6 +175,8 @@ class _Scanner:
         symbol = self.text
         if symbol in _EXTENSIONS and not (symbol == "*" and self.place == "[" and self.previous in ("[", ",")):
             raise Unreadable(*_EXTENSIONS[symbol])
+        if symbol == "," and self.place == "?":
+            raise Unreadable(*MIXED_UNION)
         self.require(self.fits(symbol))
         if symbol in ("[", "("):
             self.inside.append(symbol)
@@ -193,9 +196,9 @@ class _Scanner:
             return not self.tokens or self.previous in _BEFORE_OPERAND
         if symbol in _COMPARISONS:
             return self.previous != ")"
-        if symbol in (",", "]"):
+        if symbol == "]":
             return self.place in ("[", "?")
-        if symbol in (":", "?"):
+        if symbol in (",", ":", "?"):
             return self.place == "["
         return self.place == "(" if symbol == ")" else symbol in ("*", "&&", "||")
 
