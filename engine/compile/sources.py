@@ -60,8 +60,10 @@ def compile_template(template: Template, site: Site, *, in_query: bool = False) 
     if template.is_fixed:
         fixed = "".join(map(str, template.parts))
         return lambda state: fixed
-    pieces = [part if isinstance(part, str) else _variable(part, site, in_query) for part in template.parts]
+    return join_pieces([part if isinstance(part, str) else _variable(part, site, in_query) for part in template.parts])
 
+
+def join_pieces(pieces: list[str | Filler]) -> Filler:
     def fill(state: State) -> str:
         texts, length = [], 0
         for piece in pieces:

@@ -23,6 +23,7 @@ _WORKING = ("if", "compute", "execute", "reset", "delay")  # a node needs one of
 _KEYWORDS = (*_WORKING, "mapping", "next")
 _MARKERS = ("begin", "end")
 _IF_PART = re.compile(r"\s*+(if|then|else):", re.IGNORECASE | re.ASCII)
+_INDENTED_TARGET = re.compile(r"\n[^\S\n]++(?:then|else):", re.IGNORECASE)
 _NEXT_PIECE = re.compile(r"[^ ,]+")
 _RESET_PIECE = re.compile(r"[^ ,;\[\]]+")
 _IF_FORM = "Write one statement of three lines, between ''' in a script: IF: TEST, then THEN: NODE, then ELSE: NODE."
@@ -42,6 +43,7 @@ class If:
     condition: str
     then: Template  # read with `if_target` once it is filled
     otherwise: Template
+    indented: bool = False  # a THEN: or ELSE: is, which Mercury misreads
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +100,7 @@ Statement = Compute | If | Next | MappingStatement | Reset | Delay | Execute | B
 class Line(NamedTuple):
     statement: Statement  # as it runs
     site: Site  # the node that holds it and the text as the author wrote it
-    lowered: bool = False  # it lost its capitals, because its node has an EXECUTE
+    lowered: bool = False  # its node has an EXECUTE, and so it lost capitals that matter
 
 
 class Program(NamedTuple):
@@ -209,7 +211,7 @@ def _own_lines(node: Node) -> tuple[list[Line], list[Problem]]:
         site = Site(node.alias, written)
         text = written.lower() if lowering and keyword else written
         try:
-            lines.append(Line(parse_statement(text), site, text != written))
+            lines.append(Line(parse_statement(text), site, text != written and _case_matters(written)))
         except Problem as problem:
             if keyword is None:
                 refusals.append(problem.at(site))
@@ -220,6 +222,21 @@ def _own_lines(node: Node) -> tuple[list[Line], list[Problem]]:
         fix = "To map only, use skill=graph.data.mapper with mapping[]. To jump only, add DELAY: 0."
         refusals.append(Problem("bad-statement", message, fix, node=node.alias))
     return lines, refusals
+
+
+def _case_matters(written: str) -> bool:
+    """Keywords and the targets of jumps match in any case. All else does not."""
+    match statement := parse_statement(written):
+        case If():
+            variables = (*statement.then.variables, *statement.otherwise.variables)
+            text = statement.condition + "".join(variable.key for variable in variables)
+        case Next():
+            text = "".join(variable.key for variable in statement.target.variables)
+        case Execute():
+            text = ""
+        case _:
+            text = written.partition(":")[2]
+    return text != text.lower()
 
 
 def _module(execute: str, graph: Graph) -> Node:
@@ -260,7 +277,7 @@ def _if(text: str) -> If:
         if not target:
             lack = f"no target after {label}:" if label.lower() in parts else f"no line that starts with {label}:"
             raise Problem("incomplete-if", f"The IF has {lack}", f"{_IF_FORM} The target next goes on with the list.")
-    return If(text, condition, parse_template(then), parse_template(otherwise))
+    return If(text, condition, parse_template(then), parse_template(otherwise), bool(_INDENTED_TARGET.search(text)))
 
 
 def _unknown_keyword(text: str) -> Problem:

@@ -174,7 +174,8 @@ class _Parser:
             chains[-1].operators.append(self.take().kind)
 
     def power(self) -> Term:
-        start, bases = self.token.start, []
+        start = self.token.start
+        bases: list[Term] = []
         while True:
             prefix_start, prefixes = self.token.start, ""
             while self.token.kind in _PREFIXES:

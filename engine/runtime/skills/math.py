@@ -1,0 +1,103 @@
+"""graph.math: runs a node's statements, and decides where the walk goes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Coroutine, Sequence
+from time import perf_counter
+from typing import TYPE_CHECKING, Any
+
+from engine.compile.for_each import compile_for_each
+from engine.compile.mappings import Action, Writer, compile_writer
+from engine.compile.statements import Destination, Resetting, Verdict, compile_statement
+from engine.errors import Problem, Site
+from engine.graph.model import Graph, Node
+from engine.language.paths import path_of
+from engine.language.statements import NEXT, Line, expand_statements, split_blocks
+from engine.limits import Limits
+from engine.runtime.diagnosis import explain_absence
+from engine.state import State
+from engine.values import Value
+
+if TYPE_CHECKING:
+    from engine.runtime.walk import Walk
+
+Block = Sequence[tuple[Action, Site]]
+
+
+def compile_math(node: Node, graph: Graph, limits: Limits) -> Callable[[Walk], Coroutine[Any, Any, str]]:
+    """A function that runs the node and gives its decision. Raises if the node fails before any statement."""
+    program = expand_statements(node, graph, limits)
+    if program.refusals:
+        raise program.refusals[0]
+    compiled: dict[Site, Action] = {}  # a node that is executed twice is compiled once
+
+    def block(lines: Sequence[Line]) -> Block:
+        for line in lines:
+            if line.site not in compiled:
+                compiled[line.site] = compile_statement(line, node, graph, limits)
+        return [(compiled[line.site], line.site) for line in lines]
+
+    loops = bool(node.lines("for_each"))
+    pre, body, post = map(block, split_blocks(program.lines) if loops else (program.lines, (), ()))
+    resolve = compile_for_each(node) if body else None
+    alias = node.alias
+    store_decision = compile_writer(path_of(alias, "decision"), Site(alias))
+
+    async def run(walk: Walk) -> str:
+        state = walk.state
+        decision = await _run_block(walk, pre)
+        if resolve is not None and decision == NEXT:
+            items = resolve(state)
+            decision = await _run_block(walk, body, items.count, items.columns)
+        if post and decision == NEXT:
+            decision = await _run_block(walk, post)
+        store_decision(state, decision)
+        delay = state.root[alias].get("delay")
+        if type(delay) is int and delay > 0:
+            await walk.pause(node, delay)
+        return decision
+
+    return run
+
+
+async def _run_block(
+    walk: Walk, block: Block, passes: int = 1, columns: Sequence[tuple[Writer, list[Value]]] = ()
+) -> str:
+    """Runs the block once for each pass, until one decides on anything but `next`."""
+    state, scheduler = walk.state, walk.scheduler
+    decision = NEXT
+    for index in range(passes):
+        for write, items in columns:
+            write(state, items[index])
+        for action, site in block:
+            if perf_counter() > scheduler.slice_end:
+                await walk.breathe()
+            try:
+                order = action(state)
+            except Problem as problem:
+                raise _explained(problem, state).at(site) from None
+            if order is None:
+                continue
+            if type(order) is Verdict:
+                if walk.trace is not None:
+                    walk.trace.decision(site, order.condition, order.target)
+                if order.jumps:
+                    return order.target
+            elif type(order) is Destination:
+                decision = order.target
+            elif type(order) is Resetting:
+                for node in order.nodes:
+                    walk.reset(node, site)
+        if decision != NEXT:
+            break
+    return decision
+
+
+def _explained(problem: Problem, state: State) -> Problem:
+    """Adds, for a variable with no value, where its path breaks off and the nearest one that exists."""
+    if key := problem.details.pop("variable", None):
+        reason, near = explain_absence(state.root, key)
+        problem.message += f": {reason}"
+        if near:
+            problem.fix = f"Did you mean {{{near[0]}}}? {problem.fix}"
+    return problem
