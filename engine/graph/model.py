@@ -83,6 +83,7 @@ class Graph:
 
     nodes: dict[str, Node] = field(default_factory=dict)
     connections: dict[tuple[str, str], Connection] = field(default_factory=dict)
+    repeated_connections: int = 0  # entries of its file that were merged into an earlier one
 
     def find(self, name: str) -> Node | None:
         return self.nodes.get(name.lower())

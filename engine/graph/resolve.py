@@ -1,0 +1,123 @@
+"""From a graph as written to the graph that runs, and the state that it starts with."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from engine.errors import Problem, Site, clip
+from engine.graph.model import Graph, Node
+from engine.language.mappings import RESERVED_PROPERTIES
+from engine.language.node_rules import mapping_lists
+from engine.language.paths import Path, parse_path
+from engine.language.settings import Lookup, fill_settings, setting_keys
+from engine.language.suffixes import rewrite_suffix
+from engine.limits import Limits
+from engine.state import Tree
+from engine.values import Value, equal
+
+_DEFAULT_LIMITS = Limits()
+
+
+def resolve_graph(graph: Graph, lookup: Lookup, limits: Limits = _DEFAULT_LIMITS) -> Graph:
+    """Fill `${…}`, expand dotted keys and sort maps. A node resolves to one object while its settings stay the same."""
+    return _with_each_node(graph, lambda node: _resolved(node, lookup, limits))
+
+
+def rewrite_suffixes(graph: Graph) -> Graph:
+    """Old `:type` suffixes as plugin calls, as at deployment."""
+    return _with_each_node(graph, _rewritten)
+
+
+def initial_state(graph: Graph) -> dict[str, Value]:
+    """What the nodes' properties put in a new instance's state."""
+    state = {}
+    for node in graph.nodes.values():
+        if node.skill is None:
+            state[node.alias] = node.properties
+        elif not RESERVED_PROPERTIES.issuperset(node.properties):
+            state[node.alias] = {key: item for key, item in node.properties.items() if key not in RESERVED_PROPERTIES}
+    return state
+
+
+def _with_each_node(graph: Graph, change: Callable[[Node], Node]) -> Graph:
+    changed = {key: new for key, node in graph.nodes.items() if (new := change(node)) is not node}
+    return replace(graph, nodes=graph.nodes | changed) if changed else graph
+
+
+def _resolved(node: Node, lookup: Lookup, limits: Limits) -> Node:
+    # The cache holds None for "the node itself", so that no node refers to itself and outlives its last user.
+    cached: tuple[dict[str, Value], Node | None] | None = node.derived.get("resolved")
+    if cached is None:
+        settings = {key: lookup(key) for text in _texts(node.properties) for key in setting_keys(text)}
+    elif not cached[0] or equal(settings := {key: lookup(key) for key in cached[0]}, cached[0]):
+        return cached[1] or node
+    try:
+        properties = {key: _filled_property(key, node, settings, limits) for key in sorted(node.properties)}
+    except Problem as problem:
+        raise problem.at(Site(node.alias)) from None
+    # repr, unlike ==, sees the order of keys.
+    resolved = None if repr(properties) == repr(node.properties) else replace(node, properties=properties)
+    node.derived["resolved"] = (settings, resolved)
+    return resolved or node
+
+
+def _filled_property(key: str, node: Node, settings: dict[str, Value], limits: Limits) -> Value:
+    written = node.properties[key]
+    value = _filled(written, settings.get, limits)
+    if value is None:
+        setting = clip(next(setting_keys(written)))
+        raise Problem(
+            "missing-setting",
+            f"Property '{key}' has no value, because the setting '{setting}' has none",
+            f'Set "{setting}" under [config] in minigraph.toml, or give a default: ${{{setting}:VALUE}}.',
+            line=f"{key}={written}",
+        )
+    return value
+
+
+def _filled(value: Value, lookup: Lookup, limits: Limits) -> Value:
+    kind = type(value)
+    if kind is str:
+        return (fill_settings(value, lookup) or None) if "${" in value else value
+    if kind is list:
+        return [_filled(item, lookup, limits) for item in value]
+    if kind is not dict:
+        return value
+    entries = {key: _filled(value[key], lookup, limits) for key in sorted(value)}
+    return _expanded(entries, limits) if any("." in key or "[" in key for key in entries) else entries
+
+
+def _expanded(entries: dict[str, Value], limits: Limits) -> Value:
+    tree = Tree({}, limits)
+    for key, item in entries.items():
+        tree.put(parse_path(key) or Path(key, (key,)), item)
+    return _sorted(tree.snapshot())
+
+
+def _sorted(value: Value) -> Value:
+    if type(value) is dict:
+        return {key: _sorted(value[key]) for key in sorted(value)}
+    return [_sorted(item) for item in value] if type(value) is list else value
+
+
+def _texts(value: Value) -> Iterator[str]:
+    """The texts that may hold a reference."""
+    if type(value) is str:
+        if "${" in value:
+            yield value
+    elif type(value) is dict or type(value) is list:
+        for item in value.values() if type(value) is dict else value:
+            yield from _texts(item)
+
+
+def _rewritten(node: Node) -> Node:
+    if "rewritten" not in node.derived:
+        lists = {
+            key: [rewrite_suffix(entry) if type(entry) is str else entry for entry in node.properties[key]]
+            for key in mapping_lists(node.types, node.properties)
+        }
+        changed = any(entries != node.properties[key] for key, entries in lists.items())
+        node.derived["rewritten"] = replace(node, properties=node.properties | lists) if changed else None
+    rewritten: Node | None = node.derived["rewritten"]
+    return rewritten or node

@@ -1,0 +1,115 @@
+"""A script: many edit commands in one text, as a model or an editor writes it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from engine.errors import Problem, clip
+from engine.language import commands
+from engine.language.commands import EditCommand, NodeHead, command_word, parse_first_line
+from engine.language.node_block import NodeBlock
+from engine.limits import Limits
+from engine.text_files import clean_text
+from engine.values import scrub, weigh
+
+_SKIPPED = ("#", "```", "~~~")  # comments and code fences
+_ONE_WORD_COMMANDS = frozenset({"run", "seen", "help", "session"})
+_TOOLS: dict[type, str] = {
+    commands.Instantiate: "the instantiate_graph tool, or pass bodies to build",
+    commands.UploadMock: "the instantiate_graph tool, or pass bodies to build",
+    commands.Run: "the run tool, or pass bodies to build",
+    commands.Execute: "the execute_node tool",
+    commands.Inspect: "the inspect tool",
+    commands.EditNode: "the describe_graph tool",
+    commands.DescribeNode: "the describe_graph tool",
+    commands.DescribeGraph: "the describe_graph tool",
+    commands.Export: "the export_graph tool",
+    commands.ImportGraph: "the import_graph tool",
+    commands.ImportNode: "the import_graph tool",
+    commands.Help: "the help tool",
+    commands.ListThings: "the describe_graph or list_graphs tool",
+}
+
+
+def parse_script(text: str, limits: Limits) -> list[tuple[int, EditCommand]]:
+    """Each command, with the number of its first line."""
+    if len(text) > limits.script_bytes or len(scrub(text).encode()) > limits.script_bytes:
+        raise limits.exceeded("script_bytes", "The script is too long")
+    reader = _ScriptReader(clean_text(scrub(text)), limits)
+    try:
+        return reader.read()
+    except Problem as problem:
+        raise at_script_line(problem, reader.block.line_number if reader.block else reader.number) from None
+
+
+def at_script_line(problem: Problem, number: int) -> Problem:
+    placed = problem.again()
+    placed.message = f"Line {number}: {problem.message}"
+    placed.details["script_line"] = number
+    return placed
+
+
+class _ScriptReader:
+    def __init__(self, text: str, limits: Limits) -> None:
+        self.limits = limits
+        self.lines = enumerate(text.split("\n"), 1)
+        self.number = 0
+        self.commands: list[tuple[int, EditCommand]] = []
+        self.head: NodeHead | None = None
+        self.block: NodeBlock | None = None
+        self.indent = ""
+        self.weight = 0
+
+    def read(self) -> list[tuple[int, EditCommand]]:
+        for self.number, written in self.lines:  # noqa: B020
+            line = written.strip()
+            if not line or line.startswith(_SKIPPED):
+                continue
+            if self.block and not _starts_command(line):
+                self.block.add(self.number, line, self._quoted_lines())
+            else:
+                self._end_block()
+                self.indent = written[: len(written) - len(written.lstrip())]
+                self._start(line)
+        self._end_block()
+        return self.commands
+
+    def _quoted_lines(self) -> Iterator[str]:
+        """The lines that follow, less the indentation of the command itself."""
+        for _, written in self.lines:
+            yield written.removeprefix(self.indent)
+
+    def _start(self, line: str) -> None:
+        if "=" in line.split()[0] or line.lower().startswith("with "):
+            fix = "Put it under the 'create node NAME' or 'update node NAME' line that it belongs to."
+            raise Problem("bad-command", f"'{clip(line)}' belongs to no node", fix)
+        command = parse_first_line(line)
+        if isinstance(command, NodeHead):
+            self.head = command
+            self.block = NodeBlock(command.name, command.type_name, self.limits, self.number)
+        elif isinstance(command, EditCommand):
+            self.commands.append((self.number, command))
+        else:
+            raise Problem(
+                "bad-command",
+                f"'{clip(line)}' is not an edit, and a script holds only create, update, delete and connect",
+                f"Take it out of the script and use {_TOOLS.get(type(command), 'the command tool')}.",
+            )
+
+    def _end_block(self) -> None:
+        if self.head and self.block:
+            command = self.head.command(self.block)
+            # An index pads its list, so a short script can describe a huge graph.
+            self.weight += weigh(command.properties, self.limits)
+            if self.weight > self.limits.state_bytes:
+                raise self.limits.exceeded("state_bytes", "The script's properties are too large")
+            self.commands.append((self.block.first_line, command))
+        self.head = self.block = None
+
+
+def _starts_command(line: str) -> bool:
+    """Whether a line under a node is a command, well formed or not, rather than a property such as `help = text`."""
+    first, *rest = line.split(None, 1)
+    if not rest:
+        return first.lower() in _ONE_WORD_COMMANDS
+    return (command_word(first) is not None or first.lower() == "disconnect") and not rest[0].startswith("=")

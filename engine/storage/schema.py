@@ -1,0 +1,41 @@
+"""The tables of state.db. Its `user_version` is the number of migrations applied; a released one never changes."""
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        """CREATE TABLE sessions (
+            name TEXT PRIMARY KEY,
+            revision INTEGER NOT NULL,
+            stamp INTEGER NOT NULL,  -- random at each change: a revision can recur after a delete
+            step INTEGER NOT NULL,  -- the history up to here can be undone, and the rest redone
+            nodes INTEGER NOT NULL,
+            purpose TEXT NOT NULL,
+            updated_ms INTEGER NOT NULL
+        ) WITHOUT ROWID""",
+        """CREATE TABLE parts (
+            session TEXT NOT NULL,
+            key TEXT NOT NULL,  -- a node's, or "source target" for a connection
+            record TEXT NOT NULL,  -- JSON, as in a graph file
+            PRIMARY KEY (session, key)
+        ) WITHOUT ROWID""",
+        """CREATE TABLE history (
+            session TEXT NOT NULL,
+            step INTEGER NOT NULL,
+            label TEXT NOT NULL,
+            records TEXT NOT NULL,  -- JSON: the parts that the step touched, as they are on its other side
+            PRIMARY KEY (session, step)
+        )""",
+        # count(*) reads the whole table, so the number of sessions is kept.
+        "CREATE TABLE session_count (sessions INTEGER NOT NULL)",
+        "INSERT INTO session_count VALUES (0)",
+        """CREATE TRIGGER session_added AFTER INSERT ON sessions
+            BEGIN UPDATE session_count SET sessions = sessions + 1; END""",
+        """CREATE TRIGGER session_removed AFTER DELETE ON sessions
+            BEGIN UPDATE session_count SET sessions = sessions - 1; END""",
+        "CREATE TABLE suspended (key TEXT PRIMARY KEY, record BLOB NOT NULL, expires_ms INTEGER NOT NULL)",
+        "CREATE INDEX suspended_by_expiry ON suspended (expires_ms)",
+        """CREATE TABLE runs (
+            id TEXT PRIMARY KEY, session TEXT NOT NULL, started_ms INTEGER NOT NULL, record BLOB NOT NULL
+        )""",
+        "CREATE INDEX runs_by_session ON runs (session, started_ms)",
+    ),
+)
