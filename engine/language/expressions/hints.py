@@ -9,8 +9,8 @@ NULL_TEST = "MAPPING: f:isNull(PATH) -> model.absent, then IF: {model.absent}"
 OPERATORS = "The operators are + - * / % ** < <= > >= == != && || ! and ? :."
 
 _CONTEXT = 30  # characters quoted from before the error
-# Each pattern is tried where the error is, and may look behind.
-_HABITS = [
+# Each pattern is tried where the error is, and may look behind. _STRAYS are for a character that starts no token.
+_STRAYS = [
     (r"\$\{|\$\(|\$\w", "Write a variable as {input.body.x}, with no $: ${key} reads the configuration."),
     (r"\{f:", "Plugins do not run in expressions. Write MAPPING: f:… -> model.x first, then use {model.x}."),
     (r"\{[^}]*:[^}]*\}", "A variable cannot hold a colon. Convert it in a MAPPING first, then use {model.x}."),
@@ -18,6 +18,8 @@ _HABITS = [
     (r"\}|(?<=\})\]\}", "Braces do not nest. Write MAPPING: list[{model.i}] -> model.item, then use {model.item}."),
     (r"['\"]", "Close the string with the quote that opened it."),
     (r"[‘’“”`]", "Put text in straight quotes: 'text'."),
+]
+_HABITS = [
     (r"(?<=[=!]=)=", "Write == or !=, which never convert types."),
     (r"=[<>]", "Write <= or >=."),
     (r"(?<=<)>", "Write != for 'not equal'."),
@@ -43,7 +45,8 @@ def syntax_error(text: str, found: Token, expected: str, fix: str = "") -> Probl
     before = text[: found.start].rstrip()
     cut = "…" if len(before) > _CONTEXT else ""
     where = f"after '{cut}{before[-_CONTEXT:]}'" if before else "at the start"
-    habits = (advice for pattern, advice in _HABITS if re.compile(pattern).match(text, found.start))
+    known = [*_STRAYS, *_HABITS] if found.kind == "stray" else _HABITS
+    habits = (advice for pattern, advice in known if re.compile(pattern).match(text, found.start))
     return Problem(
         "bad-expression",
         f"Expected {expected} but found {what} {where} (column {found.start + 1} of the expression)",
