@@ -43,8 +43,9 @@ def compile_alone(term: Alone, scope: Scope) -> Operand:
         raise _unusable(term.variable, value)
 
     kinds = _ANY if logical else _NUMBER_OR_BOOLEAN
-    as_number = _numbers_first(term.variable, scope.number(Operand(term, bind, kinds)))
-    return Operand(term, _numbers_first(term.variable, bind), kinds, as_number=as_number)
+    keys = _map_keys(term.variable)
+    as_number = _numbers_first(keys, scope.number(Operand(term, bind, kinds)))
+    return Operand(term, _numbers_first(keys, bind), kinds, as_number=as_number)
 
 
 def compile_joined(term: Joined, scope: Scope) -> Operand:
@@ -103,11 +104,16 @@ def _reader(variable: Variable, scope: Scope, *, optional: bool = True) -> Reade
     return compile_source(parse_key(variable.key), scope.site, optional=optional, borrowed=True)
 
 
-def _numbers_first(variable: Variable, otherwise: Evaluator) -> Evaluator:
+def _map_keys(variable: Variable) -> list[str]:
+    """The variable's path if it goes through maps only, else nothing."""
+    is_plain = isinstance(parse_key(variable.key), PathRead) and "[" not in variable.key
+    path = parse_path(variable.key) if is_plain else None
+    return path.text.split(".") if path else []
+
+
+def _numbers_first(keys: list[str], otherwise: Evaluator) -> Evaluator:
     """Most variables are finite numbers two or three map keys down. Those take one call and no conversions."""
-    path = parse_path(variable.key) if isinstance(parse_key(variable.key), PathRead) else None
-    keys: Value = path.steps if path else ()
-    if len(keys) not in (2, 3) or not all(type(key) is str for key in keys):
+    if len(keys) not in (2, 3):
         return otherwise
     a, b, c = keys[0], keys[1], keys[-1]
 

@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from engine.language.memo import parsed_once
 from engine.language.templates import Scanner, Template, cut_template, no_variables, scan_variables
 
 CONSTANT_KINDS = ("text", "int", "long", "float", "double", "boolean", "map", "file", "classpath")
@@ -69,6 +70,7 @@ def parse_source(text: str, scan: Scanner = scan_variables) -> Source:
     return _SourceParser(text, scan).source(0, len(text))
 
 
+@parsed_once
 def parse_key(text: str) -> Source:
     """What stands between a variable's braces."""
     return parse_source(text, no_variables)
