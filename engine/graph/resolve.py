@@ -14,14 +14,14 @@ from engine.language.settings import Lookup, fill_settings, setting_keys
 from engine.language.suffixes import rewrite_suffix
 from engine.limits import Limits
 from engine.state import Tree
-from engine.values import Value, equal
+from engine.values import Value, equal, weigh
 
 _DEFAULT_LIMITS = Limits()
 
 
 def resolve_graph(graph: Graph, lookup: Lookup, limits: Limits = _DEFAULT_LIMITS) -> Graph:
     """Fill `${…}`, expand dotted keys and sort maps. A node resolves to one object while its settings stay the same."""
-    return _with_each_node(graph, lambda node: _resolved(node, lookup, limits))
+    return _with_each_node(graph, _Resolver(lookup, limits).resolved)
 
 
 def rewrite_suffixes(graph: Graph) -> Graph:
@@ -45,54 +45,60 @@ def _with_each_node(graph: Graph, change: Callable[[Node], Node]) -> Graph:
     return replace(graph, nodes=graph.nodes | changed) if changed else graph
 
 
-def _resolved(node: Node, lookup: Lookup, limits: Limits) -> Node:
-    # The cache holds None for "the node itself", so that no node refers to itself and outlives its last user.
-    cached: tuple[dict[str, Value], Node | None] | None = node.derived.get("resolved")
-    if cached is None:
-        settings = {key: lookup(key) for text in _texts(node.properties) for key in setting_keys(text)}
-    elif not cached[0] or equal(settings := {key: lookup(key) for key in cached[0]}, cached[0]):
-        return cached[1] or node
-    try:
-        properties = {key: _filled_property(key, node, settings, limits) for key in sorted(node.properties)}
-    except Problem as problem:
-        raise problem.at(Site(node.alias)) from None
-    # repr, unlike ==, sees the order of keys.
-    resolved = None if repr(properties) == repr(node.properties) else replace(node, properties=properties)
-    node.derived["resolved"] = (settings, resolved)
-    return resolved or node
+class _Resolver:
+    def __init__(self, lookup: Lookup, limits: Limits) -> None:
+        self.lookup = lookup
+        self.limits = limits
+        self.expanded_weight = 0
+
+    def resolved(self, node: Node) -> Node:
+        # The cache holds None for "the node itself", so that no node refers to itself and outlives its last user.
+        cached: tuple[dict[str, Value], Node | None] | None = node.derived.get("resolved")
+        if cached and (not cached[0] or all(equal(self.lookup(key), value) for key, value in cached[0].items())):
+            return cached[1] or node
+        settings = {key: self.lookup(key) for text in _texts(node.properties) for key in setting_keys(text)}
+        try:
+            properties = {key: self.filled(node.properties[key], settings) for key in sorted(node.properties)}
+            for key, value in properties.items():
+                if value is None:
+                    raise _missing_setting(key, node.properties[key])
+        except Problem as problem:
+            raise problem.at(Site(node.alias)) from None
+        # repr, unlike ==, sees the order of keys.
+        resolved = None if repr(properties) == repr(node.properties) else replace(node, properties=properties)
+        node.derived["resolved"] = (settings, resolved)
+        return resolved or node
+
+    def filled(self, value: Value, settings: dict[str, Value]) -> Value:
+        kind = type(value)
+        if kind is str:
+            return (fill_settings(value, settings.get) or None) if "${" in value else value
+        if kind is list:
+            return [self.filled(item, settings) for item in value]
+        if kind is not dict:
+            return value
+        entries = {key: self.filled(value[key], settings) for key in sorted(value)}
+        return self.expanded(entries) if any("." in key or "[" in key for key in entries) else entries
+
+    def expanded(self, entries: dict[str, Value]) -> Value:
+        tree = Tree({}, self.limits)
+        for key, item in entries.items():
+            tree.put(parse_path(key) or Path(key, (key,)), item)
+        # An index pads its list, so a small file can describe a huge graph.
+        self.expanded_weight += weigh(tree.root, self.limits)
+        if self.expanded_weight > self.limits.state_bytes:
+            raise self.limits.exceeded("state_bytes", "The graph's properties are too large")
+        return _sorted(tree.snapshot())
 
 
-def _filled_property(key: str, node: Node, settings: dict[str, Value], limits: Limits) -> Value:
-    written = node.properties[key]
-    value = _filled(written, settings.get, limits)
-    if value is None:
-        setting = clip(next(setting_keys(written)))
-        raise Problem(
-            "missing-setting",
-            f"Property '{key}' has no value, because the setting '{setting}' has none",
-            f'Set "{setting}" under [config] in minigraph.toml, or give a default: ${{{setting}:VALUE}}.',
-            line=f"{key}={written}",
-        )
-    return value
-
-
-def _filled(value: Value, lookup: Lookup, limits: Limits) -> Value:
-    kind = type(value)
-    if kind is str:
-        return (fill_settings(value, lookup) or None) if "${" in value else value
-    if kind is list:
-        return [_filled(item, lookup, limits) for item in value]
-    if kind is not dict:
-        return value
-    entries = {key: _filled(value[key], lookup, limits) for key in sorted(value)}
-    return _expanded(entries, limits) if any("." in key or "[" in key for key in entries) else entries
-
-
-def _expanded(entries: dict[str, Value], limits: Limits) -> Value:
-    tree = Tree({}, limits)
-    for key, item in entries.items():
-        tree.put(parse_path(key) or Path(key, (key,)), item)
-    return _sorted(tree.snapshot())
+def _missing_setting(key: str, written: str) -> Problem:
+    setting = clip(next(setting_keys(written)))
+    return Problem(
+        "missing-setting",
+        f"Property '{key}' has no value, because the setting '{setting}' has none",
+        f'Set "{setting}" under [config] in minigraph.toml, or give a default: ${{{setting}:VALUE}}.',
+        line=f"{key}={written}",
+    )
 
 
 def _sorted(value: Value) -> Value:
