@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from engine.errors import Problem, Site, clip
 from engine.graph.model import Connection, Graph, Node, Relation, unknown_node
-from engine.graph.properties import patched, stored_properties
+from engine.graph.properties import nested, patched, stored_properties
 from engine.graph.rename import Renaming
 from engine.language.commands import Connect, CreateNode, DeleteNode, Disconnect, EditCommand, PatchNode, UpdateNode
 from engine.language.node_rules import check_alias, check_mappings, check_types
@@ -88,7 +88,7 @@ class Editor:
             properties = node.properties if patch.properties is None else patch.properties
             if patch.set or patch.unset:
                 try:
-                    properties = patched(properties, patch.set, patch.unset, self._limits)
+                    properties = patched(nested(properties, self._limits), patch.set, patch.unset, self._limits)
                 except Problem as problem:
                     raise problem.at(Site(node.alias)) from None
             changed, notice = self._checked(node.alias, node.types if patch.types is None else patch.types, properties)
@@ -103,7 +103,7 @@ class Editor:
         """The node to store, and the notice of any old suffixes that were rewritten."""
         try:
             types = check_types(types)
-            properties = stored_properties(properties, self._limits)
+            properties = stored_properties(nested(properties, self._limits), self._limits)
         except Problem as problem:
             raise problem.at(Site(name)) from None
         lists = check_mappings(name, types, properties)

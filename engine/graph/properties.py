@@ -16,16 +16,22 @@ from engine.values import Value, admit, kind_of, scrub
 
 
 def stored_properties(properties: dict[str, Value], limits: Limits) -> dict[str, Value]:
-    """A checked copy, with the keys of every map sorted."""
+    """A checked copy, with the keys of every map sorted. A dotted key stays as written: it nests at instantiation."""
     stored = {}
     for key in sorted(properties):
-        if not NAME.fullmatch(key):
-            raise _bad_key(key)
+        if not NAME.fullmatch(key) and None in property_path(scrub(key)).steps:
+            fix = f'In a graph file a list is a list: "{clip(scrub(key).partition("[")[0])}": ["first", "second"].'
+            raise Problem("bad-property", f"'{clip(scrub(key))}' is not a valid property key", fix)
         if properties[key] is None:
             fix = "Give it a value, or leave it out. To remove a property from a node, use unset."
             raise Problem("bad-property", f"Property '{clip(key)}' is null", fix)
-        stored[key] = _stored(properties[key], key, limits, 1)
+        stored[scrub(key)] = _stored(properties[key], key, limits, 1)
     return stored
+
+
+def nested(properties: dict[str, Value], limits: Limits) -> Value:
+    """The properties with keys such as `size.w` and `mapping[]` read as paths, as a node block reads them."""
+    return properties if all(map(NAME.fullmatch, properties)) else patched({}, properties, (), limits)
 
 
 def patched(properties: dict[str, Value], to_set: dict[str, Value], unset: Iterable[str], limits: Limits) -> Value:
@@ -80,11 +86,3 @@ def _stored(value: Value, key: str, limits: Limits, depth: int) -> Value:
         return number
     found = number if kind in (int, float) else kind_of(value)
     raise Problem("bad-property", f"Property '{clip(key)}' holds {found}, which JSON cannot", "Write it as text.")
-
-
-def _bad_key(key: str) -> Problem:
-    if key.endswith("[]"):
-        fix = f'In JSON a list is a list: "{clip(key[:-2])}": ["first", "second"].'
-    else:
-        fix = 'Use only A-Z, a-z, 0-9, _ and -. Nest a map for a dotted key: {"size": {"width": 2}}.'
-    return Problem("bad-property", f"'{clip(scrub(key))}' is not a valid property key", fix)

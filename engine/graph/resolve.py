@@ -62,6 +62,7 @@ class _Resolver:
             for key, value in properties.items():
                 if value is None:
                     raise _missing_setting(key, node.properties[key])
+            properties = self.expanded(properties)
         except Problem as problem:
             raise problem.at(Site(node.alias)) from None
         # repr, unlike ==, sees the order of keys.
@@ -77,10 +78,11 @@ class _Resolver:
             return [self.filled(item, settings) for item in value]
         if kind is not dict:
             return value
-        entries = {key: self.filled(value[key], settings) for key in sorted(value)}
-        return self.expanded(entries) if any("." in key or "[" in key for key in entries) else entries
+        return self.expanded({key: self.filled(value[key], settings) for key in sorted(value)})
 
     def expanded(self, entries: dict[str, Value]) -> Value:
+        if not any("." in key or "[" in key for key in entries):
+            return entries
         tree = Tree({}, self.limits)
         for key, item in entries.items():
             tree.put(parse_path(key) or Path(key, (key,)), item)

@@ -74,6 +74,7 @@ class NodeBlock:
         try:
             path = property_path(key.strip())
         except Problem as problem:
+            problem.fix = f"Write KEY=VALUE. {problem.fix}"
             raise _likelier_mistake(line) or problem from None
         value = value.strip()
         if value.startswith(QUOTES):

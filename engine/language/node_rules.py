@@ -45,7 +45,7 @@ def property_path(key: str) -> Path:
         raise Problem(
             "bad-property",
             f"'{clip(key)}' is not a valid property key",
-            "Write KEY=VALUE. A key starts with a name (A-Z, a-z, 0-9, _, -) and may go on with .key, [0] or [].",
+            "A key starts with a name (A-Z, a-z, 0-9, _, -) and may go on with .key, [0] or [].",
         )
     return path
 

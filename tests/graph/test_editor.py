@@ -78,7 +78,7 @@ def test_a_patch_changes_only_what_it_names(patch, changed):
         (CreateNode("A", (), {}), "node-exists", "update node"),
         (CreateNode("next", (), {}), "reserved-name", "next-step"),
         (CreateNode("c", ("a b",), {}), "bad-name", "a-b"),
-        (CreateNode("c", (), {"mapping[]": ["a -> b"]}), "bad-property", '"mapping": ['),
+        (CreateNode("c", (), {"first name": 1}), "bad-property", "starts with a name"),
         (CreateNode("c", (), {"k": None}), "bad-property", "leave it out"),
         (CreateNode("c", (), {"k": [float("nan")]}), "bad-property", "text"),
         (CreateNode("c", (), {"k": 10**400}), "bad-property", "text"),
@@ -101,6 +101,12 @@ def test_a_refused_edit_changes_nothing(command, code, in_fix):
     problem = refusal(editor.apply, command)
     assert (problem.code, editor.graph()) == (code, graph)
     assert in_fix in problem.fix
+
+
+def test_a_tools_keys_may_be_paths():
+    editor = Editor(Graph(), LIMITS)
+    editor.apply(CreateNode("a", (), {"size.w": 2, "mapping[]": ["a -> b", "c -> d"]}))
+    assert editor.graph().node("a").properties == {"mapping": ["a -> b", "c -> d"], "size": {"w": 2}}
 
 
 def test_the_number_of_nodes_is_limited():

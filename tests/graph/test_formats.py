@@ -50,6 +50,7 @@ def test_a_loose_file_is_written_back_in_full_and_in_order(encoding):
         ({"nodes": [A | {"alias": "Input"}]}, "reserved"),
         ({"nodes": [A | {"properties": {"k": None}}]}, "nodes[0] (a): Property 'k' is null"),
         ({"nodes": [A | {"properties": {"a b": 1}}]}, "'a b' is not a valid property key"),
+        ({"nodes": [A | {"properties": {"l[]": 1}}]}, "'l[]' is not a valid property key"),
         ({"nodes": [A], "connections": [{"source": "a", "target": "c"}]}, "connections[0] (a -> c): There is no node"),
         ({"nodes": [A], "connections": [{"source": "a", "target": "A"}]}, "itself"),
         ({"nodes": [A], "connections": [{"source": "a"}]}, '"target" is missing'),

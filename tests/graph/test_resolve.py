@@ -22,6 +22,12 @@ def test_dotted_keys_are_expanded_and_sorted():
     assert repr(expanded) == repr({"l": [None, 3], "odd..key": 4, "zone": {"eu": 1, "us": 2}})
 
 
+def test_a_files_dotted_property_stays_in_the_draft_and_nests_in_the_instance():
+    graph = graph_of(a={"zone.eu": 2, "zone.us": 3})
+    assert graph.node("a").properties == {"zone.eu": 2, "zone.us": 3}
+    assert initial_state(resolve_graph(graph, {}.get)) == {"a": {"zone": {"eu": 2, "us": 3}}}
+
+
 def test_a_node_resolves_to_one_object_until_its_settings_change():
     graph, settings = graph_of(plain={"k": "1"}, filled={"k": "${k}"}), {"k": 1}
     first = resolve_graph(graph, settings.get)
