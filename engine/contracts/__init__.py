@@ -1,0 +1,22 @@
+"""What a graph takes, gives and does to the world, worked out from its text. Nothing here raises on a faulty graph."""
+
+from engine.contracts.calls import Write, effect_problems, is_remote, is_write
+from engine.contracts.contract import Contract, Field, contract_of
+from engine.contracts.effects import Effects, NodeEffect, effects_of
+from engine.contracts.needs import Callees
+from engine.contracts.ranking import rank
+
+__all__ = [
+    "Callees",
+    "Contract",
+    "Effects",
+    "Field",
+    "NodeEffect",
+    "Write",
+    "contract_of",
+    "effect_problems",
+    "effects_of",
+    "is_remote",
+    "is_write",
+    "rank",
+]

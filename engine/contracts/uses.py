@@ -1,0 +1,189 @@
+"""What a source or an expression reads, and what it shows about each value."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from engine.language.expressions import tree
+from engine.language.paths import Step, parse_path
+from engine.language.sources import Constant, MapConstant, PathRead, PluginCall, Query, Source, parse_key, templates_of
+from engine.language.templates import Template
+
+Steps = tuple[Step, ...]
+
+
+class Demand(NamedTuple):
+    """What a reader wants of a value."""
+
+    type: str | None = None
+    fatal: bool = False  # the run fails if there is no value
+    enforced: bool = False  # the run fails if the value has another type
+    guarded: bool = False  # the author has provided for its absence
+
+    def loosened(self) -> "Demand":
+        return Demand(self.type, guarded=self.guarded)
+
+
+class Use(NamedTuple):
+    steps: Steps
+    demand: Demand
+
+
+ANY = Demand()
+GUARDED = Demand(guarded=True)
+LIST = Demand("array", fatal=True, enforced=True)
+_NUMBER = Demand("number", fatal=True)  # not enforced: text that holds a number will do
+_BOOLEAN = Demand("boolean", fatal=True)
+
+_CONSTANT_TYPES = {
+    "text": "string", "int": "integer", "long": "integer", "float": "number", "double": "number", "boolean": "boolean",
+}  # fmt: skip
+_RULE_TYPES = {
+    "String": "string", "Integer": "integer", "Long": "integer", "Float": "number", "Double": "number",
+    "Boolean": "boolean", "Map": "object", "List": "array",
+}  # fmt: skip
+_ARITHMETIC = ("add", "subtract", "multiply", "div", "mod", "increment", "decrement", "round")
+_ARGUMENTS: dict[str, tuple[Demand, ...]] = {  # the last stands for all further ones
+    **dict.fromkeys((*_ARITHMETIC, "gt", "lt"), (_NUMBER,)),
+    **dict.fromkeys(("and", "or"), (_BOOLEAN, Demand("boolean"))),
+    **dict.fromkeys(("not", "ternary"), (_BOOLEAN, ANY)),
+    **dict.fromkeys(("getFirst", "getLast"), (LIST,)),
+    **dict.fromkeys(("uniqueSet", "updateListOfMap"), (Demand("array"), ANY)),
+    **dict.fromkeys(("isNull", "notNull"), (GUARDED,)),
+    **dict.fromkeys(("startsWith", "endsWith"), (Demand("string"),)),
+    "substring": (Demand("string"), Demand("integer")),
+    "isEmpty": (Demand(fatal=True),),
+}
+_RESULTS = {
+    **dict.fromkeys(_ARITHMETIC, "number"),
+    **dict.fromkeys(("not", "and", "or", "isNull", "notNull", "eq", "ne", "gt", "lt", "isEmpty"), "boolean"),
+    **dict.fromkeys(("startsWith", "endsWith", "includes", "setConfig"), "boolean"),
+    **dict.fromkeys(("concat", "substring", "uuid", "dateTime"), "string"),
+    **dict.fromkeys(("listOfMap", "updateListOfMap", "uniqueSet"), "array"),
+    "length": "integer",
+}
+_LITERAL_TYPES: dict[type, str] = {tree.Number: "number", tree.String: "string", tree.Boolean: "boolean"}
+_QUERY_STEP = re.compile(r"\.([\w-]+)|\['([^'.\[\]\\]+)'\]|\[(?:[0-9*]+|\?[^\[\]]*)\]")
+
+
+def exact_path(source: Source) -> Steps | None:
+    """The path, if the source is nothing but a fixed one."""
+    path = parse_path(source.text) if isinstance(source, PathRead) and source.path.is_fixed else None
+    return path.steps if path and None not in path.steps else None
+
+
+def type_of(source: Source) -> str | None:
+    """The type that a constant or a plugin gives by its form."""
+    match source:
+        case MapConstant():
+            return "object"
+        case Constant():
+            return _CONSTANT_TYPES.get(source.kind)
+        case PluginCall(nested=False, name="validate", arguments=(_, rule)):
+            parts = _rule_parts(rule)
+            return "boolean" if parts and parts[-1].lower() == "evaluate" else _rule_demand(rule).type
+        case PluginCall(nested=False) if source.name in _CONSTANT_TYPES:
+            return _CONSTANT_TYPES[source.name] if len(source.arguments) == 1 else "array"
+        case PluginCall(nested=False):
+            return _RESULTS.get(source.name)
+    return None
+
+
+def choices_of(source: Source) -> tuple[Source, ...]:
+    """The arguments that a plugin may give back unchanged."""
+    if not isinstance(source, PluginCall):
+        return ()
+    picks = {"defaultValue": slice(2), "ternary": slice(1, 3), "validate": slice(1), "uniqueSet": slice(1)}
+    return source.arguments[picks.get(source.name, slice(0))]
+
+
+def source_uses(source: Source, demand: Demand = ANY) -> Iterator[Use]:
+    for template in templates_of(source):
+        for variable in template.variables:
+            yield from source_uses(parse_key(variable.key))
+    if steps := exact_path(source):
+        yield Use(steps, demand)
+    elif isinstance(source, PluginCall):
+        demands = _argument_demands(source, demand)
+        for position, argument in enumerate(source.arguments):
+            yield from source_uses(argument, demands[min(position, len(demands) - 1)])
+    elif isinstance(source, Query):
+        yield Use(_query_start(source.text), Demand(guarded=demand.guarded))
+    elif not isinstance(source, Constant | MapConstant):
+        yield Use(_fixed_start(source.path), Demand(guarded=demand.guarded))
+
+
+def expression_uses(expression: tree.Expression, *, computed: bool) -> Iterator[Use]:
+    pending = [(expression.root, _NUMBER if computed and not expression.logical else Demand(fatal=True), True)]
+    while pending:
+        term, demand, evaluated = pending.pop()
+        if isinstance(term, tree.Alone):
+            yield from source_uses(parse_key(term.variable.key), demand if evaluated else demand.loosened())
+        elif isinstance(term, tree.String | tree.Joined):
+            for part in term.parts:
+                if not isinstance(part, str):
+                    yield from source_uses(parse_key(part.key), GUARDED if isinstance(term, tree.String) else ANY)
+        else:
+            lazy = isinstance(term, tree.Choice) or (
+                isinstance(term, tree.Chain) and term.operators[0] in tree.CONNECTIVES
+            )
+            wanted, inside = _operand_demand(term, expression.logical), tree.children(term)
+            pending += reversed([(child, wanted, evaluated and not (lazy and n)) for n, child in enumerate(inside)])
+
+
+def _operand_demand(term: tree.Term, logical: bool) -> Demand:
+    if isinstance(term, tree.Call) or (isinstance(term, tree.Unary) and term.operators[-1] != "!"):
+        return _NUMBER
+    if not isinstance(term, tree.Chain) or term.operators[0] in tree.CONNECTIVES:
+        return Demand(fatal=True)
+    if term.operators[0] in tree.EQUALITIES | tree.ORDERINGS:
+        shown = [_LITERAL_TYPES[type(side)] for side in term.operands if type(side) in _LITERAL_TYPES]
+        if len(term.operands) > 2 or not shown:
+            return Demand(fatal=True)
+        return Demand(shown[0], fatal=True, enforced=term.operators[0] in tree.EQUALITIES)
+    may_join_text = "+" in term.operators and (logical or tree.String in map(type, term.operands))
+    return Demand(fatal=True) if may_join_text else _NUMBER
+
+
+def _argument_demands(call: PluginCall, outer: Demand) -> tuple[Demand, ...]:
+    if call.name == "validate" and len(call.arguments) == 2:
+        return _rule_demand(call.arguments[1]), ANY
+    if call.name == "defaultValue" and len(call.arguments) > 1:
+        shown = type_of(call.arguments[1])
+        return Demand(outer.type or ("number" if shown == "integer" else shown), guarded=True), GUARDED
+    return _ARGUMENTS.get(call.name, (ANY,))
+
+
+def _rule_parts(rule: Source) -> list[str]:
+    if not (isinstance(rule, Constant) and rule.kind == "text" and rule.body.is_fixed):
+        return []
+    return [part for part in map(str.strip, rule.body.text.split(";")) if part]
+
+
+def _rule_demand(rule: Source) -> Demand:
+    parts = _rule_parts(rule)
+    terms = [part for part in parts if part.lower() != "required"]
+    shown = _RULE_TYPES.get(terms[1]) if len(terms) > 1 else None
+    required = len(terms) < len(parts)
+    if not parts or parts[-1].lower() == "evaluate":
+        return Demand(shown, guarded=not required)
+    return Demand(shown, fatal=required, enforced=shown is not None, guarded=not required)
+
+
+def _fixed_start(template: Template) -> Steps:
+    """The whole segments before the first variable."""
+    text = template.text
+    if not template.is_fixed:
+        head = template.parts[0] if isinstance(template.parts[0], str) else ""
+        text = f"{head}]" if head.endswith("[") else head.rpartition(".")[0]
+    path = parse_path(text)
+    return path.steps if path else ()
+
+
+def _query_start(query: str) -> Steps:
+    steps: list[Step] = []
+    position = 1
+    while match := _QUERY_STEP.match(query, position):
+        steps.append(match[1] or match[2])
+        position = match.end()
+    return tuple(steps)
