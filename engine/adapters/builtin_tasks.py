@@ -90,4 +90,4 @@ def _key(call: Call, record: dict[str, Value], expected: str) -> str:
 
 
 def _fields(call: Call) -> dict[str, Value]:
-    return without_nulls(call.body) if type(call.body) is dict else {}  # type: ignore[no-any-return]
+    return without_nulls(call.body) if type(call.body) is dict else {}

@@ -169,7 +169,7 @@ class _Body(httpx.AsyncByteStream):
         self._connection = connection
         self._release = release
 
-    def __aiter__(self) -> AsyncIterator[bytes]:  # type: ignore[override]
+    def __aiter__(self) -> AsyncIterator[bytes]:
         return self
 
     async def __anext__(self) -> bytes:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sqlite3
 import time
 from typing import TYPE_CHECKING, Protocol
 
@@ -40,46 +39,40 @@ def undecodable(key: str) -> Problem:
 
 class SqliteStore:
     def __init__(self, database: Database) -> None:
-        self.database = database
+        self._database = database
         self._next_purge_ms = 0
 
     def put(self, key: str, record: dict[str, Value], ttl_s: int) -> None:
         encoded = json.dumps({"format": _FORMAT, "record": dump_exact(record)}, separators=(",", ":")).encode("ascii")
         now = _now_ms()
-        try:
-            with self.database.write() as connection:
-                self._require_durability()
-                if now >= self._next_purge_ms:
-                    connection.execute("DELETE FROM suspended WHERE expires_ms <= ?", (now,))
-                    self._next_purge_ms = now + _PURGE_EVERY_MS
-                connection.execute(
-                    "INSERT OR REPLACE INTO suspended (key, record, expires_ms) VALUES (?, ?, ?)",
-                    (key, encoded, now + ttl_s * 1000),
-                )
-        except sqlite3.Error as error:
-            raise _database_failure(error) from None
+        with self._database.write() as connection:
+            self._require_durability()
+            if now >= self._next_purge_ms:
+                connection.execute("DELETE FROM suspended WHERE expires_ms <= ?", (now,))
+                self._next_purge_ms = now + _PURGE_EVERY_MS
+            connection.execute(
+                "INSERT OR REPLACE INTO suspended (key, record, expires_ms) VALUES (?, ?, ?)",
+                (key, encoded, now + ttl_s * 1000),
+            )
 
     def take(self, key: str) -> dict[str, Value] | None:
-        try:
-            if not self.database.read(_LIVE_RECORD, (key, _now_ms())):  # a fresh run needs no write lock
+        if not self._database.read(_LIVE_RECORD, (key, _now_ms())):  # a fresh run needs no write lock
+            return None
+        with self._database.write() as connection:
+            self._require_durability()
+            row = connection.execute(_LIVE_RECORD, (key, _now_ms())).fetchone()
+            if row is None:
                 return None
-            with self.database.write() as connection:
-                self._require_durability()
-                row = connection.execute(_LIVE_RECORD, (key, _now_ms())).fetchone()
-                if row is None:
-                    return None
-                record = _decoded(key, row[0])
-                connection.execute("DELETE FROM suspended WHERE key = ?", (key,))
-        except sqlite3.Error as error:
-            raise _database_failure(error) from None
+            record = _decoded(key, row[0])
+            connection.execute("DELETE FROM suspended WHERE key = ?", (key,))
         if record is None:
             raise undecodable(key)
         return record
 
     def _require_durability(self) -> None:
-        if self.database.unsaved:
-            fix = "Make the workspace writable, or set [store] url in minigraph.toml."
-            raise store_failure(f"Workflows cannot suspend or resume here: {self.database.unsaved}", fix)
+        if self._database.unsaved:
+            message = f"Workflows cannot suspend or resume here. {self._database.unsaved}"
+            raise store_failure(message, "Make the workspace writable, or set [store] url in minigraph.toml.")
 
 
 def _decoded(key: str, encoded: bytes) -> dict[str, Value] | None:
@@ -92,10 +85,6 @@ def _decoded(key: str, encoded: bytes) -> dict[str, Value] | None:
     except (ValueError, TypeError, KeyError, RecursionError):
         return None
     return record if type(record) is dict else None
-
-
-def _database_failure(error: sqlite3.Error) -> Problem:
-    return store_failure(f"The workflow store failed: {error}", "Check .minigraph/state.db and the disk it is on.")
 
 
 def _now_ms() -> int:

@@ -7,6 +7,7 @@ import queue
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -71,16 +72,15 @@ class DaemonThreads:
 class SideLoop:
     """An event loop for users' coroutines, so that one that blocks cannot freeze ours.
 
-    They all share it, since a module's locks and clients belong to one loop. A loop that is stuck is left behind.
+    They all share it, since a module's locks and clients belong to one loop. A spare steps in only while it is stuck.
     """
 
     def __init__(self) -> None:
-        self._current: _LoopThread | None = None
-        self._left_behind: list[_LoopThread] = []
+        self._threads: list[_LoopThread] = []
 
     async def run(self, work: Callable[[], Awaitable[T]], most_threads: int) -> T:
         while True:
-            thread = self._current = self._current or self._new_thread(most_threads)
+            thread = next((each for each in self._threads if not each.stuck), None) or self._new_thread(most_threads)
             started: Future[None] = Future()
             running = asyncio.wrap_future(thread.submit(work, started))
             try:
@@ -90,42 +90,38 @@ class SideLoop:
             finally:
                 started.cancel()
                 running.cancel()
-            if self._current is thread:
-                self._left_behind.append(thread)
-                self.close()
+            thread.avoid_until_it_moves()
 
     def close(self) -> None:
-        if self._current:
-            self._current.retire()
-            self._current = None
+        while self._threads:
+            self._threads.pop().stop()
 
     def _new_thread(self, most_threads: int) -> _LoopThread:
-        self._left_behind = [thread for thread in self._left_behind if thread.is_alive()]
-        if len(self._left_behind) >= most_threads:
+        if len(self._threads) >= most_threads:
             raise ThreadsExhausted
         thread = _LoopThread()
         thread.start()
+        self._threads.append(thread)
         return thread
 
 
 class _LoopThread(threading.Thread):
     def __init__(self) -> None:
         super().__init__(name="minigraph-tasks", daemon=True)
+        self.stuck = False
         self._loop = asyncio.new_event_loop()
-        self._running = 0
-        self._retired = False
+        self._closing = self._loop.create_future()
 
     def run(self) -> None:
         asyncio.set_event_loop(self._loop)
-        while not self._retired or self._running:
-            try:
-                self._loop.run_forever()
-            except (SystemExit, KeyboardInterrupt):  # asyncio lets these out of a task that a user's task started
-                continue
+        while not self._closing.done():
+            with suppress(SystemExit, KeyboardInterrupt, RuntimeError):  # a task may exit, or stop its loop
+                self._loop.run_until_complete(self._closing)
         leftovers = asyncio.all_tasks(self._loop)
         for task in leftovers:
             task.cancel()
-        self._loop.run_until_complete(asyncio.gather(*leftovers, asyncio.sleep(0), return_exceptions=True))
+        if leftovers:
+            self._loop.run_until_complete(asyncio.wait(leftovers))
         self._loop.close()
 
     def submit(self, work: Callable[[], Awaitable[T]], started: Future[None]) -> Future[T]:
@@ -134,23 +130,14 @@ class _LoopThread(threading.Thread):
         async def claimed() -> T:
             if not started.set_running_or_notify_cancel():
                 raise asyncio.CancelledError
-            self._running += 1
-            try:
-                return await work()
-            finally:
-                self._running -= 1
-                self._stop_if_done()
+            return await work()
 
         return asyncio.run_coroutine_threadsafe(claimed(), self._loop)
 
-    def retire(self) -> None:
-        """End once the work that has started is over."""
-        self._loop.call_soon_threadsafe(self._retire)
+    def avoid_until_it_moves(self) -> None:
+        self.stuck = True
+        with suppress(RuntimeError):  # closed meanwhile
+            self._loop.call_soon_threadsafe(setattr, self, "stuck", False)
 
-    def _retire(self) -> None:
-        self._retired = True
-        self._stop_if_done()
-
-    def _stop_if_done(self) -> None:
-        if self._retired and not self._running:
-            self._loop.stop()
+    def stop(self) -> None:
+        self._loop.call_soon_threadsafe(self._closing.set_result, None)

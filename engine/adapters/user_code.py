@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import asyncio
 import inspect
 import re
 import traceback
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from engine.adapters.threads import DaemonThreads, SideLoop, ThreadsExhausted
 from engine.adapters.user_modules import UserModules
@@ -38,29 +38,30 @@ class UserCode:
         file, _, name = call.rpartition(":")
         path = self._root / file
 
+        # A failure comes back as a value: raised, it would be logged as unhandled once the caller has given up.
         def begin() -> Any:
             try:
                 result = start(self._function(path, file, name))
                 return result if inspect.isawaitable(result) else finish(result)
             except BaseException as error:
-                raise self._explained(error, path) from None
+                return self._explained(error, path)
 
-        async def carry_on() -> T:
+        async def carry_on(result: Awaitable[Any]) -> T | Problem:
             try:
-                return finish(await outcome)
+                return finish(await result)
             except BaseException as error:
-                task = asyncio.current_task()
-                if task and task.cancelling():
-                    raise asyncio.CancelledError from None
-                raise self._explained(error, path) from None
+                return self._explained(error, path)
 
         try:
             outcome = await self._threads.run(begin, limits.task_threads)
-            return await self._loop.run(carry_on, limits.task_threads) if inspect.isawaitable(outcome) else outcome
+            if inspect.isawaitable(outcome):
+                outcome = await self._loop.run(partial(carry_on, outcome), limits.task_threads)
         except ThreadsExhausted:
-            problem = limits.exceeded("task_threads", "Every thread is held by a task that outlived its deadline")
-            problem.status = 503
-            raise problem from None
+            outcome = limits.exceeded("task_threads", "Every thread is held by a task that hangs")
+            outcome.status = 503
+        if isinstance(outcome, Problem):
+            raise outcome
+        return cast(T, outcome)
 
     def close(self) -> None:
         self._loop.close()

@@ -96,7 +96,7 @@ def _answer(result: Any, limits: Limits) -> Answer:
     fix = "Return result, (result, status) or (result, status, headers). Use a list for several values."
     if len(result) not in (2, 3):
         raise Problem("bad-result", f"The result is a tuple of length {len(result)}", fix)
-    body, status, headers = (*result, {})[:3]
+    body, status, headers = result if len(result) == 3 else (*result, None)
     if not isinstance(status, int) or not 100 <= status <= 599:
         raise Problem("bad-result", f"The status {quoted(from_python(status, limits))} is not from 100 to 599", fix)
     headers = from_python(headers or {}, limits)
