@@ -18,6 +18,7 @@ from engine.adapters.demo_api import DemoApi
 from engine.adapters.user_code import UserCode
 from engine.adapters.user_tasks import run_task
 from engine.errors import Problem, clip
+from engine.flows.definition import RESILIENCE_TASK
 from engine.runtime.http import HTTP_TASK
 from engine.runtime.ports import Answer, Call
 from engine.suggest import did_you_mean
@@ -65,14 +66,14 @@ class LivePorts:
         return Answer(404, str(Problem("unknown-task", f"There is no task {clip(call.target)}", fix)))
 
     def has_task(self, name: str) -> bool:
-        return name == HTTP_TASK or name in BuiltinTasks.names or name in self._config().tasks
+        return name in (HTTP_TASK, RESILIENCE_TASK) or name in BuiltinTasks.names or name in self._config().tasks
 
     def has_feature(self, name: str) -> bool:
         """Whether the workspace defines it. The two logging features belong to the fetcher."""
         return name in self._config().features
 
     def task_names(self) -> list[str]:
-        return sorted({HTTP_TASK, *BuiltinTasks.names, *self._config().tasks})
+        return sorted({HTTP_TASK, RESILIENCE_TASK, *BuiltinTasks.names, *self._config().tasks})
 
     def now_ns(self) -> int:
         return time.time_ns()

@@ -18,6 +18,7 @@ from engine.language.sources import (
     Source,
     Suffixed,
     parse_key,
+    parse_source,
 )
 from engine.language.templates import Template, Variable
 from engine.state import State
@@ -86,7 +87,8 @@ def failing(problem: Problem) -> Callable[..., Value]:
 
 
 def _variable(variable: Variable, site: Site, in_query: bool) -> Filler:
-    read = compile_source(parse_key(variable.key), site, borrowed=True)
+    parse = parse_source if variable.form == "index" else parse_key  # a flow fills `[model.{model.k}]` inside out
+    read = compile_source(parse(variable.key), site, borrowed=True)
     if variable.form == "index":
         return lambda state: str(read_whole(text_form(read(state)), 32))
     if variable.form == "scalar":

@@ -65,6 +65,11 @@ class LiveWorld:
             self.journal.asked.append((port, arguments, answer))
         return answer
 
+    def close_journal(self) -> Journal:
+        """Hand over the journal, and record no more."""
+        journal, self.journal = self.journal, Journal(complete=False)
+        return journal
+
     def elapsed_ms(self) -> float:
         return (perf_counter() - self._began) * 1000 + self._skipped_ms
 
@@ -83,6 +88,8 @@ class LiveWorld:
         self._open.discard(ticket)
         if task := self._calls.pop(ticket, None):
             task.cancel()
+        if len(self._timers) > 2 * len(self._open) + 100:  # cancelled timers pile up behind an earlier deadline
+            self._timers = sorted(timer for timer in self._timers if timer[1] in self._open)
 
     async def next(self) -> tuple[int, float, Answer | None]:
         while (ready := self._earliest()) is None:

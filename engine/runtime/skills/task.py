@@ -1,6 +1,10 @@
 """graph.task"""
 
+from functools import partial
+
 from engine.compile.call_mappings import Request
+from engine.flows.definition import RESILIENCE_TASK
+from engine.flows.resilience import answer_resilience
 from engine.graph.model import Graph, Node
 from engine.limits import Limits
 from engine.runtime.functions import function_call, require_function
@@ -16,7 +20,12 @@ def compile_task(node: Node, graph: Graph, limits: Limits) -> Skill:
 
     async def run_task(walk: Walk) -> str | CallFailure:
         def plan(request: Request) -> Planned:
-            return Planned(*function_call(name, node.alias, request.body, request.headers, walk.cid))
+            call, refusal = function_call(name, node.alias, request.body, request.headers, walk.cid)
+            inside = partial(answer_resilience, walk.run, call.body, pause) if name == RESILIENCE_TASK else None
+            return Planned(call, refusal, inside)
+
+        async def pause(ms: int) -> None:
+            await walk.scheduler.sleep(min(ms, caller.deadline_ms(walk)))
 
         caller.begin(walk)
         require_function(walk.run, name)
