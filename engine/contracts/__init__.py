@@ -1,10 +1,11 @@
 """What a graph takes, gives and does to the world, worked out from its text. Nothing here raises on a faulty graph."""
 
-from engine.contracts.calls import Write, effect_problems, is_remote, is_write
+from engine.contracts.calls import Write, is_remote, is_write
 from engine.contracts.contract import Contract, Field, contract_of
 from engine.contracts.effects import Effects, NodeEffect, effects_of
 from engine.contracts.needs import Callees
 from engine.contracts.ranking import rank
+from engine.graph.effect_classes import effect_problems
 
 __all__ = [
     "Callees",

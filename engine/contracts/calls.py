@@ -4,14 +4,11 @@ import ipaddress
 from collections.abc import Callable
 from typing import NamedTuple
 
-from engine.errors import Problem, clip
-from engine.graph.model import Graph, Node
+from engine.errors import Problem
+from engine.graph.effect_classes import EFFECTS
 from engine.runtime.http import HTTP_TASK
 from engine.runtime.ports import Call
 from engine.runtime.urls import split_url
-from engine.suggest import did_you_mean
-
-EFFECTS = ("none", "read", "write", "human")  # weakest first
 
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _REPEATABLE_METHODS = ("PUT", "DELETE")
@@ -93,19 +90,3 @@ def is_loopback(host: str | None) -> bool:
         return host in ("localhost", "::1") or ipaddress.IPv4Address(host or "").is_loopback
     except ValueError:
         return False
-
-
-def effect_problems(graph: Graph) -> list[Problem]:
-    return [problem for node in graph.nodes.values() if (problem := effect_problem(node))]
-
-
-def effect_problem(node: Node) -> Problem | None:
-    """On any node but a Provider, `effect` is plain data."""
-    declared = node.text("effect")
-    if not declared or declared in EFFECTS or "${" in declared:
-        return None
-    if "provider" not in map(str.lower, node.types) and not {"url", "method"} <= node.properties.keys():
-        return None
-    fix = f"{did_you_mean(declared, EFFECTS)} Use one of: {', '.join(EFFECTS)}.".strip()
-    message = f"'{clip(declared)}' is not a class of effect"
-    return Problem("bad-effect", message, fix, node=node.alias, line=f"effect={declared}")

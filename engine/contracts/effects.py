@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from engine.contracts.calls import EFFECTS, Write
+from engine.contracts.calls import Write
 from engine.contracts.needs import FLOW_PREFIX, Callees, Needs, flow_needs, node_needs
+from engine.graph.effect_classes import EFFECTS
 from engine.graph.model import Graph
 
 _UNKNOWN_HOST = "(unknown)"

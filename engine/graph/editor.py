@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from engine.errors import Problem, Site, clip
+from engine.graph.effect_classes import effect_problem
 from engine.graph.model import Connection, Graph, Node, Relation, unknown_node
 from engine.graph.properties import nested, patched, stored_properties
 from engine.graph.rename import Renaming
@@ -114,7 +115,10 @@ class Editor:
             if old != new
         ]
         notice = "\n\nOld type suffixes were rewritten as plugin calls:" + "".join(rewrites) if rewrites else ""
-        return Node(name, types, properties | lists), notice
+        node = Node(name, types, properties | lists)
+        if problem := effect_problem(node):
+            raise problem
+        return node, notice
 
     def _rename(self, key: str, new_name: str) -> None:
         node = self._nodes[key]
