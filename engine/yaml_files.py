@@ -17,6 +17,7 @@ from engine.values import ITEM_BYTES, Value, admit, scrub
 
 _Lines = dict[str | int, int]
 
+_TOO_DEEP = "the YAML is nested too deeply"
 _TAG = "tag:yaml.org,2002:"
 _TEXT_TAGS = ("!", f"{_TAG}str", f"{_TAG}timestamp", f"{_TAG}binary")
 _KNOWN_TAGS = (None, *_TEXT_TAGS, *(_TAG + name for name in ("int", "float", "bool", "null", "map", "seq", "merge")))
@@ -56,6 +57,8 @@ def load_yaml(text: str, name: str, limits: Limits) -> YamlDocument:
         for event in yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
             builder.take(event)
     except yaml.MarkedYAMLError as error:
+        if error.problem_mark and "nesting depth" in str(error.problem):  # libyaml reads ahead, and has its own limit
+            raise builder.too_much("nesting", error.problem_mark.line + 1, _TOO_DEEP) from None
         raise _syntax_problem(error, text, name) from None
     except yaml.reader.ReaderError as error:
         character = chr(error.character)
@@ -142,11 +145,11 @@ class _Builder:
     def _count(self, size: int, height: int, line: int) -> None:
         self._size += size
         if self._size > self._limits.yaml_nodes:
-            raise self._too_much("yaml_nodes", line, "the YAML has too many values, with its aliases expanded")
+            raise self.too_much("yaml_nodes", line, "the YAML has too many values, with its aliases expanded")
         if len(self._open) + height > self._limits.nesting:
-            raise self._too_much("nesting", line, "the YAML is nested too deeply")
+            raise self.too_much("nesting", line, _TOO_DEEP)
 
-    def _too_much(self, limit: str, line: int, what: str) -> Problem:
+    def too_much(self, limit: str, line: int, what: str) -> Problem:
         problem = self._limits.exceeded(limit, f"{self._name}, line {line}: {what}")
         problem.details.update(file=self._name, line_number=line)
         return problem
