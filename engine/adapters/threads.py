@@ -6,8 +6,9 @@ import asyncio
 import queue
 import threading
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -30,7 +31,7 @@ class DaemonThreads:
         self._unfinished = 0
         self._abandoned: set[Future[Any]] = set()
 
-    async def run(self, work: Callable[[], T], most_threads: int = 32) -> T:
+    def submit(self, work: Callable[[], T], most_threads: int) -> Future[T]:
         job: Future[T] = Future()
         with self._lock:
             if len(self._abandoned) >= most_threads:
@@ -40,6 +41,10 @@ class DaemonThreads:
                 self._threads += 1
             self._unfinished += 1
             self._jobs.put((job, work))
+        return job
+
+    async def run(self, work: Callable[[], T], most_threads: int = 32) -> T:
+        job = self.submit(work, most_threads)
         try:
             return await asyncio.wrap_future(job)
         except asyncio.CancelledError:
@@ -99,17 +104,30 @@ class SideLoop:
     def _new_thread(self, most_threads: int) -> _LoopThread:
         if len(self._threads) >= most_threads:
             raise ThreadsExhausted
-        thread = _LoopThread()
+        thread = _LoopThread(most_threads)
         thread.start()
         self._threads.append(thread)
         return thread
 
 
+class _DaemonExecutor(ThreadPoolExecutor):
+    """For `asyncio.to_thread` in a task. Python waits at exit for the threads of the standard executor."""
+
+    def __init__(self, most_threads: int) -> None:
+        super().__init__()
+        self._daemons = DaemonThreads()
+        self._most_threads = most_threads
+
+    def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        return self._daemons.submit(partial(fn, *args, **kwargs), self._most_threads)
+
+
 class _LoopThread(threading.Thread):
-    def __init__(self) -> None:
+    def __init__(self, most_threads: int) -> None:
         super().__init__(name="minigraph-tasks", daemon=True)
         self.stuck = False
         self._loop = asyncio.new_event_loop()
+        self._loop.set_default_executor(_DaemonExecutor(most_threads))
         self._closing = self._loop.create_future()
 
     def run(self) -> None:

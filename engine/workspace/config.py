@@ -16,7 +16,7 @@ from engine.language.settings import fill_settings
 from engine.limits import Limits
 from engine.suggest import did_you_mean, nearest
 from engine.text_files import decode_text
-from engine.values import Value, admit
+from engine.values import Value, admit, scrub
 from engine.workspace.hosts import parse_host_rule
 from engine.workspace.location import CONFIG_FILE
 from engine.workspace.toml_lines import line_of_key
@@ -54,7 +54,7 @@ class Config:
     def setting(self, key: str) -> Value:
         """A listed secret, a value with its type, or the nested map under a prefix of dotted keys."""
         if key in self.secret_names and (secret := os.environ.get(key)):
-            return secret
+            return scrub(secret)
         if key in self.values:
             return self.values[key]
         prefix = f"{key}."
@@ -64,7 +64,7 @@ class Config:
         return _nested(below) if below else None
 
     def secrets(self) -> dict[str, str]:
-        return {name: secret for name in self.secret_names if (secret := os.environ.get(name))}
+        return {name: scrub(secret) for name in self.secret_names if (secret := os.environ.get(name))}
 
 
 def load_config(root: Path) -> Config:

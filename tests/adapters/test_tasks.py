@@ -248,7 +248,17 @@ async def test_an_async_task_is_cancelled_at_its_deadline(world, gate):
 
 
 async def test_hung_tasks_do_not_delay_exit_and_nothing_heavy_is_imported(world):
-    define(world, "import time\ndef job(): time.sleep(999)\nasync def other(): time.sleep(999)")
+    define(
+        world,
+        """
+        import asyncio, time
+        def job():
+            time.sleep(999)
+        async def other():
+            asyncio.get_running_loop().run_in_executor(None, time.sleep, 999)
+            time.sleep(999)
+        """,
+    )
     script = """if True:
         import asyncio, pathlib, sys
         from engine.adapters.live import LivePorts
