@@ -52,7 +52,9 @@ class TraceLog:
         if self._listener is not None:
             self._listener(event)
 
-    def events(self) -> list[Event]:
+    def close(self) -> list[Event]:
+        """The events so far. The listener hears no more: what a leftover call does later is not part of the run."""
+        self._listener = None
         omitted = self._count - len(self._head) - len(self._tail)
         if not omitted or not self._tail:
             return [*self._head, *self._tail]
@@ -68,7 +70,7 @@ class Trace:
         self._within = within
         self._repeats: dict[str, Counter[tuple[str, str]]] = {}
 
-    def event(self, kind: str, **fields: Any) -> None:
+    def event(self, kind: str, /, **fields: Any) -> None:
         self.log.add(kind, {"graph": self._within, **fields})
 
     def node_start(self, node: str) -> None:
@@ -85,6 +87,10 @@ class Trace:
         for (kind, line), count in self._repeats.pop(node, Counter()).items():
             if count > _REPEATS_KEPT:
                 self.event("loop.summary", node=node, event=kind, line=line, count=count, omitted=count - _REPEATS_KEPT)
+
+    def summarise_all(self) -> None:
+        for node in list(self._repeats):
+            self.summarise(node)
 
     def write(self, site: Site, path: str, value: Value) -> None:
         if self._within is None and first_key(path) != "cache":
