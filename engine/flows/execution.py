@@ -248,7 +248,8 @@ class Execution:
         return [handler]
 
     def _abort(self, name: str, problem: Problem) -> None:
-        label = task_label(self._flow.id, name) if name in self._flow.tasks else FLOW_PREFIX + self._flow.id
+        task = self._flow.tasks.get(name)
+        label = task.site.node if task and not task.disabled else FLOW_PREFIX + self._flow.id
         if self._trace:
             self._trace.event("branch.stop", node=name, reason=str(problem))
         self._answered.settle(error_answer(problem.status, f"{label}: {problem}"))
