@@ -47,6 +47,8 @@ class Editor:
                 return self._delete(name)
             case Connect():
                 return self._connect(command)
+            case Disconnect(relation=str(relation)):
+                return self._unrelate(command.source, command.target, relation)
             case Disconnect(source, target):
                 return self._disconnect(source, target)
 
@@ -71,6 +73,13 @@ class Editor:
             node = replace(node, alias=old.alias)
         self._nodes[node.key] = node
         self._graph = None
+
+    def put_connection(self, connection: Connection) -> None:
+        """Add a connection from a file, keeping the relations that the two nodes already have."""
+        source, target = two_nodes(self._nodes, connection.source, connection.target)
+        old = self._connections.get((source.key, target.key))
+        relations = merge_relations([*(old.relations if old else ()), *connection.relations])
+        self._link(Connection(source.alias, target.alias, relations))
 
     def _create(self, command: CreateNode) -> str:
         name = self._free_name(command.name, f"Use 'update node {command.name}' to change it, or pick another name.")
@@ -159,6 +168,20 @@ class Editor:
                 message += f"{source} -> {target} removed\n"
                 self._graph = None
         return message or f"{first} has no connections with {second}\n"
+
+    def _unrelate(self, first: str, second: str, word: str) -> str:
+        """Take one relation off a connection, and the connection too if that was its last."""
+        source, target = two_nodes(self._nodes, first, second)
+        old = self._connections.get((source.key, target.key))
+        kept = tuple(each for each in old.relations if each.type.lower() != word.lower()) if old else ()
+        if old is None or kept == old.relations:
+            has = ", ".join(each.type for each in old.relations) if old else "no connection"
+            message = f"{source.alias} -> {target.alias} has {has}, and no relation '{clip(word)}'"
+            raise Problem("unknown-relation", message, "Leave relation out to remove whatever joins the two.")
+        self._link(Connection(old.source, old.target, kept))
+        if not kept:
+            del self._connections[source.key, target.key]
+        return f"{first} -[{word}]-> {second} removed"
 
     def _link(self, connection: Connection) -> None:
         pair = (connection.source.lower(), connection.target.lower())

@@ -57,6 +57,7 @@ class Connect:
 class Disconnect:
     source: str
     target: str
+    relation: str | None = None  # only tools give one
 
 
 @dataclass(frozen=True, slots=True)

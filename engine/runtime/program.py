@@ -83,3 +83,10 @@ class Program:
             return step.skill(walk)
 
         return compile_and_run
+
+
+def require_ends(graph: Graph) -> None:
+    for name in ("root", "end"):
+        if name not in graph.nodes:
+            fix = f"Create a node named {name}, or rename one."
+            raise Problem("missing-root-or-end", f"The graph has no node named {name}", fix, node=name)

@@ -52,6 +52,14 @@ class TraceLog:
         if self._listener is not None:
             self._listener(event)
 
+    def last_write(self, key: str) -> tuple[str, Site] | None:
+        """The latest write to this path, to a part of it or to what holds it."""
+        for path, site in reversed(self.last_writes.items()):
+            short, long = sorted((path, key), key=len)
+            if long.startswith(short) and long[len(short) : len(short) + 1] in ("", ".", "["):
+                return path, site
+        return None
+
     def close(self) -> list[Event]:
         """The events so far. The listener hears no more: what a leftover call does later is not part of the run."""
         self._listener = None

@@ -1,0 +1,1 @@
+"""Whole runs: starting them, what they leave behind, and asking before they change the world."""

@@ -1,0 +1,102 @@
+"""Driving one run to its outcome, in whatever world it is given: live, on a virtual clock or replayed."""
+
+import os
+import time
+
+from engine.limits import Limits
+from engine.previews import preview
+from engine.runs.record import Launch, PinnedLibrary, RunRecord
+from engine.runtime.mocks import Mocks
+from engine.runtime.run import Library, Run, RunWarning
+from engine.runtime.trace import TRACE_VERSION, TraceLog
+from engine.runtime.walk import Walk
+from engine.runtime.world import LiveWorld, World
+
+
+class Execution:
+    def __init__(
+        self,
+        launch: Launch,
+        world: World,
+        library: Library,
+        limits: Limits,
+        log: TraceLog | None = None,
+        mocks: Mocks | None = None,
+    ) -> None:
+        """`mocks` lets several runs spend the launch's mocks together; they then report the unused ones themselves."""
+        self.run_id = os.urandom(6).hex()
+        self.launch = launch
+        self._world = world
+        self._library = PinnedLibrary(library)
+        self._owns_mocks = mocks is None
+        mocks = mocks or Mocks(launch.mocks)
+        self.run = Run(world, self._library, limits, mocks=mocks, log=log, settings=dict(launch.settings))
+        self.walk = Walk(self.run, launch.program, launch.state, marks=launch.marks)
+
+    @property
+    def has_leftovers(self) -> bool:
+        """Whether calls that began before the run ended are still to finish."""
+        return not self.run.scheduler.idle
+
+    async def finish(self) -> RunRecord:
+        started_ms, started = time.time_ns() // 1_000_000, time.perf_counter()
+        self._start()
+        try:
+            await self.run.scheduler.drive(self.walk.outcome)
+        except BaseException:
+            self.run.scheduler.abandon()
+            raise
+        return self._record(started_ms, round((time.perf_counter() - started) * 1000, 3))
+
+    async def drain(self) -> None:
+        try:
+            await self.run.scheduler.drive()
+        finally:
+            self.run.scheduler.abandon()
+
+    def _start(self) -> None:
+        launch, walk = self.launch, self.walk
+        if walk.trace:
+            about = {"version": TRACE_VERSION, "graph_id": launch.program.graph_id, "kind": launch.kind}
+            walk.trace.event("run.start", **about, input=preview(launch.state.get("input")))
+            if launch.approval:
+                walk.trace.event("approval", **launch.approval)
+        if launch.refusal is not None:
+            walk.fail(launch.refusal.again())
+        elif launch.node is not None:
+            walk.start_one(launch.program.steps[launch.node.lower()])
+        else:
+            walk.start()
+
+    def _record(self, started_ms: int, took_ms: float) -> RunRecord:
+        walk, log, outcome = self.walk, self.run.log, self.walk.outcome.value
+        if walk.trace:
+            problem = outcome.problem
+            failure = {"code": problem.code, "node": problem.node, "error": problem.message} if problem else {}
+            walk.trace.summarise_all()
+            walk.trace.event("run.end", ok=problem is None, **failure, output=preview(outcome.output))
+        warnings = [*self.launch.warnings, *self.run.warnings.values()]
+        if self._owns_mocks and self.launch.refusal is None:
+            warnings += unused_mock_warnings(self.run.mocks)
+        return RunRecord(
+            self.run_id,
+            started_ms,
+            took_ms,
+            self.launch,
+            self._library,
+            self._world.close_journal() if isinstance(self._world, LiveWorld) else None,
+            outcome,
+            walk.state.snapshot(),
+            walk.path,
+            warnings,
+            log,
+            log.close() if log else None,
+        )
+
+
+def unused_mock_warnings(mocks: Mocks) -> list[RunWarning]:
+    fix = "Check its when, and that the run reaches the node that makes the call; or remove it."
+    return [
+        RunWarning("unused-mock", "", "", f"mocks[{mocks.all.index(mock)}], for {mock.target}, answered no call", fix)
+        for mock in mocks.unused()
+    ]

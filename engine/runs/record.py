@@ -1,0 +1,107 @@
+"""What a run starts from, and what it leaves behind."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+from engine.errors import Problem
+from engine.runtime.mocks import Mock
+from engine.runtime.outcome import Outcome
+from engine.runtime.program import Program
+from engine.runtime.run import Library, RunWarning
+from engine.runtime.trace import Event, TraceLog
+from engine.runtime.walk import Marks
+from engine.runtime.world import Journal
+from engine.values import Value, publish
+
+if TYPE_CHECKING:
+    from engine.flows import Flow
+
+T = TypeVar("T")
+
+_PATH_ENDS = 25  # how many nodes a reply shows at each end of a long path
+
+
+@dataclass(slots=True)
+class Launch:
+    kind: Literal["dry", "deployed", "execute"]
+    program: Program
+    state: dict[str, Value]
+    mocks: Sequence[Mock] = ()
+    settings: dict[str, str] = field(default_factory=dict)  # what f:setConfig had stored beforehand
+    marks: Marks | None = None  # those of earlier runs, for `execute`
+    node: str | None = None  # the one to execute
+    approval: dict[str, Any] | None = None  # the decision on its writes, for the trace
+    refusal: Problem | None = None  # fails the run before its first node
+    warnings: Sequence[RunWarning] = ()
+
+
+class PinnedLibrary:
+    """The graphs and flows that one run has used, each as it was when first asked for."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self.programs: dict[str, Program | Problem] = {}
+        self.flows: dict[str, Flow | Problem] = {}
+
+    def program(self, graph_id: str) -> Program:
+        return _pinned(self.programs, graph_id, self._library.program)
+
+    def flow(self, flow_id: str) -> Flow:
+        return _pinned(self.flows, flow_id, self._library.flow)
+
+
+@dataclass(slots=True)
+class RunRecord:
+    run_id: str
+    started_ms: int
+    took_ms: float
+    launch: Launch
+    library: PinnedLibrary
+    journal: Journal | None  # None for a replay
+    outcome: Outcome
+    state: dict[str, Value]  # at the moment the run ended
+    path: list[str]
+    warnings: list[RunWarning]
+    log: TraceLog | None = None
+    events: list[Event] | None = None
+
+    def report(self) -> dict[str, Any]:
+        """A dry run as replies show it."""
+        problem = self.outcome.problem
+        fields: dict[str, Any] = {"ok": problem is None}
+        if problem is not None:
+            fields |= problem.to_json() | {"status": problem.status}
+        fields |= {"output": publish(self.outcome.output), "path": self.short_path()}
+        return fields | {"warnings": [warning.to_json() for warning in self.warnings], "run_id": self.run_id}
+
+    def response_report(self) -> dict[str, Any]:
+        """A deployed call as replies show it."""
+        response, problem = self.outcome.response(), self.outcome.problem
+        fields = {"ok": not response.failed, "status": response.status, "body": publish(response.body)}
+        fields |= {"headers": response.headers, "run_id": self.run_id}
+        if problem is not None:
+            fields |= problem.to_json()
+        elif response.failed:
+            fields |= {"code": "error-status", "error": f"The graph itself answered with status {response.status}"}
+        if self.warnings:
+            fields["warnings"] = [warning.to_json() for warning in self.warnings]
+        return fields
+
+    def short_path(self) -> list[str]:
+        hidden = len(self.path) - 2 * _PATH_ENDS
+        return [*self.path[:_PATH_ENDS], f"… {hidden} more", *self.path[-_PATH_ENDS:]] if hidden > 1 else self.path
+
+
+def _pinned(known: dict[str, T | Problem], name: str, load: Callable[[str], T]) -> T:
+    if name not in known:
+        try:
+            known[name] = load(name)
+        except Problem as problem:
+            known[name] = problem
+    found = known[name]
+    if isinstance(found, Problem):
+        raise found.again()
+    return found

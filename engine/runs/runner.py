@@ -1,0 +1,87 @@
+"""Runs in the live world."""
+
+import asyncio
+import os
+from collections.abc import Callable, Sequence
+
+from engine.runs.approval import Decision, refuse_writes
+from engine.runs.execution import Execution
+from engine.runs.history import History
+from engine.runs.record import Launch, RunRecord
+from engine.runtime.deployed import request_state
+from engine.runtime.mocks import Mock
+from engine.runtime.program import Program
+from engine.runtime.trace import TraceLog
+from engine.runtime.world import LiveWorld
+from engine.text_forms import text_form
+from engine.values import Value, admit
+from engine.workspace.workspace import Workspace
+
+Watch = Callable[[Execution], None]  # told of each run as it starts, to report its progress
+
+
+class Runner:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.history = History(workspace)
+        self._leftovers: set[asyncio.Task[None]] = set()
+
+    def deployed_launch(
+        self,
+        program: Program,
+        body: Value,
+        headers: dict[str, Value] | None = None,
+        query: dict[str, Value] | None = None,
+        *,
+        method: str = "POST",
+        ip: str = "127.0.0.1",
+        mocks: Sequence[Mock] = (),
+    ) -> Launch:
+        """A request from outside, with its JSON not yet admitted."""
+        limits = self.workspace.limits
+        texts = {name: text_form(value) for name, value in admit(headers, limits).items()} if headers else {}
+        asked = {name: _query_value(value) for name, value in admit(query, limits).items()} if query else {}
+        state = request_state(
+            program, admit(body, limits), texts, os.urandom(32).hex(), query=asked, method=method, ip=ip
+        )
+        return Launch("deployed", program, state, mocks)
+
+    def prepare(
+        self, launch: Launch, decision: Decision | None = None, log: TraceLog | None = None, journal_bytes: int = 0
+    ) -> Execution:
+        """With no `decision`, the graph is a deployed one, whose writes were approved when it was deployed."""
+        workspace = self.workspace
+        if decision is not None:
+            launch.approval, launch.refusal = decision.event(), launch.refusal or decision.refusal()
+        may_write = workspace.config.writes != "deny" if decision is None else decision.allowed
+        guard = None if may_write else refuse_writes(workspace)
+        world = LiveWorld(workspace.ports, workspace.limits, guard=guard, budget=journal_bytes)
+        return Execution(launch, world, workspace, workspace.limits, log)
+
+    async def call(self, launch: Launch, watch: Watch | None = None) -> RunRecord:
+        """Call a deployed graph."""
+        execution = self.prepare(launch)
+        if watch is not None:
+            watch(execution)
+        record = await execution.finish()
+        self.history.add(record, None)
+        self.let_finish(execution)
+        return record
+
+    def let_finish(self, execution: Execution) -> asyncio.Task[None] | None:
+        """Let the calls that outlived a run finish in the background."""
+        if not execution.has_leftovers:
+            return None
+        task = asyncio.create_task(execution.drain())
+        self._leftovers.add(task)
+        task.add_done_callback(self._leftovers.discard)
+        return task
+
+    async def aclose(self) -> None:
+        for task in self._leftovers:
+            task.cancel()
+        await asyncio.gather(*self._leftovers, return_exceptions=True)
+
+
+def _query_value(value: Value) -> Value:
+    return list(map(text_form, value)) if type(value) is list else text_form(value)

@@ -1,0 +1,94 @@
+"""One session: it owns a draft, its history and its instance, takes commands and emits events."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from inspect import isawaitable
+
+from engine.errors import Problem
+from engine.graph.model import Graph
+from engine.language.commands import parse_command
+from engine.runs.record import RunRecord
+from engine.runs.runner import Runner
+from engine.session.handlers import HANDLERS
+from engine.session.instance import Instance
+from engine.session.reply import Reply, SessionEvent
+from engine.session.requests import Options, Request
+from engine.storage.drafts import Draft, Drafts
+
+Listener = Callable[[SessionEvent], None]  # must neither wait nor raise
+
+
+class Session:
+    def __init__(self, name: str, drafts: Drafts, runner: Runner) -> None:
+        self.name = name
+        self.drafts = drafts
+        self.runner = runner
+        self.workspace = runner.workspace
+        self.started_ms = time.time_ns() // 1_000_000
+        self.instance: Instance | None = None
+        self.last_run: RunRecord | None = None
+        self.settings: dict[str, str] = {}  # what f:setConfig has stored
+        self.listeners: list[Listener] = []
+
+    @property
+    def draft(self) -> Draft:
+        return self.drafts.load(self.name)
+
+    @property
+    def graph(self) -> Graph:
+        return self.draft.graph
+
+    async def console(self, text: str, options: Options | None = None) -> Reply:
+        """Read and perform one console command."""
+        reply = self._begin(text.lstrip("\ufeff").replace("\r\n", "\n").strip())
+        try:
+            if len(text) > self.workspace.limits.script_bytes:
+                raise self.workspace.limits.exceeded("script_bytes", "The command is too long")
+            request = parse_command(reply.command)
+        except Problem as problem:
+            reply.fail(problem)
+            return reply
+        return await self._perform(request, options, reply)
+
+    async def perform(self, request: Request, echo: str, options: Options | None = None) -> Reply:
+        """`echo` is how those who watch the session see the command."""
+        return await self._perform(request, options, self._begin(echo))
+
+    def emit(self, event: SessionEvent) -> None:
+        if self.listeners:
+            masked = SessionEvent(event.kind, self.workspace.masker.mask(event.data))
+            for listener in list(self.listeners):
+                listener(masked)
+
+    def require_instance(self) -> Instance:
+        if self.instance is None:
+            fix = "Use `instantiate graph` (the tool instantiate_graph, or run with a body) first."
+            raise Problem("no-instance", "This session has no graph instance", fix)
+        return self.instance
+
+    def drop_instance(self) -> None:
+        if self.instance is not None:
+            self.instance.cancel_leftovers()
+        self.instance = None
+
+    def clear(self) -> None:
+        """Forget what belonged to a draft that has been deleted."""
+        self.drop_instance()
+        self.last_run, self.settings = None, {}
+        self.emit(SessionEvent("draft", 0))
+
+    def _begin(self, command: str) -> Reply:
+        reply = Reply(self.name, command, self.emit)
+        first_line, more, _ = command.partition("\n")
+        reply.say(f"> {first_line}..." if more else f"> {command}")
+        return reply
+
+    async def _perform(self, request: Request, options: Options | None, reply: Reply) -> Reply:
+        try:
+            if isawaitable(pending := HANDLERS[type(request)](self, request, options or Options(), reply)):
+                await pending
+        except Problem as problem:
+            reply.fail(problem)
+        return reply

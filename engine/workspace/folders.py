@@ -1,0 +1,92 @@
+"""A workspace folder whose files are parsed once, and again when they change."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from engine.errors import Problem
+from engine.limits import Limits
+
+T = TypeVar("T")
+Stamp = tuple[int, int, int, int]
+
+
+def stamp_of(path: str) -> Stamp | None:
+    """What changes when the file does; None if there is no file."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - on every call's path, where pathlib costs more than the system call
+    except (OSError, ValueError):
+        return None
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+class Folder(Generic[T]):
+    def __init__(self, root: Path, name: str, limits: Limits, parse: Callable[[bytes, str], T]) -> None:
+        """`parse` gets a file's content and the name to call it in messages."""
+        self.name = name
+        self._root = root
+        self._prefix = f"{root / name}{os.sep}"
+        self._limits = limits
+        self._parse = parse
+        self._parsed: dict[str, tuple[Stamp, T | Problem]] = {}
+
+    def file_names(self, *suffixes: str) -> list[str]:
+        try:
+            names = os.listdir(self._prefix)  # noqa: PTH208
+        except OSError:
+            return []
+        return sorted(name for name in names if name.endswith(suffixes) and not name.startswith("."))
+
+    def load(self, file_name: str) -> T | None:
+        """None if there is no such file. Raises the Problem of one that cannot be used."""
+        stamp = stamp_of(self._prefix + file_name)
+        if stamp is None:
+            self._parsed.pop(file_name, None)
+            return None
+        known = self._parsed.get(file_name)
+        if known is None or known[0] != stamp:
+            if not self._has_exact_name(file_name):
+                return None
+            try:
+                known = stamp, self._parse(self.read(file_name), f"{self.name}/{file_name}")
+            except Problem as problem:
+                known = stamp, problem
+            self._parsed[file_name] = known
+        if isinstance(known[1], Problem):
+            raise known[1].again()
+        return known[1]
+
+    def read(self, file_name: str) -> bytes:
+        path, shown = self.path(file_name), f"{self.name}/{file_name}"
+        try:
+            if not path.is_file():
+                raise Problem("unreadable-file", f"{shown} is not a file", "Remove or rename it.")
+            if path.stat().st_size > self._limits.file_bytes:
+                raise self._limits.exceeded("file_bytes", f"{shown} is too large")
+            return path.read_bytes()
+        except OSError as error:
+            raise Problem("unreadable-file", f"{shown} cannot be read: {error.strerror}", "Make it readable.") from None
+
+    def path(self, file_name: str) -> Path:
+        """Where the file is or would be. Refused if a link leads out of the workspace."""
+        path = self._root / self.name / file_name
+        if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self._root)):
+            message = f"{self.name}/{file_name} is a link that leads out of the workspace"
+            raise Problem("outside-workspace", message, "Put the file itself in the workspace.")
+        return path
+
+    def delete(self, file_name: str) -> bool:
+        if stamp_of(self._prefix + file_name) is None or not self._has_exact_name(file_name):
+            return False
+        try:
+            self.path(file_name).unlink()
+        except OSError as error:
+            message = f"{self.name}/{file_name} cannot be deleted: {error.strerror}"
+            raise Problem("cannot-save", message, "Make the workspace writable.") from None
+        return True
+
+    def _has_exact_name(self, file_name: str) -> bool:
+        """Ids are case-sensitive, even where the file system is not."""
+        ignores_case = stamp_of(self._prefix + file_name.swapcase()) is not None
+        return not ignores_case or file_name in self.file_names("")

@@ -1,0 +1,116 @@
+"""Graph files: the deployed ones, the shipped examples and the exports."""
+
+from functools import cached_property
+from pathlib import Path
+
+import catalog
+from engine.adapters.atomic import write_atomically
+from engine.errors import Problem, clip
+from engine.graph.file_format import read_graph, write_graph
+from engine.graph.gate import gate_problems
+from engine.graph.model import NAME, Graph
+from engine.graph.resolve import resolve_graph, rewrite_suffixes
+from engine.language.settings import Lookup
+from engine.limits import Limits
+from engine.runtime.program import Program
+from engine.suggest import did_you_mean
+from engine.workspace.folders import Folder
+
+_LONGEST_ID = 200  # a file name has 255 bytes
+
+
+class GraphFile:
+    def __init__(self, graph_id: str, graph: Graph, limits: Limits, setting: Lookup) -> None:
+        self.graph_id = graph_id
+        self.graph = graph  # as written
+        self._limits = limits
+        self._setting = setting
+
+    @cached_property
+    def _gated(self) -> Program | list[Problem]:
+        try:
+            resolved = rewrite_suffixes(resolve_graph(self.graph, self._setting))
+        except Problem as problem:
+            return [problem]
+        return gate_problems(resolved) or Program(self.graph_id, resolved, self._limits)
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Why the gate rejects it, if it does."""
+        return [] if isinstance(self._gated, Program) else self._gated
+
+    def program(self) -> Program:
+        if isinstance(self._gated, Program):
+            return self._gated
+        raise _rejected(self.graph_id, self._gated)
+
+
+class Graphs:
+    def __init__(self, root: Path, limits: Limits, setting: Lookup) -> None:
+        def parse(raw: bytes, name: str) -> GraphFile:
+            return GraphFile(Path(name).stem, read_graph(raw, name, limits), limits, setting)
+
+        self.deployments = Folder(root, "graphs", limits, parse)
+        self.examples = Folder(catalog.EXAMPLES, "graphs", limits, parse)
+        self.exports = Folder(root, "exports", limits, parse)
+
+    def deployed_ids(self) -> list[str]:
+        return sorted({*ids_in(self.deployments), *ids_in(self.examples)})
+
+    def find_deployed(self, graph_id: str) -> GraphFile | None:
+        """Whether or not it passes the gate. Raises the Problem of a file that does not read."""
+        return load_from(self.deployments, graph_id) or load_from(self.examples, graph_id)
+
+    def deployed(self, graph_id: str) -> GraphFile:
+        return self.find_deployed(graph_id) or self._refuse(graph_id, "deployed", self.deployed_ids())
+
+    def named(self, graph_id: str) -> GraphFile:
+        """The deployed graph of that id, else the export."""
+        return self.find_deployed(graph_id) or self.importable(graph_id)
+
+    def importable(self, graph_id: str) -> GraphFile:
+        found = load_from(self.exports, graph_id) or self.find_deployed(graph_id)
+        return found or self._refuse(graph_id, "exported or deployed", ids_in(self.exports) + self.deployed_ids())
+
+    def program(self, graph_id: str) -> Program:
+        """To a caller, a graph that does not read or pass the gate is as absent as an unknown one: 404."""
+        try:
+            return self.deployed(graph_id).program()
+        except Problem as problem:
+            raise problem if problem.status == 404 else _rejected(graph_id, [problem]) from None
+
+    def _refuse(self, graph_id: str, what: str, known: list[str]) -> GraphFile:
+        fix = did_you_mean(graph_id, known, "list_graphs shows the ids.")
+        if graph_id in ids_in(self.exports):
+            fix = "It is only exported: import_graph it, then deploy_graph."
+        raise Problem("unknown-graph", f"No graph named '{clip(graph_id)}' is {what}", fix, status=404)
+
+
+def is_graph_id(graph_id: str) -> bool:
+    return len(graph_id) <= _LONGEST_ID and NAME.fullmatch(graph_id) is not None
+
+
+def file_name_of(graph_id: str, suffix: str = ".json") -> str:
+    if not is_graph_id(graph_id):
+        fix = f"Use up to {_LONGEST_ID} letters, digits, - and _, with no folder and no .json."
+        raise Problem("bad-name", f"'{clip(graph_id)}' is not a graph id", fix)
+    return graph_id + suffix
+
+
+def ids_in(folder: Folder[GraphFile]) -> list[str]:
+    return [stem for name in folder.file_names(".json") if is_graph_id(stem := name.removesuffix(".json"))]
+
+
+def load_from(folder: Folder[GraphFile], graph_id: str) -> GraphFile | None:
+    return folder.load(f"{graph_id}.json") if is_graph_id(graph_id) else None
+
+
+def save_to(folder: Folder[GraphFile], graph_id: str, graph: Graph) -> Path:
+    path = folder.path(file_name_of(graph_id))
+    write_atomically(path, write_graph(graph))
+    return path
+
+
+def _rejected(graph_id: str, problems: list[Problem]) -> Problem:
+    reasons = " ".join(map(str, problems))
+    return Problem("rejected-graph", f"The graph {graph_id} cannot be called. {reasons}", status=404)

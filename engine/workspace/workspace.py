@@ -1,0 +1,103 @@
+"""One workspace folder, opened: its configuration, files, database and ports."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.adapters.live import LivePorts
+from engine.errors import Problem
+from engine.graph.model import Graph, Node
+from engine.limits import Limits
+from engine.masking import Masker
+from engine.runtime.program import Program
+from engine.storage.database import Database
+from engine.workspace.config import load_config
+from engine.workspace.flows import Flows
+from engine.workspace.folders import stamp_of
+from engine.workspace.graphs import Graphs
+from engine.workspace.location import CONFIG_FILE
+
+if TYPE_CHECKING:
+    from engine.checks import Environment
+    from engine.contracts import Callees
+    from engine.flows import Flow
+
+
+class Workspace:
+    """Opening one writes nothing."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.database = Database(root / ".minigraph" / "state.db")
+        self.ports = LivePorts(root, lambda: self.config, lambda: self.database)
+        self._config_path = str(root / CONFIG_FILE)
+        self._load()
+
+    @property
+    def limits(self) -> Limits:
+        return self.config.limits
+
+    def refresh(self) -> None:
+        """Notice a changed minigraph.toml. Every way in calls this once for each request."""
+        if stamp_of(self._config_path) != self._config_stamp:
+            self._load()
+
+    def program(self, graph_id: str) -> Program:
+        return self.graphs.program(graph_id)
+
+    def flow(self, flow_id: str) -> Flow:
+        return self.flows.flow(flow_id)
+
+    def task_effect(self, name: str) -> str | None:
+        task = self.config.tasks.get(name)
+        return task.effect if task else None
+
+    def callees(self) -> Callees:
+        """What deriving a graph's effects needs to know."""
+        from engine.contracts import Callees
+
+        flows = cache(self.flows.loaded)
+        return Callees(
+            graph=self._readable_graph,
+            flow=lambda flow_id: flows().get(flow_id),
+            task_effect=self.task_effect,
+            setting=self.ports.setting,
+            secret_names=self.config.secret_names,
+        )
+
+    def environment(self, *also_deployed: str) -> Environment:
+        """What checking a graph needs to know."""
+        from engine.checks import Environment
+        from engine.contracts import effects_of
+
+        def single_shot(graph: Graph, node: Node) -> bool:
+            return effects_of(graph, self.callees(), only=node.alias).single_shot
+
+        return Environment(
+            tasks=cache(self.ports.task_names),
+            graphs=cache(lambda: {*self.graphs.deployed_ids(), *also_deployed}),
+            flows=cache(self.flows.loaded),
+            setting=self.ports.setting,
+            limits=self.limits,
+            single_shot=single_shot,
+        )
+
+    async def aclose(self) -> None:
+        await self.ports.aclose()
+        self.database.close()
+
+    def _load(self) -> None:
+        self._config_stamp = stamp_of(self._config_path)
+        self.config = load_config(self.root)
+        self.masker = Masker(self.config.secrets())
+        # Graphs and flows have the configuration compiled in, so they start afresh with it.
+        self.graphs = Graphs(self.root, self.limits, self.ports.setting)
+        self.flows = Flows(self.root, self.limits, self.ports.setting)
+
+    def _readable_graph(self, graph_id: str) -> Graph | None:
+        try:
+            return self.graphs.deployed(graph_id).graph
+        except Problem:
+            return None

@@ -1,0 +1,84 @@
+"""`minigraph check`"""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from engine.checks import Finding, check_graph
+from engine.errors import Problem
+from engine.session.workbench import Workbench
+from engine.workspace.graphs import ids_in, is_graph_id
+from engine.workspace.workspace import Workspace
+from mcp_server.cli import common
+from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
+
+
+@click.command("check")
+@click.argument("graphs", nargs=-1)
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@common.json_option
+@common.workspace_option
+def command(graphs: tuple[str, ...], strict: bool, as_json: bool, workspace: str | None) -> None:
+    """Find mistakes without running. GRAPHS are ids, JSON files, scripts or flow files; with none, the whole workspace."""
+
+    async def work(workbench: Workbench) -> Report:
+        space = workbench.workspace
+        found = {name: _check(name, space) for name in graphs} if graphs else _check_workspace(space)
+        return _report(found, ("error", "warning") if strict else ("error",))
+
+    common.conclude(workspace, as_json, work)
+
+
+def _check(name: str, workspace: Workspace) -> list[Finding]:
+    try:
+        if name.lower().endswith((".yml", ".yaml")):
+            from engine.flows import load_flow
+
+            text = common.read_text_file(name, workspace.limits)
+            return list(
+                map(Finding.of, load_flow(text, Path(name).name, workspace.ports.setting, workspace.limits).problems)
+            )
+        graph_id, graph = common.load_graph(name, workspace)
+    except Problem as problem:
+        if problem.code in ("unknown-file", "unknown-graph"):
+            raise
+        return [Finding.of(problem)]
+    return check_graph(graph, workspace.environment(graph_id))
+
+
+def _check_workspace(workspace: Workspace) -> dict[str, list[Finding]]:
+    deployments = workspace.graphs.deployments
+    found = {f"graphs/{graph_id}.json": _check_deployed(graph_id, workspace) for graph_id in ids_in(deployments)}
+    for name in deployments.file_names(".json"):
+        if not is_graph_id(name.removesuffix(".json")):
+            misnamed = Problem("bad-name", "This file is not deployed", "Name it with letters, digits, - and _ only.")
+            found[f"graphs/{name}"] = [Finding.of(misnamed)]
+    for name, problems in (("flows", workspace.flows.problems()), ("minigraph.toml", workspace.config.problems)):
+        if problems:
+            found[name] = list(map(Finding.of, problems))
+    if not found and not workspace.flows.has_own():
+        fix = "Give --workspace DIR or a file, or make a workspace with `minigraph init`."
+        raise Problem("bad-workspace", f"There are no graphs to check in {workspace.root}", fix)
+    return found
+
+
+def _check_deployed(graph_id: str, workspace: Workspace) -> list[Finding]:
+    """What is only a hint in a draft, such as a missing purpose, makes a deployed graph uncallable."""
+    findings = _check(graph_id, workspace)
+    if not any(finding.severity == "error" for finding in findings):
+        try:
+            workspace.program(graph_id)
+        except Problem as problem:
+            return [Finding.of(problem), *findings]
+    return findings
+
+
+def _report(found: dict[str, list[Finding]], failing: tuple[str, ...]) -> Report:
+    counts = Counter(finding.severity for findings in found.values() for finding in findings)
+    ok = not any(counts[severity] for severity in failing)
+    lines = [f"{name}: {finding}" for name, findings in found.items() for finding in findings]
+    totals = ", ".join(f"{counts[kind]} {kind}{'s' * (counts[kind] != 1)}" for kind in ("error", "warning", "hint"))
+    rows = [{"file": name, **finding.to_json()} for name, findings in found.items() for finding in findings]
+    data = {"ok": ok, "checked": len(found), "findings": rows}
+    return Report(GOOD if ok else GRAPH_AT_FAULT, data, "\n".join([*lines, f"{len(found)} checked: {totals}"]))

@@ -1,0 +1,135 @@
+"""What the commands share: the workspace, reading their arguments, and ending."""
+
+import asyncio
+import json
+import os
+import sys
+from collections.abc import Awaitable, Callable
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+import click
+
+from engine.errors import Problem, clip
+from engine.graph.editor import Editor
+from engine.graph.file_format import read_graph
+from engine.graph.model import Graph
+from engine.language.script import parse_script
+from engine.limits import Limits
+from engine.runs.approval import Consent
+from engine.session.workbench import Workbench
+from engine.text_files import decode_text
+from engine.values import parse_json, scrub
+from engine.workspace.location import find_workspace
+from engine.workspace.workspace import Workspace
+
+GOOD, GRAPH_AT_FAULT, CALL_AT_FAULT = 0, 1, 2
+_CALLERS_MISTAKES = frozenset(
+    {"unknown-graph", "unknown-file", "bad-argument", "bad-name", "bad-mock", "unknown-mock-target", "confirm-writes"}
+    | {"bad-workspace", "cannot-save"}
+)
+
+workspace_option = click.option("--workspace", metavar="DIR", help="The folder of graphs and configuration.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, for programs.")
+confirm_option = click.option("--confirm-writes", is_flag=True, help="Allow calls that change other systems.")
+
+
+class Report(NamedTuple):
+    """How a command ends."""
+
+    exit_code: int
+    data: dict[str, Any]  # printed with --json
+    text: str  # printed without
+    notes: str = ""  # to stderr, without --json
+
+
+def conclude(directory: str | None, as_json: bool, work: Callable[[Workbench], Awaitable[Report]]) -> NoReturn:
+    """Open the workspace, do the work, print its report with secrets masked, and exit."""
+    try:
+        workbench = Workbench(find_workspace(directory or click.get_current_context().find_root().obj))
+    except Problem as problem:
+        raise click.UsageError(str(problem)) from None
+    masker = workbench.workspace.masker
+    for problem_found in workbench.workspace.config.problems:
+        click.echo(masker.text(str(problem_found)), err=True)
+    with redirect_stdout(sys.stderr):  # what a task prints is no part of the result
+        report = asyncio.run(_attempt(workbench, work))
+    if as_json:
+        click.echo(scrub(json.dumps(masker.mask(report.data), ensure_ascii=False)))
+    for text, to_stderr in () if as_json else ((report.text, False), (report.notes, True)):
+        if text:
+            click.echo(masker.text(text), err=to_stderr)
+    sys.exit(report.exit_code)
+
+
+def failed(problem: Problem) -> Report:
+    exit_code = CALL_AT_FAULT if problem.code in _CALLERS_MISTAKES else GRAPH_AT_FAULT
+    return Report(exit_code, {"ok": False, **problem.to_json()}, "", f"error {problem.code}: {problem}")
+
+
+def is_file_name(name: str) -> bool:
+    """An id has no dot and no slash, so the two cannot be confused."""
+    return "." in name or "/" in name or os.sep in name
+
+
+def read_text_file(name: str, limits: Limits) -> str:
+    """A file that the person named on the command line, anywhere they can read; `-` is stdin."""
+    try:
+        with click.open_file(name, "rb") as file:
+            raw = file.read(limits.file_bytes + 1)
+    except OSError as error:
+        raise Problem("unknown-file", f"{name} cannot be read: {error.strerror}", "Check the path.") from None
+    if len(raw) > limits.file_bytes:
+        raise limits.exceeded("file_bytes", f"{name} is too large")
+    return decode_text(raw, name)
+
+
+def load_graph(name: str, workspace: Workspace) -> tuple[str, Graph]:
+    """The id and the graph that an argument names: a deployed or exported graph, a JSON file or a script."""
+    if not is_file_name(name):
+        return name, workspace.graphs.named(name).graph
+    text, limits = read_text_file(name, workspace.limits), workspace.limits
+    if name.lower().endswith(".json") or text.lstrip().startswith("{"):
+        return Path(name).stem, read_graph(text.encode(), name, limits)
+    editor = Editor(Graph(), limits)
+    editor.apply_script(parse_script(text, limits))
+    return Path(name).stem, editor.graph()
+
+
+def json_argument(option: str, text: str, limits: Limits) -> Any:
+    """JSON given inline, as @FILE, or as - for stdin."""
+    if text == "-" or text.startswith("@"):
+        text = read_text_file(text.removeprefix("@"), limits)
+    try:
+        return parse_json(scrub(text), limits)
+    except ValueError as error:
+        fix = f"Give JSON, quoted for your shell, or {option} @FILE."
+        raise Problem("bad-argument", f"{option} is not JSON ({error}): {clip(text)}", fix) from None
+
+
+def pairs_argument(option: str, pairs: tuple[str, ...]) -> dict[str, str]:
+    """Repeated `NAME=VALUE` or `NAME: VALUE` options."""
+    found = {}
+    for pair in pairs:
+        marks = [index for index in (pair.find("="), pair.find(":")) if index > 0]
+        if not marks:
+            raise Problem("bad-argument", f"{option} '{clip(pair)}' has no value", f"Write {option} NAME=VALUE.")
+        found[pair[: min(marks)].strip()] = pair[min(marks) + 1 :].strip()
+    return found
+
+
+def terminal_consent(confirmed: bool) -> Consent:
+    async def ask(question: str) -> bool:
+        return click.confirm(question, err=True)
+
+    return Consent(ask if sys.stdin.isatty() and not confirmed else None, confirmed, "repeat with --confirm-writes")
+
+
+async def _attempt(workbench: Workbench, work: Callable[[Workbench], Awaitable[Report]]) -> Report:
+    try:
+        return await work(workbench)
+    except Problem as problem:
+        return failed(problem)
+    finally:
+        await workbench.aclose()

@@ -1,0 +1,97 @@
+"""`minigraph run`"""
+
+import json
+from typing import Any
+
+import click
+
+from engine.graph.gate import run_problems
+from engine.graph.model import Graph
+from engine.graph.resolve import resolve_graph, rewrite_suffixes
+from engine.runs.approval import decide
+from engine.runs.record import RunRecord
+from engine.runtime.mocks import parse_mocks, require_targets
+from engine.runtime.program import Program, require_ends
+from engine.runtime.trace import TRACE_VERSION, TraceLog
+from engine.session.workbench import Workbench
+from engine.workspace.workspace import Workspace
+from mcp_server.cli import common
+from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
+
+
+@click.command("run")
+@click.argument("graph")
+@click.option("--body", "-b", default="{}", metavar="JSON", help="The request body: JSON, @FILE, or - for stdin.")
+@click.option("--header", "-H", "headers", multiple=True, metavar="NAME=VALUE", help="A request header.")
+@click.option("--query", "-q", "queries", multiple=True, metavar="NAME=VALUE", help="A query parameter.")
+@click.option("--mocks", default="[]", metavar="JSON", help="A list of mocks: JSON or @FILE.")
+@click.option("--trace", is_flag=True, help="Also print every step, write and call.")
+@common.confirm_option
+@common.json_option
+@common.workspace_option
+def command(
+    graph: str,
+    body: str,
+    headers: tuple[str, ...],
+    queries: tuple[str, ...],
+    mocks: str,
+    trace: bool,
+    confirm_writes: bool,
+    as_json: bool,
+    workspace: str | None,
+) -> None:
+    """Run GRAPH and print its answer. GRAPH is a deployed id, a graph JSON file or a script.
+
+    \b
+      minigraph run example-fetch --body '{"person_id": 100}'
+    """
+
+    async def work(workbench: Workbench) -> Report:
+        space, runner = workbench.workspace, workbench.runner
+        canned = parse_mocks(common.json_argument("--mocks", mocks, space.limits), space.limits)
+        request = common.json_argument("--body", body, space.limits)
+        named = common.pairs_argument("--header", headers), common.pairs_argument("--query", queries)
+        if common.is_file_name(graph):
+            graph_id, written = common.load_graph(graph, space)
+            program = _undeployed(graph_id, written, space)
+            decision = await decide(space, written, common.terminal_consent(confirm_writes), "This run", canned)
+        else:
+            program, decision = space.program(graph), None
+            if canned:
+                from engine.contracts import effects_of
+
+                require_targets(canned, effects_of(space.graphs.deployed(graph).graph, space.callees()).targets)
+        launch = runner.deployed_launch(program, request, *named, mocks=canned)
+        execution = runner.prepare(launch, decision, TraceLog(space.limits.trace_events) if trace else None)
+        record = await execution.finish()
+        await execution.drain()  # a flow that has answered may still be working
+        return response_report(record, trace)
+
+    common.conclude(workspace, as_json, work)
+
+
+def response_report(record: RunRecord, with_trace: bool) -> Report:
+    data = record.response_report()
+    del data["run_id"]  # this process keeps no runs
+    notes = [json.dumps(event, ensure_ascii=False) for event in record.events or () if with_trace]
+    if with_trace:
+        data |= {"trace_version": TRACE_VERSION, "trace": record.events}
+    notes += [
+        f"warning {each.code}: {each.node and f'{each.node}: '}{each.message}. {each.fix}" for each in record.warnings
+    ]
+    if not data["ok"]:
+        notes.append(f"error {data['code']} (status {data['status']}): {record.outcome.problem or data['error']}")
+    return Report(GOOD if data["ok"] else GRAPH_AT_FAULT, data, _printed(data["body"]), "\n".join(notes))
+
+
+def _printed(body: Any) -> str:
+    return body if isinstance(body, str) else json.dumps(body, indent=2, ensure_ascii=False)
+
+
+def _undeployed(graph_id: str, graph: Graph, workspace: Workspace) -> Program:
+    """A file runs under a dry run's rules: it needs no purpose."""
+    resolved = rewrite_suffixes(resolve_graph(graph, workspace.ports.setting))
+    require_ends(resolved)
+    if problems := run_problems(resolved):
+        raise problems[0]
+    return Program(graph_id, resolved, workspace.limits)

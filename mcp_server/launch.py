@@ -1,0 +1,40 @@
+"""`minigraph-mcp`: the stdio server."""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from engine.errors import Problem
+from engine.workspace.location import find_workspace
+from mcp_server import VERSION
+from mcp_server.stdio import Wire
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--workspace", metavar="DIR", help="The folder of graphs and configuration. [env: MINIGRAPH_WORKSPACE]")
+@click.version_option(VERSION)
+def main(workspace: str | None) -> None:
+    """Serve MiniGraph to an MCP client over stdin and stdout."""
+    try:
+        root = find_workspace(workspace)
+    except Problem as problem:
+        raise click.UsageError(str(problem)) from None
+    asyncio.run(_serve(root, Wire()))
+
+
+async def _serve(root: Path, wire: Any) -> None:
+    from mcp.server.stdio import stdio_server
+
+    from engine.session.workbench import Workbench
+    from mcp_server.server import MiniGraphServer
+
+    server = MiniGraphServer(Workbench(root))
+    async with stdio_server(wire, wire) as (incoming, outgoing):
+        await server.sdk.run(incoming, outgoing, server.initialization_options())
+    server.workbench.workspace.database.close()
+    sys.stdout.flush()
+    os._exit(0)  # a task's threads must not keep the server alive after its client has left

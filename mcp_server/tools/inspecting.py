@@ -1,0 +1,163 @@
+"""Looking at a state, a past run or a graph."""
+
+from itertools import islice
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from engine.errors import Problem, clip
+from engine.graph.file_format import graph_to_json
+from engine.graph.model import Graph
+from engine.graph.script_format import to_script
+from engine.graph.views import describe_node, edit_text
+from engine.runs.record import RunRecord
+from engine.runtime.diagnosis import explain_absence
+from engine.runtime.trace import TRACE_VERSION
+from engine.session.reading import look_up
+from engine.values import Value, publish
+from mcp_server.tools.arguments import InSession, Offset
+from mcp_server.tools.cutting import page_budget, page_of_items, page_of_text
+from mcp_server.tools.replies import call_text
+from mcp_server.tools.results import Result
+from mcp_server.tools.tool import READS, ToolCall, tool
+
+_NODES_NAMED = 60
+
+
+class InspectArguments(InSession):
+    key: Annotated[str | None, Field(description="A state path (model.total) or JSONPath; none: the run's trace")] = (
+        None
+    )
+    run_id: Annotated[str | None, Field(description="A past run; default: the session's instance")] = None
+    offset: Offset = 0
+
+
+@tool(InspectArguments, READS)
+async def inspect(call: ToolCall, arguments: InspectArguments) -> Result:
+    """Read a value from the state after a run, with the node and line that wrote it, or the nearest keys if it is
+    absent. With no key, gives the run's trace."""
+    session = call.workbench.session(arguments.session)
+    record = call.workbench.runner.history.get(arguments.run_id) if arguments.run_id else session.last_run
+    if arguments.key is None:
+        if record is None:
+            raise Problem("unknown-run", "This session has no run to show", "Run the graph, or give a key or a run_id.")
+        about = {key: value for key, value in record.report().items() if key not in ("ok", "output")}
+        data = {"ok": True, "run_id": record.run_id, "trace_version": TRACE_VERSION}
+        data |= {} if arguments.offset else {"run": about}
+        return _paged(call, "inspect", arguments, data, "trace", record.events or [])
+    root = record.state if record and arguments.run_id else session.require_instance().state.root
+    value = look_up(root, arguments.key, call.workspace.limits)
+    if value is None:
+        reason, near = explain_absence(root, arguments.key)
+        return Result({"ok": True, "key": arguments.key, "found": False, "reason": reason, "nearest": near})
+    data = {"ok": True, "key": arguments.key, "found": True} | _writer(record, arguments.key)
+    return _paged(call, "inspect", arguments, data, "value", publish(call.workspace.masker.mask(value)))
+
+
+def _writer(record: RunRecord | None, key: str) -> dict[str, Any]:
+    written = record.log.last_write(key) if record and record.log else None
+    if written is None:
+        return {}
+    path, site = written
+    return {"written_by": {"node": site.node, "path": path} | ({"line": site.line} if site.line else {})}
+
+
+class DescribeArguments(InSession):
+    graph_id: Annotated[str | None, Field(description="A deployed or exported graph; default: the draft")] = None
+    node: Annotated[str | None, Field(description="Only this node")] = None
+    format: Literal["summary", "script", "json", "mermaid"] = "summary"
+    offset: Offset = 0
+
+
+@tool(DescribeArguments, READS)
+async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result:
+    """Show a graph: a summary of its inputs, outputs and effects (the default), or the whole as a build script, as
+    Mercury's JSON or as a Mermaid picture."""
+    data: dict[str, Any] = {"ok": True}
+    if arguments.graph_id:
+        graph = call.workspace.graphs.named(arguments.graph_id).graph
+        data["graph_id"] = arguments.graph_id
+    else:
+        graph, revision = call.workbench.session(arguments.session).draft
+        data |= {"session": arguments.session, "revision": revision} | call.page_of(arguments.session)
+    whole = call_text("describe_graph", graph_id=arguments.graph_id, session=arguments.session, format="script")
+    if arguments.node:
+        return Result(data | _node_view(call, graph, arguments.node), whole)
+    if arguments.format == "summary":
+        return Result(data | _summary(call, graph), whole)
+    if arguments.format == "json":
+        return _graph_page(call, arguments, data, graph)
+    if arguments.format == "mermaid":
+        from engine.pictures import to_mermaid
+
+        return _paged(call, "describe_graph", arguments, data, "mermaid", to_mermaid(graph))
+    script, losses = to_script(graph)
+    return _paged(
+        call, "describe_graph", arguments, data | ({"loses": losses[:20]} if losses else {}), "script", script
+    )
+
+
+def _summary(call: ToolCall, graph: Graph) -> dict[str, Any]:
+    from engine.contracts import contract_of, effects_of
+
+    names = sorted(node.alias for node in graph.nodes.values())
+    return {
+        "purpose": graph.root_text("purpose"),
+        "node_count": len(names),
+        "connection_count": len(graph.connections),
+        "nodes": names if len(names) <= _NODES_NAMED else [*names[:_NODES_NAMED], "…"],
+        "contract": contract_of(graph).to_json(),
+        "effects": effects_of(graph, call.workspace.callees()).to_json(),
+    }
+
+
+def _node_view(call: ToolCall, graph: Graph, name: str) -> dict[str, Any]:
+    from engine.contracts import effects_of
+
+    node = graph.node(name)
+    effects = effects_of(graph, call.workspace.callees(), only=node.alias)
+    return {**publish(describe_node(graph, name)), "script": edit_text(node), "effects": effects.to_json()}
+
+
+def _graph_page(call: ToolCall, arguments: DescribeArguments, data: dict[str, Any], graph: Graph) -> Result:
+    """The offset counts nodes, then connections."""
+    file = graph_to_json(graph)
+    result = _paged(call, "describe_graph", arguments, data, "graph", file["nodes"] + file["connections"])
+    parts = result.data["graph"]
+    nodes = max(0, len(file["nodes"]) - arguments.offset)
+    result.data["graph"] = {"nodes": parts[:nodes], "connections": parts[nodes:]}
+    return result
+
+
+def _paged(
+    call: ToolCall,
+    name: str,
+    arguments: InspectArguments | DescribeArguments,
+    data: dict[str, Any],
+    key: str,
+    whole: Value,
+) -> Result:
+    """As much of `whole` as fits, from the offset: characters of text, items of a list, entries of a map."""
+    if not isinstance(whole, str | list | dict):
+        return Result(data | {key: whole})
+    start, budget = arguments.offset, page_budget(call.workspace.limits.result_bytes, data)
+    if isinstance(whole, str):
+        page: Value = page_of_text(whole[start:], budget)
+    elif isinstance(whole, list):
+        page = page_of_items(islice(whole, start, None), budget)
+    else:
+        page = dict(page_of_items(islice(whole.items(), start, None), budget))
+    data = data | {key: page}
+    if (end := start + len(page)) < len(whole):
+        rest = call_text(name, **arguments.model_dump(exclude_defaults=True) | {"offset": end})
+        data["truncated"] = {"cut": [key], "total": len(whole), "next_offset": end, "rest": rest}
+    # One item may be too large by itself.
+    if isinstance(arguments, InspectArguments) and arguments.key and page and not isinstance(page, str):
+        inner = f"[{start}]" if isinstance(page, list) else f".{clip(next(iter(page)))}"
+        return Result(
+            data,
+            call_text(
+                name, **arguments.model_dump(exclude_defaults=True) | {"key": arguments.key + inner, "offset": None}
+            ),
+        )
+    return Result(data, 'describe_graph with format="script" gives long text in pages')

@@ -1,0 +1,114 @@
+"""The tools that move graphs between the draft and the workspace."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from engine.errors import Problem, clip
+from engine.language.commands import Export, ImportGraph, ImportNode
+from engine.session.requests import Deploy, ImportFile, Request
+from engine.suggest import did_you_mean
+from engine.workspace.graphs import file_name_of, ids_in
+from mcp_server.tools.arguments import Arguments, ConfirmWrites, Editing, InSession, Offset
+from mcp_server.tools.cutting import page_budget, page_of_items
+from mcp_server.tools.listings import LISTINGS
+from mcp_server.tools.replies import call_text, edit_result
+from mcp_server.tools.results import Result, failure
+from mcp_server.tools.tool import READS, REPLACES, RUNS, ToolCall, tool
+
+_LISTED_BYTES = 6_000  # a listing is for choosing, so it stays well short of a whole result
+_BEST_MATCHES = 10
+
+
+class ListArguments(Arguments):
+    query: Annotated[str, Field(description="Words to rank by: purpose, inputs, outputs")] = ""
+    kind: Literal["graphs", "flows", "tasks", "exports", "sessions"] = "graphs"
+    offset: Offset = 0
+
+
+@tool(ListArguments, READS)
+async def list_graphs(call: ToolCall, arguments: ListArguments) -> Result:
+    """Find what can be called or reused: deployed graphs with their purpose and contract (the default), flows, tasks,
+    exports, or the sessions' drafts."""
+    kind, start = arguments.kind, arguments.offset
+    listing = LISTINGS[kind](call.workbench, arguments.query)
+    shown = listing.ids[start : start + _BEST_MATCHES if arguments.query else None]
+    page = page_of_items(map(listing.row, shown), min(_LISTED_BYTES, page_budget(call.workspace.limits.result_bytes)))
+    data: dict[str, Any] = {"ok": True, "total": len(listing.ids), kind: page}
+    if listing.problems:
+        data["problems"] = listing.problems
+    if (end := start + len(page)) < len(listing.ids):
+        rest = call_text("list_graphs", kind=kind, query=arguments.query or None, offset=end)
+        data["truncated"] = {"cut": [kind], "next_offset": end, "rest": rest}
+    return Result(data, "The command `minigraph check` lists every problem")
+
+
+class ImportArguments(Editing):
+    graph_id: Annotated[str | None, Field(description="An exported or deployed graph")] = None
+    path: Annotated[str | None, Field(description="Instead: a graph JSON file in the workspace")] = None
+    node: Annotated[str | None, Field(description="Copy only this node into the draft")] = None
+
+
+@tool(ImportArguments, REPLACES)
+async def import_graph(call: ToolCall, arguments: ImportArguments) -> Result:
+    """Replace the draft with a saved graph, to read or change it."""
+    graph_id, path, node = arguments.graph_id, arguments.path, arguments.node
+    request: Request
+    if path and not graph_id:
+        request = ImportFile(path, node)
+    elif graph_id and not path:
+        request = ImportNode(node, graph_id) if node else ImportGraph(graph_id)
+    else:
+        raise Problem(
+            "bad-argument", "import_graph needs either graph_id or path, and not both", "list_graphs shows the ids."
+        )
+    echo = f"import {f'node {node}' if node else 'graph'} from {graph_id or path}"
+    return edit_result(call, await call.perform(arguments, request, echo))
+
+
+class ExportArguments(Editing):
+    graph_id: str
+
+
+@tool(ExportArguments, REPLACES)
+async def export_graph(call: ToolCall, arguments: ExportArguments) -> Result:
+    """Save the draft as exports/ID.json in Mercury's format, and name its root so. Unchecked, and not callable until
+    deployed."""
+    return edit_result(
+        call, await call.perform(arguments, Export(arguments.graph_id), f"export graph as {arguments.graph_id}")
+    )
+
+
+class DeleteArguments(Arguments):
+    graph_id: Annotated[str, Field(description="The graph's id, or the session's name")]
+    kind: Literal["session", "export", "deployment"]
+
+
+@tool(DeleteArguments, REPLACES)
+async def delete_graph(call: ToolCall, arguments: DeleteArguments) -> Result:
+    """Delete for good a session (draft, history and runs), an export or a deployment."""
+    name, kind, graphs = arguments.graph_id, arguments.kind, call.workspace.graphs
+    folder = graphs.exports if kind == "export" else graphs.deployments
+    if call.workbench.delete_session(name) if kind == "session" else folder.delete(file_name_of(name)):
+        return Result({"ok": True, "deleted": name, "kind": kind})
+    known = [draft.session for draft in call.workbench.drafts.list()] if kind == "session" else ids_in(folder)
+    fix = did_you_mean(name, known, "list_graphs shows what there is.")
+    if kind == "deployment" and name in ids_in(graphs.examples):
+        fix = "It is a shipped example, which stays. A graph deployed under its id hides it."
+    raise Problem("unknown-graph", f"The workspace has no {kind} named '{clip(name)}'", fix, status=404)
+
+
+class DeployArguments(InSession):
+    graph_id: Annotated[str | None, Field(description="Default: the root's name")] = None
+    confirm_writes: ConfirmWrites = False
+
+
+@tool(DeployArguments, RUNS)
+async def deploy_graph(call: ToolCall, arguments: DeployArguments) -> Result:
+    """Save the draft as graphs/ID.json, callable at once by call_graph and by other graphs. Refused unless root has a
+    purpose, there is no error finding, and the graph's saved tests pass."""
+    reply = await call.perform(arguments, Deploy(arguments.graph_id), "deploy graph")
+    findings = [finding.to_json() for finding in reply.findings]
+    if reply.problem is not None:
+        return failure(reply.problem, findings=findings)
+    return Result({"ok": True, **reply.facts, "findings": findings}, call_text("check_graph", session=reply.session))

@@ -1,0 +1,87 @@
+"""What `list_graphs` shows of each kind of thing."""
+
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from engine.errors import clip
+from engine.graph.model import Graph
+from engine.session.workbench import Workbench
+from engine.workspace.listing import Entry, deployed_entries, exported_entries
+
+Row = dict[str, Any]
+
+_PURPOSE_LENGTH = 200
+
+
+class Listing(NamedTuple):
+    ids: list[str]
+    row: Callable[[str], Row]  # called only for those that are shown
+    problems: Sequence[str] = ()
+
+
+def _graphs(entries: list[Entry], query: str, *, gated: bool) -> Listing:
+    from engine.contracts import contract_of, rank
+
+    by_id = {entry.graph_id: entry for entry in entries}
+
+    def row(graph_id: str) -> Row:
+        entry = by_id[graph_id]
+        if entry.file is None:
+            return {"id": graph_id, "problem": clip(str(entry.unreadable), 400)}
+        fields = {
+            "id": graph_id,
+            "purpose": clip(entry.purpose, _PURPOSE_LENGTH),
+            "contract": contract_of(entry.graph).signature(),
+        }
+        return fields | ({"problem": clip(str(entry.file.problems[0]), 400)} if gated and entry.file.problems else {})
+
+    described = ((entry.graph_id, entry.purpose, contract_of(entry.graph)) for entry in entries)
+    return Listing(rank(query, described) if query else list(by_id), row)
+
+
+def _plain(rows: list[Row], query: str, problems: Sequence[str] = ()) -> Listing:
+    from engine.contracts import contract_of, rank
+
+    by_id, no_contract = {row["id"]: row for row in rows}, contract_of(Graph())
+    described = ((row["id"], row.get("purpose", ""), no_contract) for row in rows)
+    return Listing(rank(query, described) if query else list(by_id), by_id.__getitem__, problems)
+
+
+def _flows(workbench: Workbench, query: str) -> Listing:
+    flows = workbench.workspace.flows
+    rows = [{"id": flow.id, "purpose": clip(flow.description, _PURPOSE_LENGTH)} for flow in flows.loaded().values()]
+    return _plain(rows, query, list(map(str, flows.problems())))
+
+
+def _tasks(workbench: Workbench, query: str) -> Listing:
+    def row(name: str) -> Row:
+        task = workbench.workspace.config.tasks.get(name)
+        if task is None:
+            return {"id": name, "built_in": True}
+        return {"id": name, "call": task.call} | ({"effect": task.effect} if task.effect else {})
+
+    return _plain(list(map(row, workbench.workspace.ports.task_names())), query)
+
+
+def _sessions(workbench: Workbench, query: str) -> Listing:
+    rows = [
+        {
+            "id": draft.session,
+            "purpose": clip(draft.purpose, _PURPOSE_LENGTH),
+            "nodes": draft.nodes,
+            "revision": draft.revision,
+            "updated": datetime.fromtimestamp(draft.updated_ms / 1000, UTC).isoformat(timespec="seconds"),
+        }
+        for draft in workbench.drafts.list()
+    ]
+    return _plain(rows, query)
+
+
+LISTINGS: dict[str, Callable[[Workbench, str], Listing]] = {
+    "graphs": lambda workbench, query: _graphs(deployed_entries(workbench.workspace), query, gated=True),
+    "exports": lambda workbench, query: _graphs(exported_entries(workbench.workspace), query, gated=False),
+    "flows": _flows,
+    "tasks": _tasks,
+    "sessions": _sessions,
+}

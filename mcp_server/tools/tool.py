@@ -1,0 +1,94 @@
+"""What a tool is, and what it is given."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from inspect import cleandoc
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote
+
+import mcp_types as types
+
+from engine.runs.approval import Ask, Consent
+from engine.runs.runner import Watch
+from engine.runtime.mocks import parse_mocks
+from engine.session.reply import Reply
+from engine.session.requests import Options, Request
+from engine.session.workbench import Workbench
+from engine.workspace.workspace import Workspace
+from mcp_server.tools.arguments import Arguments, InSession, input_schema, validate
+from mcp_server.tools.results import Result
+
+A = TypeVar("A", bound=Arguments)
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    workbench: Workbench
+    ask: Ask | None
+    watch: Watch
+    playground_url: str | None
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.workbench.workspace
+
+    def options(self, arguments: Arguments) -> Options:
+        """From whichever of the shared arguments this tool has."""
+        return Options(
+            if_revision=getattr(arguments, "if_revision", None),
+            mocks=parse_mocks(getattr(arguments, "mocks", None) or [], self.workspace.limits),
+            consent=Consent(self.ask, getattr(arguments, "confirm_writes", False)),
+            watch=self.watch,
+        )
+
+    async def perform(self, arguments: InSession, request: Request, echo: str) -> Reply:
+        return await self.workbench.session(arguments.session).perform(request, echo, self.options(arguments))
+
+    def page_of(self, session: str) -> dict[str, str]:
+        """Where a person can watch this session, if the Playground is up."""
+        if self.playground_url is None:
+            return {}
+        return {
+            "playground": f"{self.playground_url}{'&' if '?' in self.playground_url else '?'}session={quote(session)}"
+        }
+
+
+@dataclass(frozen=True, slots=True)
+class Tool(Generic[A]):
+    name: str
+    description: str
+    arguments: type[A]
+    hints: types.ToolAnnotations
+    handle: Callable[[ToolCall, A], Awaitable[Result]]
+
+    def listing(self) -> types.Tool:
+        schema = input_schema(self.arguments)
+        return types.Tool(name=self.name, description=self.description, input_schema=schema, annotations=self.hints)
+
+    async def call(self, call: ToolCall, arguments: dict[str, Any]) -> Result:
+        return await self.handle(call, validate(self.name, self.arguments, arguments, call.workspace.limits))
+
+
+def _hints(read_only: bool = False, destructive: bool = False, open_world: bool = False) -> types.ToolAnnotations:
+    return types.ToolAnnotations(read_only_hint=read_only, destructive_hint=destructive, open_world_hint=open_world)
+
+
+READS = _hints(read_only=True)
+ADDS = _hints()
+ADDS_FROM_OUTSIDE = _hints(open_world=True)
+REPLACES = _hints(destructive=True)
+RUNS = _hints(destructive=True, open_world=True)  # a graph may call anything
+
+
+def tool(
+    arguments: type[A], hints: types.ToolAnnotations, name: str | None = None
+) -> Callable[[Callable[[ToolCall, A], Awaitable[Result]]], Tool[A]]:
+    """Make a tool of a function. Its docstring is what clients are told."""
+
+    def declare(handle: Callable[[ToolCall, A], Awaitable[Result]]) -> Tool[A]:
+        description = " ".join(cleandoc(handle.__doc__ or "").split())
+        return Tool(name or handle.__name__, description, arguments, hints, handle)
+
+    return declare

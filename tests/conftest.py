@@ -1,0 +1,24 @@
+import pytest
+
+from tests.support.server import ServerProcess
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def tools(tmp_path):
+    """The tools in this process, on an empty workspace at `tmp_path`."""
+    from tests.support.tools import Tools
+
+    with Tools(tmp_path) as opened:
+        yield opened
+
+
+@pytest.fixture
+def server(tmp_path):
+    """The real server over stdio, on an empty workspace at `tmp_path`."""
+    with ServerProcess(tmp_path) as process:
+        yield process

@@ -1,0 +1,44 @@
+"""The tools without a process or a transport: quick, for tests of the language and the runtime."""
+
+import asyncio
+import uuid
+
+from engine.errors import Problem
+from engine.session.workbench import Workbench
+from mcp_server.tools import TOOLS
+from mcp_server.tools.results import failure, finish
+from mcp_server.tools.tool import ToolCall
+
+
+class Tools:
+    def __init__(self, workspace):
+        self.workspace = workspace
+        self.workbench = Workbench(workspace)
+        self._loop = asyncio.Runner()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self._loop.run(self.workbench.aclose())
+        self._loop.close()
+
+    def tool(self, tool, /, **arguments):
+        space = self.workbench.workspace
+        space.refresh()
+        try:
+            result = self._loop.run(TOOLS[tool].call(ToolCall(self.workbench, None, lambda _: None, None), arguments))
+        except Problem as problem:
+            result = failure(problem)
+        return finish(result, space.masker, space.limits.result_bytes)[0]
+
+    def ok(self, tool, /, **arguments):
+        data = self.tool(tool, **arguments)
+        assert data["ok"], data
+        return data
+
+    def run(self, script, body=None, **arguments):
+        """Build the script in a session of its own, and return the report of one run."""
+        session = uuid.uuid4().hex
+        self.ok("build", script=script, session=session)
+        return self.tool("run", body={} if body is None else body, session=session, **arguments)
