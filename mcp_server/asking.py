@@ -29,7 +29,7 @@ class AnswerNeeded(Exception):
 def asker(context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams) -> Ask | None:
     """None if this client cannot show a form."""
     capabilities = context.session.client_capabilities
-    elicitation = capabilities and capabilities.elicitation
+    elicitation = capabilities.elicitation if capabilities else None
     if elicitation is None or (elicitation.url is not None and elicitation.form is None):
         return None
 

@@ -34,7 +34,7 @@ class _Family(NamedTuple):
 
 
 def _catalog_file(name: str) -> str:
-    return json.dumps(catalog.data(name), ensure_ascii=False)  # type: ignore[arg-type]
+    return json.dumps(catalog.data(name), ensure_ascii=False)
 
 
 _FIXED = {

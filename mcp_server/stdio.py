@@ -11,7 +11,7 @@ from contextlib import suppress
 
 
 class Wire:
-    """Takes stdin and stdout for good: from now on a print, or a child process, reaches only stderr and the null device.
+    """Takes stdin and stdout for good: a print or a child process now reaches only stderr and the null device.
 
     The SDK would give them back as it stops, when an abandoned task may still be printing. It also moves every
     read and write through a worker thread, which costs more than most calls do.

@@ -60,7 +60,7 @@ def compile_clear(target: str, site: Site) -> Action:
         write = compile_target(target, site)
         return lambda state: write(state, None)
     path = parse_path(target)
-    return lambda state: path and state.remove(path, site)
+    return lambda state: state.remove(path, site) if path else None
 
 
 def compile_writer(path: Path, site: Site) -> Writer:

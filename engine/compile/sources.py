@@ -218,7 +218,7 @@ def _fixed_path(path: Path, site: Site, optional: bool, borrowed: bool) -> Reade
     keys: Value = path.steps
     if not all(type(key) is str for key in keys) or len(keys) not in (2, 3, 4):
         return read
-    a, b, c, d = (*keys, None, None)[:4]
+    a, b, c, d = (*keys, "", "")[:4]
 
     def read_two(state: State) -> Value:
         try:

@@ -1,7 +1,7 @@
 """Canned answers for calls."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -101,7 +101,7 @@ def require_targets(mocks: Sequence[Mock], known: Collection[str]) -> None:
 def _parse_mock(entry: Any, where: str, limits: Limits) -> Mock:
     if not isinstance(entry, dict):
         raise Problem("bad-mock", f"{where} must be an object, not {quoted(entry)}", _EXAMPLE)
-    rules = {
+    rules: dict[str, tuple[Callable[[Any], object], str]] = {
         "target": (lambda v: type(v) is str and v.strip(), "the name of a Provider, task, graph or flow://ID"),
         "status": (lambda v: type(v) is int and 100 <= v <= 599, "a whole number from 100 to 599"),
         "body": (lambda v: True, "any JSON"),
@@ -110,7 +110,7 @@ def _parse_mock(entry: Any, where: str, limits: Limits) -> Mock:
         "when": (lambda v: type(v) is dict, "an object that holds part of the request"),
         "times": (lambda v: type(v) is int and v >= 1, "a whole number of 1 or more"),
     }
-    given = {"target": None} | {key: value for key, value in entry.items() if value is not None}
+    given: dict[str, Any] = {"target": None} | {key: value for key, value in entry.items() if value is not None}
     for key, value in reversed(given.items()):
         if key not in rules:
             fix = did_you_mean(key, rules, f"The keys are {', '.join(rules)}.")

@@ -20,7 +20,10 @@ from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
 @common.json_option
 @common.workspace_option
 def command(graphs: tuple[str, ...], strict: bool, as_json: bool, workspace: str | None) -> None:
-    """Find mistakes without running. GRAPHS are ids, JSON files, scripts or flow files; with none, the whole workspace."""
+    """Find mistakes without running anything.
+
+    GRAPHS are ids, JSON files, scripts or flow files. With none, the whole workspace is checked.
+    """
 
     async def work(workbench: Workbench) -> Report:
         space = workbench.workspace

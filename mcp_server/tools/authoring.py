@@ -62,8 +62,9 @@ async def build(call: ToolCall, arguments: BuildArguments) -> Result:
     data: dict[str, Any] = {"ok": reply.problem is None}
     runs = [record.report() for record in reply.runs]
     if failed := [number for number, run in enumerate(runs, 1) if not run["ok"]]:
-        error = f"The draft was built, but run {', '.join(map(str, failed))} failed: {reply.problem and reply.problem.message}"
-        data |= {"code": runs[failed[0] - 1]["code"], "error": error}
+        first = runs[failed[0] - 1]
+        error = f"The draft was built, but run {', '.join(map(str, failed))} failed: {first['error']}"
+        data |= {"code": first["code"], "error": error}
     elif reply.problem is not None:
         data |= reply.problem.to_json()
     data |= edit_fields(call, reply)
