@@ -1,8 +1,10 @@
 """What one node or one flow itself asks of the world, before sub-graphs and mocks are taken into account."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from engine.compile.constants import split_file_mode
 from engine.contracts.calls import Verdict, host_of, is_loopback, judge_http, judge_task
@@ -14,22 +16,12 @@ from engine.runtime.http import HTTP_TASK
 from engine.text_forms import text_form
 from engine.values import Value
 
+if TYPE_CHECKING:
+    from engine.flows.definition import Flow
+
 FLOW_PREFIX = "flow://"
 
 _HARMLESS = Verdict("none")
-
-
-class Flow(Protocol):
-    @property
-    def processes(self) -> Collection[str]: ...
-    @property
-    def http_calls(self) -> Collection[tuple[str | None, str | None]]: ...
-    @property
-    def reads_files(self) -> object: ...
-    @property
-    def writes_files(self) -> object: ...
-    @property
-    def setting_keys(self) -> Collection[str]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,15 +87,15 @@ class _Reader:
 
     def flow(self, flow: Flow) -> Needs:
         self.note_secrets(flow.setting_keys)
-        for process in flow.processes:
+        for process in sorted(flow.processes):
             if process.startswith(FLOW_PREFIX):
                 self.callee(process)
             elif process != HTTP_TASK:
                 self.task(process)
         for method, host in flow.http_calls:
-            self.http(HTTP_TASK, method, host_of(host) if host and "://" in host else host, None)
+            self.http(HTTP_TASK, method, host_of((host or "").strip()), None)
         if flow.reads_files or flow.writes_files:
-            self.needs.files.add("(named by a flow)")
+            self.needs.files.update(map(self.masked, flow.reads_files | flow.writes_files))
             self.needs.own = Verdict("write", single_shot=True) if flow.writes_files else Verdict("read")
         return self.needs
 

@@ -88,7 +88,7 @@ def test_only_a_task_declared_write_needs_approval():
 
 def test_effects_pass_through_graphs_flows_and_cycles():
     flow = SimpleNamespace(
-        processes=("v1.notify", "flow://f"), http_calls=(), reads_files=False, writes_files=False, setting_keys=()
+        processes=("v1.notify", "flow://f"), http_calls=(), reads_files=set(), writes_files=set(), setting_keys=()
     )
     known = callees({"loop": calling("loop", "inner", "flow://f", "absent"), "inner": fetching()}, {"f": flow})
     graph = calling("loop")
