@@ -76,46 +76,52 @@ def compile_inputs(node: Node, *, for_task: bool) -> list[Line]:
 
 def compile_outputs(node: Node) -> list[Line]:
     """A calling node's lines, to apply to (state). `result` stands for the node's own."""
-    alias = node.alias
-
-    def rebase(text: str) -> str:
-        if _is_under(text, "result", ".["):
-            return f"{alias}.{text}"
-        if text.startswith("$.result"):
-            return f"$['{alias}']{text[1:]}"
-        if text.startswith((f"{alias}.", "model.", "$.model.")):
-            return text
-        raise _unreadable(text, f"result, result.KEY, model.KEY or {alias}.KEY")
-
-    def target(text: str) -> str:
-        if not text.startswith(("model.", "output.")):
-            raise Problem("bad-target", f"output[] cannot write '{clip(text)}'", "Write to model.KEY or output.body.")
-        return text
-
-    return lines_of(node, "output", lambda site: _output(site, rebase, target))
+    return lines_of(node, "output", lambda site: _output(site, lambda text: call_source(text, node.alias), call_target))
 
 
 def compile_dictionary_outputs(dictionary: Node, fetcher: Node) -> list[Line]:
     """A Dictionary's lines, to apply to (state) while the response is held under the fetcher."""
     alias, append = fetcher.alias, "[]" if fetcher.lines("for_each") else ""
 
-    def rebase(text: str) -> str:
-        if _is_under(text, "response", "."):
-            return f"{alias}.{text}"
-        if text.startswith("$.response"):
-            return f"$['{alias}']{text[1:]}"
-        if text.startswith(("model.", "$.model.")):
-            return text
-        raise _unreadable(text, "response, response.KEY or model.KEY")
-
     def target(text: str) -> str:
-        if not text.startswith(("result.", "model.")):
-            raise Problem(
-                "bad-target", f"A Dictionary cannot write '{clip(text)}'", "Write to result.KEY or model.KEY."
-            )
-        return f"{alias}.{text}{append}" if text.startswith("result.") else text
+        return f"{alias}.{text}{append}" if dictionary_target(text).startswith("result.") else text
 
-    return lines_of(dictionary, "output", lambda site: _output(site, rebase, target))
+    return lines_of(
+        dictionary, "output", lambda site: _output(site, lambda text: dictionary_source(text, alias), target)
+    )
+
+
+def call_source(text: str, alias: str) -> str:
+    """The path or query in the state that a source in a calling node's `output[]` stands for."""
+    if _is_under(text, "result", ".["):
+        return f"{alias}.{text}"
+    if text.startswith("$.result"):
+        return f"$['{alias}']{text[1:]}"
+    if text.startswith((f"{alias}.", "model.", "$.model.")):
+        return text
+    raise _unreadable(text, f"result, result.KEY, model.KEY or {alias}.KEY")
+
+
+def call_target(text: str) -> str:
+    if not text.startswith(("model.", "output.")):
+        raise Problem("bad-target", f"output[] cannot write '{clip(text)}'", "Write to model.KEY or output.body.")
+    return text
+
+
+def dictionary_source(text: str, fetcher: str) -> str:
+    if _is_under(text, "response", "."):
+        return f"{fetcher}.{text}"
+    if text.startswith("$.response"):
+        return f"$['{fetcher}']{text[1:]}"
+    if text.startswith(("model.", "$.model.")):
+        return text
+    raise _unreadable(text, "response, response.KEY or model.KEY")
+
+
+def dictionary_target(text: str) -> str:
+    if not text.startswith(("result.", "model.")):
+        raise Problem("bad-target", f"A Dictionary cannot write '{clip(text)}'", "Write to result.KEY or model.KEY.")
+    return text
 
 
 def _input(mapping: Mapping, site: Site, for_task: bool, drops_nested: bool) -> Callable[[State, Request], object]:

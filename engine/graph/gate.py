@@ -20,7 +20,7 @@ def run_problems(graph: Graph) -> list[Problem]:
 def gate_problems(graph: Graph) -> list[Problem]:
     """Every reason that the graph cannot be deployed."""
     arrows = _of_each_node(graph, "arrow_problems", _arrow_problems)
-    return [*root_and_end_problems(graph), *_root_problems(graph), *arrows, *run_problems(graph)]
+    return [*root_and_end_problems(graph), *root_problems(graph), *arrows, *run_problems(graph)]
 
 
 def root_and_end_problems(graph: Graph) -> list[Problem]:
@@ -48,7 +48,7 @@ def _of_each_node(graph: Graph, name: str, find: Callable[[Node], Iterator[Probl
     return sorted(problems, key=lambda problem: problem.node or "")
 
 
-def _root_problems(graph: Graph) -> Iterator[Problem]:
+def root_problems(graph: Graph) -> Iterator[Problem]:
     root = graph.nodes.get("root")
     if root and root.alias != "root":
         message = f"A graph is deployed only if its root is spelt in lower case, not '{root.alias}'"
