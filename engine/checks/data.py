@@ -1,0 +1,87 @@
+"""Data flow: which live nodes write and read each path."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from engine.checks.entries import Entry
+from engine.checks.facts import Facts
+from engine.checks.keys import Keys, PathIndex
+from engine.graph.model import SUSPEND
+from engine.language.mappings import ENGINE_KEYS
+
+if TYPE_CHECKING:
+    from engine.checks.review import Review
+
+SET_BY_SKILLS = frozenset({"status", "error", "stack", "header", "target", "decision", "delay"})
+
+
+def written_by(entry: Entry, runner: Facts) -> Keys:
+    """The path that the line writes when this node runs it; empty if there is none."""
+    return (runner.alias, *entry.writes) if entry.writes[:1] == ("result",) else entry.writes
+
+
+class Data:
+    """Sets of nodes are numbered as in the review's Flow."""
+
+    def __init__(self, review: Review) -> None:
+        self._review = review
+        self.writes = PathIndex()
+        for key, bit in review.flow.bit.items():
+            facts = review.facts[key]
+            for entry in review.program(facts):
+                if entry.writes:
+                    self.writes.add(written_by(entry, facts), bit)
+            if facts.role == SUSPEND:
+                self.writes.add(("output", "body"), bit)
+
+    def writers(self, keys: Keys) -> int:
+        writers = self.writes.meeting(keys)
+        owner = self._review.by_alias.get(keys[0])
+        if owner and owner.node.skill and len(keys) > 1 and keys[1] in SET_BY_SKILLS:
+            writers |= self._review.flow.bit.get(owner.key, 0)
+        return writers
+
+    def is_given(self, keys: Keys) -> bool:
+        """Whether the path needs no write: it may hold a value from the start."""
+        if len(keys) < 2 or keys[0] == "model":
+            return len(keys) < 2 or keys[1] in ENGINE_KEYS
+        owner = self._review.by_alias.get(keys[0])
+        return bool(owner.properties.meeting(keys)) if owner else keys[0] != "output"
+
+    @cached_property
+    def reads(self) -> PathIndex:
+        reads, review = PathIndex(), self._review
+        for key, bit in review.flow.bit.items():
+            for entry in review.program(review.facts[key]):
+                for read in entry.reads:
+                    if read.keys:
+                        reads.add(read.keys, bit)
+        return reads
+
+    @cached_property
+    def written_under(self) -> dict[Keys, list[str]]:
+        """The rest of each written path, by its first key and by its first two."""
+        paths: dict[Keys, list[str]] = {}
+        for keys in self.writes.exact:
+            for depth in range(1, min(len(keys), 3)):
+                paths.setdefault(keys[:depth], []).append(".".join(keys[depth:]))
+        return paths
+
+    def idle_writer(self, keys: Keys) -> Facts | None:
+        """A node that would write the path, if only it were live."""
+        idle, index = self._idle
+        writers = index.meeting(keys)
+        return idle[writers.bit_length() - 1] if writers else None
+
+    @cached_property
+    def _idle(self) -> tuple[list[Facts], PathIndex]:
+        review, index = self._review, PathIndex()
+        idle = [facts for key, facts in review.facts.items() if facts.node.skill and key not in review.flow.rank]
+        for number, facts in enumerate(idle):
+            index.add((facts.alias, "status"), 1 << number)
+            for entry in review.program(facts):
+                if entry.writes:
+                    index.add(written_by(entry, facts), 1 << number)
+        return idle, index

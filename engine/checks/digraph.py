@@ -1,0 +1,80 @@
+"""Plain graph algorithms, none recursive. A set of nodes is a number with one bit for each."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+Edges = Mapping[str, Sequence[str]]
+
+
+def reverse(edges: Edges) -> dict[str, list[str]]:
+    back: dict[str, list[str]] = {node: [] for node in edges}
+    for node, targets in edges.items():
+        for target in targets:
+            back[target].append(node)
+    return back
+
+
+def reachable(starts: Iterable[str], following: Callable[[str], Iterable[str]]) -> list[str]:
+    """The starts and all that they lead to, nearest first."""
+    found = list(dict.fromkeys(starts))
+    seen = set(found)
+    for node in found:
+        for target in following(node):
+            if target not in seen:
+                seen.add(target)
+                found.append(target)
+    return found
+
+
+def walk_order(starts: Iterable[str], edges: Edges) -> list[str]:
+    """The reachable nodes, each before its targets unless a cycle prevents it."""
+    finished, seen = [], set()
+    stack = [("", iter(starts))]
+    while stack:
+        for target in stack[-1][1]:
+            if target not in seen:
+                seen.add(target)
+                stack.append((target, reversed(edges[target])))
+                break
+        else:
+            finished.append(stack.pop()[0])
+    return finished[-2::-1]
+
+
+def components(order: Sequence[str], back: Edges) -> list[list[str]]:
+    """The sets of nodes that all reach each other, upstream first. `order` is a `walk_order` of the graph."""
+    groups, placed = [], set()
+    for first in order:
+        if first not in placed:
+            placed.add(first)
+            group = [first]
+            for node in group:
+                for source in back[node]:
+                    if source not in placed:
+                        placed.add(source)
+                        group.append(source)
+            groups.append(group)
+    return groups
+
+
+def gather(groups: Iterable[Sequence[str]], edges: Edges, own: Mapping[str, int]) -> dict[str, int]:
+    """For each node, the union of `own` over itself and all that it reaches. `groups` come downstream first."""
+    gathered: dict[str, int] = {}
+    for group in groups:
+        bits = 0
+        for node in group:
+            if node in own:
+                bits |= own[node]
+            for target in edges[node]:
+                if more := gathered.get(target):
+                    bits = bits | more if bits else more
+        for node in group:
+            gathered[node] = bits
+    return gathered
+
+
+def positions(bits: int) -> Iterator[int]:
+    """The set bits, lowest first."""
+    while bits:
+        lowest = bits & -bits
+        yield lowest.bit_length() - 1
+        bits ^= lowest

@@ -1,0 +1,176 @@
+"""One line of a node, parsed as the runtime parses it, with what it reads and writes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from engine.checks.finding import Report
+from engine.checks.keys import Keys, keys_of
+from engine.compile.sources import NULL_TESTS
+from engine.errors import Problem
+from engine.language.expressions import Expression, parse_expression
+from engine.language.mappings import parse_mapping, split_mapping
+from engine.language.sources import PathRead, PluginCall, Query, Source, Suffixed, parse_key, templates_of
+from engine.language.statements import Compute, Delay, If, MappingStatement, Next, Reset, Statement, parse_statement
+from engine.language.suffixes import rewrite_suffix
+from engine.language.templates import Template, Variable, scan_variables
+from engine.limits import Limits
+
+Use = Literal["source", "argument", "variable"]
+
+_QUERY_NAMES = re.compile(r"\$\.([\w-]+(?:\.[\w-]+)*)")
+
+
+class Read(NamedTuple):
+    keys: Keys  # cut at a variable or a JSONPath operator; empty if nothing is left
+    source: PathRead | Suffixed | Query
+    use: Use
+    optional: bool = False  # its plugin expects that there may be no value
+
+    @property
+    def path(self) -> str:
+        return self.source.text if isinstance(self.source, Query) else self.source.path.text
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    node: str
+    key: str  # the property
+    written: str
+    text: str  # with ${…} filled in
+    listed: bool = True
+    hidden: tuple[str, ...] = ()  # the configured values in `text`
+    problem: Problem | None = None  # why it does not parse
+    statement: Statement | None = None
+    formula: str = ""  # the text of a COMPUTE's or an IF's expression
+    expression: Expression | None = None
+    source: Source | None = None
+    target: str = ""
+    reads: tuple[Read, ...] = ()
+    writes: Keys = ()  # a path that starts with `result` is under the node that runs the line
+
+    @property
+    def line(self) -> str:
+        return self.holding(self.written)
+
+    def holding(self, value: str) -> str:
+        """The line of a script that gives this property that value."""
+        return script_line(self.key, value, self.listed)
+
+    def swap(self, old: str, new: str) -> str | None:
+        """The line with the whole word or path `old` changed, if it is there as written."""
+        keyword = self.written.find(":") + 1 if self.statement else 0
+        rest, count = re.subn(rf"(?<![\w.-]){re.escape(old)}(?![\w.-])", lambda _: new, self.written[keyword:])
+        return self.holding(self.written[:keyword] + rest) if old and count else None
+
+    def with_source(self, old: str, new: str) -> str | None:
+        """As `swap`, but leaving a mapping's target alone."""
+        if self.source is None:
+            return self.swap(old, new)
+        source, arrow, target = self.written.rpartition("->")
+        line = Entry(self.node, self.key, source, source, statement=self.statement).swap(old, new)
+        return line + arrow + target if line and "\n" not in self.written else None
+
+    def with_target(self, target: str) -> str | None:
+        source, _, written_target = self.written.rpartition("->")
+        return None if "${" in written_target else self.holding(f"{source.rstrip()} -> {target}")
+
+    def report(self, code: str, message: str, fix: str, replacement: str | None = None, awaits: str = "") -> Report:
+        return Report(code, self.node, message, fix, self.line, replacement, awaits, self.hidden)
+
+
+def script_line(key: str, value: str, listed: bool = True) -> str:
+    return f"{key}{'[]' if listed else ''}=" + (f"'''\n{value}\n'''" if "\n" in value else value)
+
+
+def parse_mapping_entry(entry: Entry) -> None:
+    try:
+        _take_mapping(entry, rewrite_suffix(entry.text) if ":" in entry.text else entry.text)
+    except Problem as problem:
+        entry.problem = problem.again()
+
+
+def parse_provider_entry(entry: Entry) -> None:
+    """A Provider's sources have no variables."""
+    try:
+        source, entry.target = split_mapping(rewrite_suffix(entry.text))
+    except Problem as problem:
+        entry.problem = problem.again()
+    else:
+        entry.source = parse_key(source)
+        entry.reads = tuple(source_reads(entry.source))
+
+
+def parse_statement_entry(entry: Entry, limits: Limits) -> None:
+    try:
+        entry.statement = statement = parse_statement(entry.text)
+        match statement:
+            case MappingStatement():
+                _take_mapping(entry, statement.mapping)
+                entry.writes = keys_of(entry.target)
+            case Compute():
+                entry.writes = keys_of(f"result.{statement.name}")
+                _take_expression(entry, statement.expression, limits)
+            case If():
+                entry.reads = _variable_reads(statement.then.variables + statement.otherwise.variables)
+                _take_expression(entry, statement.condition, limits)
+            case Next(target=template) | Reset(names=template) | Delay(milliseconds=template):
+                entry.reads = _variable_reads(template.variables)
+    except Problem as problem:
+        entry.problem = problem.again()
+
+
+def source_reads(source: Source, use: Use = "source", optional: bool = False) -> list[Read]:
+    if isinstance(source, PluginCall):
+        tests_null = source.name in NULL_TESTS
+        return [
+            read
+            for index, argument in enumerate(source.arguments)
+            for read in source_reads(argument, "argument", tests_null and index == 0)
+        ]
+    reads = []
+    if isinstance(source, PathRead | Suffixed):
+        reads.append(Read(_fixed_keys(source.path), source, use, optional or isinstance(source, Suffixed)))
+    elif isinstance(source, Query):
+        reads.append(Read(_query_keys(source.query), source, use, optional))
+    if "{" in source.text:
+        for template in templates_of(source):
+            reads += _variable_reads(template.variables)
+    return reads
+
+
+def _take_mapping(entry: Entry, text: str) -> None:
+    entry.source, entry.target = parse_mapping(text)
+    entry.reads = tuple(source_reads(entry.source))
+
+
+def _take_expression(entry: Entry, text: str, limits: Limits) -> None:
+    entry.formula = text
+    try:
+        entry.expression = parse_expression(text, limits)
+    finally:
+        bindings = entry.expression.bindings if entry.expression else None
+        entry.reads += _variable_reads(scan_variables(text) if bindings is None else (b.variable for b in bindings))
+
+
+def _variable_reads(variables: Iterable[Variable]) -> tuple[Read, ...]:
+    return tuple(read for variable in variables for read in source_reads(parse_key(variable.key), "variable"))
+
+
+def _fixed_keys(path: Template) -> Keys:
+    if len(path.parts) == 1 and type(path.parts[0]) is str:
+        return keys_of(path.text)
+    start = path.parts[0] if path.parts else None
+    if not isinstance(start, str):
+        return ()
+    return keys_of(start if start.endswith("[") else start.rpartition(".")[0])
+
+
+def _query_keys(query: Template) -> Keys:
+    names = _QUERY_NAMES.match(query.text)
+    if names is None:
+        return ()
+    return keys_of(names[1].rpartition(".")[0] if query.text.startswith("{", names.end()) else names[1])

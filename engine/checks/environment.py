@@ -1,0 +1,20 @@
+"""What the checker needs to know of the workspace around a graph."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from engine.graph.model import Graph, Node
+from engine.limits import Limits
+from engine.values import Value
+
+
+@dataclass(frozen=True, slots=True)
+class Environment:
+    """Each question is asked only if a graph raises it."""
+
+    tasks: Callable[[], Collection[str]]  # the built-in ones too
+    graphs: Callable[[], Collection[str]]
+    flows: Callable[[], Collection[str]]  # ids, without flow://
+    setting: Callable[[str], Value]
+    limits: Limits
+    single_shot: Callable[[Graph, Node], bool]  # whether a call node changes the outside world

@@ -1,0 +1,54 @@
+"""catalog/checks.json says what the code does, and the reverse."""
+
+import ast
+import re
+from pathlib import Path
+
+import pytest
+
+import catalog
+import engine
+from engine.checks import rules
+from tests.checks.drafts import check_script
+
+CHECKS = catalog.data("checks")["checks"]
+CODES = {check["code"] for check in CHECKS}
+RUN_ONLY = {warning["code"] for warning in catalog.data("checks")["warnings"]}
+ENGINE = Path(engine.__file__).parent
+each_check = pytest.mark.parametrize("check", CHECKS, ids=lambda check: check["code"])
+
+
+def codes_passed_to(functions, folder):
+    """The texts shaped like a code among the first arguments of calls to these functions."""
+    for path in folder.rglob("*.py"):
+        for call in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(call, ast.Call) and ast.unparse(call.func).rpartition(".")[2] in functions:
+                texts = (argument.value for argument in call.args[:2] if isinstance(argument, ast.Constant))
+                yield from (text for text in texts if re.fullmatch(r"[a-z]+(-[a-z]+)+", str(text)))
+
+
+@each_check
+def test_the_wrong_example_gives_its_code_and_no_other(check):
+    found = {(finding.code, finding.severity) for finding in check_script(check["wrong"])}
+    assert found == {(check["code"], check["severity"])}
+
+
+@each_check
+def test_the_right_example_has_no_finding(check):
+    assert check_script(check["right"]) == []
+
+
+def test_every_code_of_a_rule_is_in_the_catalog():
+    reported = set(codes_passed_to({"report", "Report"}, ENGINE / "checks"))
+    assert len(reported) > 40
+    assert reported | rules.BREAKING | rules.ONCE_FOR_A_NODE <= CODES
+
+
+def test_the_warnings_are_those_that_only_a_run_gives():
+    warned = set(codes_passed_to({"warn", "_warning", "RunWarning"}, ENGINE))
+    assert warned - CODES == RUN_ONLY
+
+
+def test_the_manual_lists_every_code():
+    manual = (ENGINE.parent / "docs" / "checks.md").read_text(encoding="utf-8")
+    assert {code for code in CODES if f"`{code}`" not in manual} == set()
