@@ -57,7 +57,7 @@ class HttpClient:
         try:
             async with asyncio.timeout(request.timeout_s):
                 response = await self._open(request, origin, target, config.allowed_hosts)
-                return await self._read(response, origin, config.limits)
+                return await self._read(response, origin, config.limits, request.raw)
         except TimeoutError:
             message = f"{origin.authority} did not answer within {request.timeout_s:g} s"
             raise Problem("timeout", message, "Raise the node's ttl or the x-ttl header.", status=408) from None
@@ -120,7 +120,7 @@ class HttpClient:
         check_addresses(origin.host, origin.port, addresses, allowed)
         return addresses
 
-    async def _read(self, response: httpx.Response, origin: Origin, limits: Limits) -> Answer:
+    async def _read(self, response: httpx.Response, origin: Origin, limits: Limits, raw: bool) -> Answer:
         received = bytearray()
         try:
             async for chunk in cast(AsyncIterable[bytes], response.stream):
@@ -139,6 +139,8 @@ class HttpClient:
             _check_size(len(content), origin, limits)
         elif content and encoding in ("br", "zstd", "compress"):
             raise _failure(f"{origin.authority} answered in the encoding {encoding}, which was not asked for")
+        if raw:
+            return Answer(response.status_code, content, headers)
         return decode_response(response.status_code, headers, content, limits)
 
 

@@ -17,7 +17,7 @@ METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 METHODS_WITH_BODY = ("POST", "PUT", "PATCH")
 DEFAULT_TIMEOUT_S = 30
 
-_CLIENT_HEADERS = frozenset({
+CLIENT_HEADERS = frozenset({
     "host", "content-length", "user-agent", "connection", "accept-encoding", "content-encoding", "transfer-encoding",
     "upgrade-insecure-requests", "sec-fetch-mode", "sec-fetch-site", "sec-fetch-user", "x-stream-id", "x-event-api",
 })  # fmt: skip
@@ -107,7 +107,7 @@ def _decoded(content: bytes, content_type: str, limits: Limits) -> Value:
 
 def _checked_headers(headers: dict[str, str], cid: str | None) -> dict[str, tuple[str, str]]:
     """Each header's spelling and value, by its lower-case name."""
-    sent = {name.lower(): (name, text.strip()) for name, text in headers.items() if name.lower() not in _CLIENT_HEADERS}
+    sent = {name.lower(): (name, text.strip()) for name, text in headers.items() if name.lower() not in CLIENT_HEADERS}
     sent.setdefault("accept", ("accept", "*/*"))
     if cid:
         sent.setdefault("x-correlation-id", ("x-correlation-id", cid.strip()))

@@ -21,6 +21,7 @@ class HttpRequest:
     timeout_s: float  # for the whole exchange
     verify: bool = True
     features: tuple[str, ...] = ()  # workspace features to run first
+    raw: bool = False  # the answer's body is its bytes, whatever its content type
 
 
 @dataclass(frozen=True, slots=True)
