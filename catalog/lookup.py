@@ -98,15 +98,16 @@ def _topics() -> tuple[_Topic, ...]:
 def _reference_topics() -> Iterator[_Topic]:
     for name, text in articles().items():
         yield _searchable(name, partial(str, text))
+    codes = {check["code"]: check for check in (*data("checks")["warnings"], *entries("checks"))}
     for skill in entries("skills"):
         short = skill["name"].removeprefix("graph.")
-        yield _searchable(skill["name"], partial(pages.skill_page, skill), short, short.rpartition(".")[2])
+        namesake = codes.pop(skill["name"].replace(".", "-"), None)  # graph-js is a skill's topic and a check's code
+        yield _searchable(skill["name"], partial(pages.skill_page, skill, namesake), short, short.rpartition(".")[2])
     for command in entries("commands"):
         tools = (tool for tool in command["tools"] if tool.startswith(command["name"]))
         yield _searchable(command["name"], partial(pages.command_page, command), *command["aliases"], *tools)
     for plugin in entries("plugins"):
         yield _searchable(f"f:{plugin['name']}", partial(pages.plugin_page, plugin), plugin["name"])
-    codes = {check["code"]: check for check in (*data("checks")["warnings"], *entries("checks"))}
     for code, check in codes.items():
         page = partial(pages.check_page, check)
         yield _Topic(code, partial(_without_script, page), prose=partial(str, check["summary"]))

@@ -19,15 +19,17 @@ def command_page(command: Entry) -> str:
         aliases and f"Also spelt {aliases}.",
         command["tools"] and "MCP: " + ", ".join(f"`{tool}`" for tool in command["tools"]) + ".",
         "## Example",
-        *(_fenced("\n\n".join(example["commands"])) for example in command["examples"]),
+        *map(_console_example, command["examples"]),
     )
 
 
-def skill_page(skill: Entry) -> str:
+def skill_page(skill: Entry, check: Entry | None) -> str:
+    """`check` is the one that reports any use of this skill, if there is such."""
     example = skill["example"]
     return _page(
         f"# {skill['name']}",
         skill["summary"],
+        f"The checker reports it as `{check['code']}`. Fix: {check['fix']}" if check else "",
         _section("Properties", _bullets(map(_property, skill["properties"]))),
         _section("How it works", _bullets(skill["details"])),
         _section("State written", _bullets(f"`{key}`: {meaning}" for key, meaning in skill["writes"].items())),
@@ -121,6 +123,10 @@ def _property(described: Entry) -> str:
     name = described["name"] + ("[]" if described["list"] else "")
     owner = f"{described['node']} " if "node" in described else ""
     return f"{owner}`{name}`{' (required)' if described['required'] else ''}: {described['summary']}"
+
+
+def _console_example(example: Entry) -> str:
+    return _fenced("\n\n".join(example["commands"])) + f"\n\nThe last reply has `{example['shows']}` in it."
 
 
 def _evaluation(example: Entry) -> str:

@@ -11,18 +11,18 @@ SYNONYMS = {
     "mapping": "mappings, data mapping, jsonpath, json path, path, paths, constant, constants, state, namespaces, "
     "model, input, output, variables, config, configuration, map, file, classpath",
     "expressions": "expression, operators, arithmetic, formula, comparison, min, max, abs, floor, ceil, sqrt, pow",
-    "failures": "failure, error, errors, exception, exceptions, error handling, handler, retry, retries, timeout, "
+    "failures": "failure, error, errors, exception, exceptions, error handling, handler, retries, timeout, "
     "deadline, ttl, stall, loop guard",
     "suspension": "workflow, workflows, checkpoint, pause, cid, correlation id, approval, store, redis",
-    "flows": "flow, event script, yaml",
+    "flows": "event script, yaml",
     "mocks": "mock, mocking, stub",
     "testing": "test, tests, test_graph, replay, trace, coverage",
     "scripts": "script, build, syntax, properties, triple quotes, comments",
     "graph.math": "if, then, else, compute, reset, delay, next, begin, statement, statements, condition, branch, loop",
-    "graph.api.fetcher": "http, api, rest, request, fetch, cache",
+    "graph.api.fetcher": "http, api, rest, request, cache",
     "data-dictionary": "provider, providers, dictionary, dictionaries, feature, features, url",
     "graph.task": "tasks, function, python, no.op, async.http.request, v1.hello.task",
-    "graph.extension": "subgraph, sub-graph, call_graph",
+    "graph.extension": "sub-graph, call_graph",
     "graph.join": "fork, parallel, barrier",
     "graph.js": "javascript",
     "for-each": "foreach, iterate, iteration, concurrency",
