@@ -11,7 +11,7 @@ from engine.language.mappings import split_mapping
 from engine.language.paths import find
 from engine.language.sources import PathRead, parse_key
 from engine.state import State
-from engine.text_forms import text_form
+from engine.text_forms import plain_form, text_form
 from engine.values import Value
 
 Parameters = dict[str, Value]
@@ -117,7 +117,7 @@ def _part(site: Site) -> Callable[[State, Parameters, RequestParts], None]:
         elif place == "query":
             parts.query[key] = text_form(value)
         else:
-            parts.set_header(key, text_form(value))
+            parts.set_header(key, plain_form(value))
 
     return add
 

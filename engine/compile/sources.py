@@ -5,7 +5,7 @@ from collections.abc import Callable
 from engine.compile.constants import CONSTANTS, NEEDS_HOST
 from engine.compile.suffixes import apply_suffix
 from engine.errors import Problem, Site
-from engine.language.jsonpath import find_all
+from engine.language.jsonpath import find_all, query_problem
 from engine.language.numbers import read_whole
 from engine.language.paths import Path, parse_path
 from engine.language.plugins import PLUGINS, unknown_plugin
@@ -173,10 +173,18 @@ def _plugin_call(call: PluginCall, site: Site) -> Reader:
 
 def _query(template: Template, site: Site, optional: bool, rebase: Rebase) -> Reader:
     fill = compile_template(template, site, in_query=True)
+    with_zeros = "".join(part if isinstance(part, str) else "0" for part in template.parts)
 
     def read(state: State) -> Value:
         query = fill(state)
-        matches = find_all(rebase(query), state.root, state.limits)
+        try:
+            matches = find_all(rebase(query), state.root, state.limits)
+        except Problem as problem:
+            # The author's own mistake fails the node. A query that only a value has broken matches nothing.
+            if problem.code != "bad-mapping" or not query_problem(query) or query_problem(with_zeros):
+                raise
+            state.host.warn("no-value", site, problem.message, problem.fix)
+            return None
         if not matches and not optional:
             state.host.missing(site, query, state)
         return matches if len(matches) > 1 else matches[0] if matches else None

@@ -164,9 +164,8 @@ class _SourceParser:
             elif brackets == 0:
                 spans.append(self.trimmed(start, mark.start()))
                 start = mark.end()
-        last = self.trimmed(start, end)
-        if last[0] < last[1]:
-            spans.append(last)
+        if start < end:  # even a space is an argument, though a null one
+            spans.append(self.trimmed(start, end))
         return tuple(self.source(*span, depth + 1) for span in spans)
 
     def trimmed(self, start: int, end: int) -> tuple[int, int]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from engine.errors import Problem
 from engine.graph.model import Graph
 from engine.runtime.mocks import Mock, always_mocked, require_targets
-from engine.runtime.ports import Answer, Call
+from engine.runtime.ports import Call
 from engine.runtime.world import Guard
 from engine.workspace.workspace import Workspace
 
@@ -30,17 +30,14 @@ class Decision:
     writes: tuple[str, ...] = ()
     allowed: bool = False
     by: str = ""  # "person", "confirm_writes" or "policy"
+    consent: Consent = field(default_factory=Consent)
 
     def event(self) -> dict[str, Any] | None:
         decision = "approved" if self.allowed else "denied"
         return {"decision": decision, "by": self.by, "writes": list(self.writes)} if self.writes else None
 
     def refusal(self) -> Problem | None:
-        if self.allowed or not self.writes:
-            return None
-        who = 'minigraph.toml has [network] writes = "deny"' if self.by == "policy" else "The person said no"
-        message = f"{who}, so nothing was sent: {'; '.join(self.writes)}"
-        return Problem("writes-denied", message, "Use mocks for these calls.", status=403, writes=list(self.writes))
+        return _denied(self.writes, self.by) if self.writes and not self.allowed else None
 
 
 async def decide(
@@ -50,40 +47,57 @@ async def decide(
     action: str,
     mocks: Sequence[Mock] = (),
     only: str | None = None,
+    *,
+    guarded: bool = True,
 ) -> Decision:
-    """Check the mocks' targets, and get a decision on the writes they leave. `action` starts the question."""
+    """Check the mocks' targets, and get a decision on the writes they leave.
+
+    `action` starts the question. `guarded` says that `refuse_writes` will watch whatever is not allowed now.
+    """
     from engine.contracts import effects_of
 
     callees = workspace.callees()
     if mocks:
         require_targets(mocks, effects_of(graph, callees).targets)
-    effects = effects_of(graph, callees, mocked=always_mocked(mocks), only=only)
-    writes = tuple(dict.fromkeys(workspace.masker.text(str(write)) for write in effects.writes))
+    found = effects_of(graph, callees, mocked=always_mocked(mocks), only=only).writes
+    writes = tuple(dict.fromkeys(workspace.masker.text(str(write)) for write in found))
     policy = workspace.config.writes
-    if not writes or policy != "ask":
-        return Decision(writes, policy == "allow", "policy")
-    if consent.ask is not None:
+    if not writes or policy == "allow":
+        return Decision(writes, policy == "allow", "policy", consent)
+    if policy == "ask" and consent.ask is not None:
         listed = "".join(f"\n- {write}" for write in writes)
         return Decision(writes, await consent.ask(f"{action} can change other systems:{listed}\nAllow it?"), "person")
-    if consent.confirmed:
+    if policy == "ask" and consent.confirmed:
         return Decision(writes, True, "confirm_writes")
-    raise Problem(
-        "confirm-writes",
-        f"{action} can change other systems, so nothing was done: {'; '.join(writes)}",
-        f"Use mocks for these calls, or ask the person you work for and {consent.how_to_confirm}.",
-        status=403,
-        writes=list(writes),
-    )
+    if guarded and all(write.is_http and write.host is None for write in found):
+        return Decision(consent=consent)  # a host taken from the input may well be loopback: the guard will see
+    if policy == "deny":
+        return Decision(writes, False, "policy")
+    raise _unconfirmed(f"{action} can change other systems, so nothing was done", writes, consent)
 
 
-def refuse_writes(workspace: Workspace) -> Guard:
+def refuse_writes(workspace: Workspace, consent: Consent) -> Guard:
     """The same rule at the moment of sending, for whatever the graph alone did not show."""
 
-    def guard(call: Call) -> Answer | None:
+    def guard(call: Call) -> Problem | None:
         from engine.contracts import is_write
 
         write = is_write(call, workspace.task_effect)
-        policy = workspace.config.writes
-        return write and Answer(403, f'{write} was not sent: it is not approved ([network] writes = "{policy}")')
+        if write is None:
+            return None
+        if workspace.config.writes == "deny":
+            return _denied([str(write)], "policy")
+        return _unconfirmed("The run stopped before a call that changes another system", [str(write)], consent)
 
     return guard
+
+
+def _unconfirmed(what_happened: str, writes: Sequence[str], consent: Consent) -> Problem:
+    fix = f"Use mocks for these calls, or ask the person you work for and {consent.how_to_confirm}."
+    return Problem("confirm-writes", f"{what_happened}: {'; '.join(writes)}", fix, status=403, writes=list(writes))
+
+
+def _denied(writes: Sequence[str], by: str) -> Problem:
+    who = 'minigraph.toml has [network] writes = "deny"' if by == "policy" else "The person said no"
+    message = f"{who}, so this was not sent: {'; '.join(writes)}"
+    return Problem("writes-denied", message, "Use mocks for these calls.", status=403, writes=list(writes))

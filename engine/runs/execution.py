@@ -32,6 +32,7 @@ class Execution:
         mocks = mocks or Mocks(launch.mocks)
         self.run = Run(world, self._library, limits, mocks=mocks, log=log, settings=dict(launch.settings))
         self.walk = Walk(self.run, launch.program, launch.state, marks=launch.marks)
+        self.run.abort = self.walk.fail
 
     @property
     def has_leftovers(self) -> bool:

@@ -54,7 +54,7 @@ class Runner:
         if decision is not None:
             launch.approval, launch.refusal = decision.event(), launch.refusal or decision.refusal()
         may_write = workspace.config.writes != "deny" if decision is None else decision.allowed
-        guard = None if may_write else refuse_writes(workspace)
+        guard = None if may_write else refuse_writes(workspace, (decision or Decision()).consent)
         world = LiveWorld(workspace.ports, workspace.limits, guard=guard, budget=journal_bytes)
         return Execution(launch, world, workspace, workspace.limits, log)
 

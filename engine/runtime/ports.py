@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
+from engine.errors import Problem
 from engine.values import Value
 
 CallKind = Literal["http", "task", "graph", "flow"]
@@ -54,6 +55,7 @@ class Answer:
     status: int
     body: Value = None
     headers: dict[str, str] = field(default_factory=dict)
+    veto: Problem | None = None  # the call was not allowed: the whole run fails, whatever handlers it has
 
     @property
     def failed(self) -> bool:

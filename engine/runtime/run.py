@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from engine.errors import Site, clip
+from engine.errors import Problem, Site, clip
 from engine.limits import Limits
 from engine.previews import preview
 from engine.runtime.diagnosis import explain_absence
@@ -63,6 +63,7 @@ class Run:
         self.settings = {} if settings is None else settings  # what f:setConfig has stored
         self.scheduler = Scheduler(world)
         self.warnings: dict[tuple[str, Site, str], RunWarning] = {}
+        self.abort: Callable[[Problem], None] | None = None  # fails the top-level walk
         self.nested_calls = 0
         self._calls = 0
         if log is not None:
@@ -101,6 +102,8 @@ class Run:
         answer = await answered
         for ticket in tickets:
             scheduler.cancel(ticket)
+        if answer.veto is not None and self.abort is not None:
+            self.abort(answer.veto.again().at(Site(call.node)))
         if trace is not None and (not about.pop("repeat", False) or answer.failed):
             trace.event("call.end", **about, mocked=bool(mock), answer=preview(answer.to_json()))
         return answer

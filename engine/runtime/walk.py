@@ -231,7 +231,7 @@ class Walk:
         """The handler to go to; without one, the run has failed."""
         answer, handler = failure.answer, step.node.text("exception")
         if not handler:
-            for key, value in (("body", answer.body), ("header", answer.headers or None), ("status", answer.status)):
+            for key, value in (("body", answer.body), ("header", answer.headers), ("status", answer.status)):
                 self.state.write(path_of("output", key), value, Site(step.alias))
             self.fail(failure.problem(), failure)
             return None

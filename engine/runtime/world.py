@@ -14,7 +14,7 @@ from engine.runtime.ports import Answer, Call, Ports
 from engine.runtime.scheduler import Timeline
 from engine.values import Value, weigh
 
-Guard = Callable[[Call], Answer | None]  # an answer refuses the call, and nothing is sent
+Guard = Callable[[Call], Problem | None]  # a problem vetoes the call, and nothing is sent
 
 
 class World(Timeline, Protocol):
@@ -102,8 +102,9 @@ class LiveWorld:
         return happening
 
     async def _make(self, call: Call) -> Answer:
-        refusal = self._guard(call) if self._guard else None
-        return refusal or await self._ports.call(call)
+        if self._guard and (veto := self._guard(call)):
+            return Answer(veto.status, veto.message, veto=veto)
+        return await self._ports.call(call)
 
     def _answered(self, ticket: int, task: asyncio.Task[Answer]) -> None:
         if self._calls.pop(ticket, None) is not None:

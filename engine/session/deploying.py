@@ -23,7 +23,9 @@ async def deploy(session: Session, command: Deploy, options: Options, reply: Rep
         raise Problem("bad-argument", "The graph has no id", "Give graph_id, or set name on root.")
     file_name_of(graph_id)
     _require_sound(workspace, graph_id, graph, reply)
-    decision = await decide(workspace, graph, options.consent, f"Once deployed, every call of {graph_id}")
+    decision = await decide(
+        workspace, graph, options.consent, f"Once deployed, every call of {graph_id}", guarded=False
+    )
     if refusal := decision.refusal():
         raise refusal
     deployments = workspace.graphs.deployments
