@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.server import ServerProcess
+from tests.support.stub import running_stub
 
 
 @pytest.fixture
@@ -22,3 +23,10 @@ def server(tmp_path):
     """The real server over stdio, on an empty workspace at `tmp_path`."""
     with ServerProcess(tmp_path) as process:
         yield process
+
+
+@pytest.fixture
+def stub():
+    """A loopback HTTP API; tests/support/stub.py lists its routes."""
+    with running_stub() as running:
+        yield running
