@@ -27,6 +27,7 @@ ON_FACTS: tuple[Callable[[Facts], Iterable[Report]], ...] = (
     properties.unknown_skill,
     properties.missing_property,
     properties.bad_request_line,
+    properties.bad_effect,
     properties.ignored_property,
     statements.malformed,
     statements.dead_statement,

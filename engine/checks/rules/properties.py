@@ -6,6 +6,7 @@ from engine.checks.entries import script_line
 from engine.checks.facts import DICTIONARY, KEYWORDS, LISTS, PROVIDER, Facts
 from engine.checks.finding import Report
 from engine.errors import clip
+from engine.graph.effect_classes import EFFECTS, effect_problem
 from engine.graph.model import EXTENSION, FETCHER, JS, MAPPER, MATH, SKILLS, TASK
 from engine.runtime.http import METHODS
 from engine.suggest import nearest
@@ -83,6 +84,14 @@ def bad_request_line(facts: Facts) -> Iterator[Report]:
             message = f"'{clip(method)}' is not an HTTP method, so every call fails with 405"
             capitals = entry.swap(method, method.upper()) if method.upper() in METHODS else None
             yield entry.report("missing-property", message, f"Write one of {', '.join(METHODS)}.", capitals)
+
+
+def bad_effect(facts: Facts) -> Iterator[Report]:
+    if facts.role == PROVIDER and (problem := effect_problem(facts.node)):
+        line = script_line("effect", facts.node.text("effect"), listed=False)
+        meant = nearest(facts.node.text("effect"), EFFECTS)
+        replacement = script_line("effect", meant[0], listed=False) if meant else None
+        yield Report("bad-effect", facts.alias, problem.message, problem.fix, line, replacement)
 
 
 def ignored_property(facts: Facts) -> Iterator[Report]:
