@@ -1,6 +1,6 @@
 """The `input[]` and `output[]` lists of the calling skills and of Dictionaries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 
 from engine.compile.mappings import Action, compile_assignment, compile_target
@@ -86,8 +86,9 @@ def compile_dictionary_outputs(dictionary: Node, fetcher: Node) -> list[Line]:
     def target(text: str) -> str:
         return f"{alias}.{text}{append}" if dictionary_target(text).startswith("result.") else text
 
+    optional = set(dictionary.lines("optional"))
     return lines_of(
-        dictionary, "output", lambda site: _output(site, lambda text: dictionary_source(text, alias), target)
+        dictionary, "output", lambda site: _output(site, lambda text: dictionary_source(text, alias), target, optional)
     )
 
 
@@ -156,9 +157,9 @@ def _input(mapping: Mapping, site: Site, for_task: bool, drops_nested: bool) -> 
     return dropped if drops_nested and "." in target else field
 
 
-def _output(site: Site, rebase: Rebase, place: Callable[[str], str]) -> Action:
+def _output(site: Site, rebase: Rebase, place: Callable[[str], str], optional: Container[str] = ()) -> Action:
     source, target = parse_mapping(site.line)
-    read = compile_source(source, site, rebase=rebase)
+    read = compile_source(source, site, optional=source.text in optional, rebase=rebase)
     try:
         refusal = target_problem(target, ()) if target.startswith("model.") else None
         write = failing(refusal) if refusal else compile_target(place(target), site)

@@ -24,7 +24,7 @@ def fetcher_parameters(review: Review, facts: Facts) -> Iterator[Report]:
         name: dictionary
         for dictionary in dictionaries
         for name, has_default in dictionary.parameters.items()
-        if not has_default and name not in names
+        if not has_default and name not in names and name not in dictionary.node.lines("optional")
     }
     all_known = len(dictionaries) == len(facts.dictionaries)
     strays = [entry for entry in given if all_known and first_key(entry.target) not in declared]
