@@ -22,15 +22,10 @@ class ServerProcess:
     def __init__(self, workspace, *arguments, env=None):
         self.workspace = Path(workspace)
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
-        self.process = subprocess.Popen(
-            [SERVER, "--workspace", str(workspace), *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=self._stderr,
-            env={**os.environ, **(env or {})},
-        )
+        self.process = self._start(["--workspace", str(workspace), *arguments], {**os.environ, **(env or {})})
         self.notifications = queue.Queue()
         self.stray_lines = []
+        self._exited = False
         self._ids, self._replies, self._writing = itertools.count(1), {}, threading.Lock()
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -62,6 +57,8 @@ class ServerProcess:
         """Send a request without waiting, and return its id."""
         request_id = next(self._ids)
         self._replies[request_id] = queue.Queue()
+        if self._exited:  # a dying process may still accept the write
+            self._replies[request_id].put(None)
         self._write({"id": request_id, "method": method, "params": params})
         return request_id
 
@@ -91,6 +88,10 @@ class ServerProcess:
         self._reader.join(5)
         assert not self.stray_lines
 
+    def _start(self, arguments, env):
+        pipe = subprocess.PIPE
+        return subprocess.Popen([SERVER, *arguments], stdin=pipe, stdout=pipe, stderr=self._stderr, env=env)
+
     def _write(self, message):
         with self._writing:
             self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
@@ -108,6 +109,7 @@ class ServerProcess:
                 self.notifications.put(message)
             elif message.get("id") in self._replies:
                 self._replies[message["id"]].put(message)
+        self._exited = True
         for waiting in list(self._replies.values()):
             waiting.put(None)
 
