@@ -125,8 +125,8 @@ class Editor:
         ]
         notice = "\n\nOld type suffixes were rewritten as plugin calls:" + "".join(rewrites) if rewrites else ""
         node = Node(name, types, properties | lists)
-        if problem := effect_problem(node):
-            raise problem
+        if bad_effect := effect_problem(node):
+            raise bad_effect
         return node, notice
 
     def _rename(self, key: str, new_name: str) -> None:
