@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mcp_server.tools import authoring, edits, inspecting, library, runs
+from mcp_server.tools import authoring, edits, inspecting, library, openapi, runs
 from mcp_server.tools.tool import Tool
 
 _ALL: list[Tool[Any]] = [
@@ -25,6 +25,7 @@ _ALL: list[Tool[Any]] = [
     library.import_graph,
     library.export_graph,
     library.delete_graph,
+    openapi.import_openapi,
     library.deploy_graph,
     runs.call_graph,
 ]
