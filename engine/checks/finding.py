@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -55,8 +55,10 @@ class Finding:
 
     @classmethod
     def of(cls, problem: Problem) -> Finding:
-        """The finding of a refused command."""
-        return cls.of_report(Report(problem.code, problem.node or "", problem.message, problem.fix, problem.line or ""))
+        """The finding of a refused command. One that only echoes an earlier refusal is no new mistake, but a hint."""
+        report = Report(problem.code, problem.node or "", problem.message, problem.fix, problem.line or "")
+        finding = cls.of_report(report)
+        return replace(finding, severity="hint") if "echo_of" in problem.details else finding
 
     @classmethod
     def of_report(cls, report: Report) -> Finding:

@@ -13,6 +13,7 @@ from engine.runs.record import RunRecord
 from engine.runs.runner import Runner
 from engine.session.handlers import HANDLERS
 from engine.session.instance import Instance
+from engine.session.refusals import RefusedNodes
 from engine.session.reply import Reply, SessionEvent
 from engine.session.requests import Options, Request
 from engine.storage.drafts import Draft, Drafts
@@ -31,6 +32,7 @@ class Session:
         self.last_run: RunRecord | None = None
         self.settings: dict[str, str] = {}  # what f:setConfig has stored
         self.listeners: list[Listener] = []
+        self._refused = RefusedNodes()
 
     @property
     def draft(self) -> Draft:
@@ -48,7 +50,7 @@ class Session:
                 raise self.workspace.limits.exceeded("script_bytes", "The command is too long")
             request = parse_command(reply.command)
         except Problem as problem:
-            reply.fail(problem)
+            reply.fail(self._refused.explain(problem, None, lambda: self.graph))
             return reply
         return await self._perform(request, options, reply)
 
@@ -89,6 +91,7 @@ class Session:
         try:
             if isawaitable(pending := HANDLERS[type(request)](self, request, options or Options(), reply)):
                 await pending
+            self._refused.note_success(request)
         except Problem as problem:
-            reply.fail(problem)
+            reply.fail(self._refused.explain(problem, request, lambda: self.graph))
         return reply

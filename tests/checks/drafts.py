@@ -1,6 +1,7 @@
 """Graphs for the checker's tests, and what to do with its findings."""
 
 import re
+from itertools import pairwise
 
 from engine.checks import Environment, Finding, check_graph
 from engine.errors import Problem
@@ -9,6 +10,7 @@ from engine.graph.model import Graph
 from engine.language.commands import parse_command
 from engine.language.script import parse_script
 from engine.limits import Limits
+from engine.session.refusals import RefusedNodes
 
 LIMITS = Limits()
 SETTINGS = {"rate": 2, "crm.host": "https://crm.example.com", "TOKEN": "s3cret-value", "SHOP_API_KEY": "k-123456"}
@@ -22,7 +24,7 @@ def posts(graph, node):
 
 
 ENVIRONMENT = Environment(
-    tasks=lambda: (*TASKS, "v1.demo.task", "v1.file.state.store"),
+    tasks=lambda: (*TASKS, "v1.demo.task", "v1.hello.task", "v1.file.state.store"),
     graphs=lambda: ("child",),
     flows=lambda: ("relay",),
     setting=SETTINGS.get,
@@ -46,12 +48,13 @@ def check_script(script):
 
 def check_commands(commands, environment=ENVIRONMENT):
     """As an author who carries on after a refusal would see it."""
-    editor, found = Editor(Graph(), LIMITS), []
-    for command in commands:
+    editor, refused, found = Editor(Graph(), LIMITS), RefusedNodes(), []
+    for text in commands:
+        command = None
         try:
-            editor.apply(parse_command(command))
+            editor.apply(command := parse_command(text))
         except Problem as problem:
-            found.append(Finding.of(problem))
+            found.append(Finding.of(refused.explain(problem, command, editor.graph)))
     return found + check_graph(editor.graph(), environment)
 
 
@@ -68,7 +71,7 @@ def sketch(links, **nodes):
     chains = [chain.split(">") for chain in links.split()]
     names = dict.fromkeys(["root", "end", *nodes, *(name for chain in chains for name in chain)])
     nodes.setdefault("root", "purpose=Test")
-    pairs = (pair for chain in chains for pair in zip(chain, chain[1:], strict=False))
+    pairs = (pair for chain in chains for pair in pairwise(chain))
     return [_create(name, nodes.get(name, "")) for name in names] + [
         f"connect {a} to {b} with to-{b}" for a, b in pairs
     ]

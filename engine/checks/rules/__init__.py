@@ -53,6 +53,7 @@ ON_NODE: tuple[Callable[[Review, Facts], Iterable[Report]], ...] = (
     nodes.unknown_callee,
     nodes.missing_skill,
     statements.bad_execute,
+    statements.idle_markers,
     expressions.with_formulas,
     order.reset_order,
     order.accumulator_reset,

@@ -144,9 +144,7 @@ def _comparison_faults(entry: Entry, expression: Expression, chain: Chain) -> It
         for one, other in (chain.operands[:2], chain.operands[1::-1]):
             if _is_quoted_variable(one) and _is_plain_word(other):
                 name = expression.source(one)[1:-1]
-                message = (
-                    f'Inside double quotes a text value gains apostrophes, so "{clip(name)}" never equals this word'
-                )
+                message = f"In double quotes {clip(name)} gains apostrophes, so it never equals this word"
                 bare = _with_formula(entry, _edited(expression.text, [(one.start, one.end, name)]))
                 yield entry.report("text-comparison", message, f"Write {clip(name)} with no quotes around it.", bare)
 

@@ -41,7 +41,7 @@ def _unreset(review: Review, loop: list[str], missing: list[str]) -> Iterator[Re
         fix = f"{where}, add statement[]=RESET: {names}"
     for key in missing[:_MOST_NAMED]:
         facts = review.facts[key]
-        message = f"A node runs only once until it is reset, so the loop of {review.listing(loop)} stalls when it comes back here"
+        message = f"No RESET names this node, so the loop of {review.listing(loop)} stalls when it comes back here"
         if resets and facts is holder:
             yield reset.report("missing-reset", message, fix, line)
         else:
@@ -123,7 +123,7 @@ def single_shot_retry(review: Review) -> Iterator[Report]:
 
 
 def _run_again(flow: Flow, call: str) -> list[str]:
-    """What the call's failure repeats. A handler that rejoins the way of success skips the call, and retries nothing."""
+    """What the call's failure repeats. A handler that rejoins the way of success retries nothing."""
     members, onward = flow.loop_of[call], flow.falls_to(call)
 
     def following(key: str) -> list[str]:

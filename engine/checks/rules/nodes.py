@@ -26,8 +26,8 @@ def gate(review: Review) -> Iterator[Report]:
             try:
                 alone = resolve_graph(Graph({key: facts.node}), review.environment.setting, facts.limits)
                 resolved |= alone.nodes
-            except Problem as problem:
-                yield Report("missing-setting", facts.alias, problem.message, problem.fix, problem.line or "")
+            except Problem as unset:
+                yield Report("missing-setting", facts.alias, unset.message, unset.fix, unset.line or "")
     graph = replace(review.graph, nodes=review.graph.nodes | resolved) if resolved else review.graph
     for problem in run_problems(graph):
         if problem.code == "bad-suspend":  # a write to an engine key is left to bad_target, which has the line

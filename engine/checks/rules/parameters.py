@@ -80,6 +80,6 @@ def provider_parameters(review: Review, facts: Facts) -> Iterator[Report]:
             )
             used = {other.source.text for other in facts.mappings if other.source}
             meant = review.nearest(name, [other for other in declared - used if NAME.fullmatch(other)])
-            fix = f"Add input[]={clip(name)} to {dictionaries[0].alias}. A fixed value is written text({clip(entry.source.text)})."
+            fix = f"Add input[]={clip(name)} to {dictionaries[0].alias}. A fixed value is written text(…)."
             ready = meant and entry.with_source(name, meant)
             yield entry.report("undeclared-parameter", message, f"Did you mean {meant}?" if meant else fix, ready)

@@ -65,11 +65,16 @@ def missing_property(facts: Facts) -> Iterator[Report]:
             line = script_line(key, text, listed=False)
             fix = f"Write {key}[]= before each entry."
             yield Report("missing-property", facts.alias, message, fix, line, script_line(key, text))
-        elif key in required and not (value if key in LISTS else facts.node.text(key)):
-            if key != "input" or not facts.lines("for_each"):
-                message = f"A {facts.role} node needs {key}{'[]' if key in LISTS else ''}, or the run fails at it"
-                ready = required[key] if key == "method" and not _sends_body(facts) else None
-                yield facts.report("missing-property", message, f"Add the line {required[key]}", ready)
+        elif key in required and not _has(facts, key):
+            message = f"A {facts.role} node needs {key}{'[]' if key in LISTS else ''}, or the run fails at it"
+            ready = required[key] if key == "method" and not _sends_body(facts) else None
+            yield facts.report("missing-property", message, f"Add the line {required[key]}", ready)
+
+
+def _has(facts: Facts, key: str) -> bool:
+    if key not in LISTS:
+        return bool(facts.node.text(key))
+    return bool(facts.lines(key) or (key == "input" and facts.lines("for_each")))
 
 
 def bad_request_line(facts: Facts) -> Iterator[Report]:

@@ -124,7 +124,7 @@ def reset_drops_properties(review: Review, facts: Facts) -> Iterator[Report]:
                 earlier = (r for r in resetters if flow.ahead[r.key] & flow.bit[facts.key])
                 resetter = next((r for r in earlier if r is not facts or facts.key in flow.loop_of), None)
                 if resetter and not read.optional and not flow.unpredictable:
-                    message = f"{clip(read.path)} is gone once {resetter.alias} has reset {read.keys[0]}: RESET removes properties too"
+                    message = f"{clip(read.path)} is gone after the RESET in {resetter.alias}, which removes properties"
                     yield entry.report("reset-drops-properties", message, "Keep the value in a node that is not reset.")
 
 

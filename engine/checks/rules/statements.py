@@ -70,13 +70,15 @@ def bad_execute(review: Review, facts: Facts) -> Iterator[Report]:
             yield entry.report("bad-statement", problem.message, problem.fix)
 
 
-def dead_statement(facts: Facts) -> Iterator[Report]:
-    iterates = bool(facts.lines("for_each"))
-    markers = [entry for entry in facts.statements if isinstance(entry.statement, Begin | End)]
-    if markers and not iterates:
+def idle_markers(review: Review, facts: Facts) -> Iterator[Report]:
+    marker = next((entry for entry in facts.statements if isinstance(entry.statement, Begin | End)), None)
+    if marker and not any(runner.lines("for_each") for runner in (facts, *review.users.get(facts.key, ()))):
         message = "BEGIN and END do nothing without for_each[]: what stands between them runs once, whatever an IF says"
         fix = "Add for_each[]=LIST -> model.item to repeat them, or delete both. To skip statements, jump with IF."
-        yield markers[0].report("dead-statement", message, fix)
+        yield marker.report("dead-statement", message, fix)
+
+
+def dead_statement(facts: Facts) -> Iterator[Report]:
     for entry, following in pairwise(facts.statements):
         # What follows a loop still runs when its list is empty.
         if always_jumps(entry) and not isinstance(following.statement, End):
@@ -90,7 +92,7 @@ def execute_case(facts: Facts) -> Iterator[Report]:
         return
     for entry in facts.statements:
         if word := next((word for word in _case_sensitive(entry) if word != word.lower()), None):
-            message = f"A node with an EXECUTE runs its own statements in lower case: {clip(word)} becomes {clip(word.lower())}"
+            message = f"A node with an EXECUTE runs its own statements in lower case, so {clip(word)} changes"
             fix = "Move this statement to another node, or into the node that is executed."
             yield entry.report("execute-case", message, fix)
 
