@@ -12,27 +12,40 @@ from engine.errors import Problem
 from engine.workspace.location import find_workspace
 from mcp_server import VERSION
 from mcp_server.stdio import Wire
+from mcp_server.web.access import DEFAULT_PORT
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--workspace", metavar="DIR", help="The folder of graphs and configuration. [env: MINIGRAPH_WORKSPACE]")
+@click.option(
+    "--playground",
+    type=click.IntRange(0, 65535),
+    is_flag=False,
+    flag_value=DEFAULT_PORT,
+    metavar="[PORT]",
+    help=f"Also serve the Playground on loopback: on PORT ({DEFAULT_PORT}), or a free one if that is busy.",
+)
 @click.version_option(VERSION)
-def main(workspace: str | None) -> None:
+def main(workspace: str | None, playground: int | None) -> None:
     """Serve MiniGraph to an MCP client over stdin and stdout."""
     try:
         root = find_workspace(workspace)
     except Problem as problem:
         raise click.UsageError(str(problem)) from None
-    asyncio.run(_serve(root, Wire()))
+    asyncio.run(_serve(root, Wire(), playground))
 
 
-async def _serve(root: Path, wire: Any) -> None:
+async def _serve(root: Path, wire: Any, playground_port: int | None = None) -> None:
     from mcp.server.stdio import stdio_server
 
     from engine.session.workbench import Workbench
     from mcp_server.server import MiniGraphServer
 
     server = MiniGraphServer(Workbench(root))
+    if playground_port is not None:
+        from mcp_server.web.beside import open_playground
+
+        _playground = open_playground(server, playground_port, wire.has_replied)  # held, or it may be collected
     async with stdio_server(wire, wire) as (incoming, outgoing):
         await server.sdk.run(incoming, outgoing, server.initialization_options())
     server.workbench.workspace.database.close()

@@ -21,6 +21,7 @@ class Wire:
         self._input = os.fdopen(os.dup(0), "rb", 1 << 16, closefd=False)
         self._output = os.fdopen(os.dup(1), "wb", closefd=False)
         self._lines: asyncio.Queue[str | None] = asyncio.Queue()
+        self.has_replied = asyncio.Event()
         with open(os.devnull, "rb") as nothing:  # noqa: PTH123
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
@@ -42,6 +43,7 @@ class Wire:
         try:
             self._output.write(text.encode())
             self._output.flush()
+            self.has_replied.set()
         except OSError:  # the client has gone
             self._lines.put_nowait(None)
 

@@ -44,15 +44,21 @@ class Report(NamedTuple):
     notes: str = ""  # to stderr, without --json
 
 
-def conclude(directory: str | None, as_json: bool, work: Callable[[Workbench], Awaitable[Report]]) -> NoReturn:
-    """Open the workspace, do the work, print its report with secrets masked, and exit."""
+def open_workbench(directory: str | None) -> Workbench:
+    """Also says what is wrong with the workspace's configuration."""
     try:
         workbench = Workbench(find_workspace(directory or click.get_current_context().find_root().obj))
     except Problem as problem:
         raise click.UsageError(str(problem)) from None
-    masker = workbench.workspace.masker
     for problem_found in workbench.workspace.config.problems:
-        click.echo(masker.text(str(problem_found)), err=True)
+        click.echo(workbench.workspace.masker.text(str(problem_found)), err=True)
+    return workbench
+
+
+def conclude(directory: str | None, as_json: bool, work: Callable[[Workbench], Awaitable[Report]]) -> NoReturn:
+    """Open the workspace, do the work, print its report with secrets masked, and exit."""
+    workbench = open_workbench(directory)
+    masker = workbench.workspace.masker
     with redirect_stdout(sys.stderr):  # what a task prints is no part of the result
         report = asyncio.run(_attempt(workbench, work))
     if as_json:

@@ -1,0 +1,29 @@
+"""The shapes in which Mercury's routes answer."""
+
+import json
+from typing import Any
+
+from starlette.responses import Response
+
+from engine.values import scrub
+
+JSON = "application/json"
+# What a graph or an API wrote may be opened in a browser. It then gets an origin of its own and runs nothing.
+_INERT = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+
+
+def compact(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def respond(content: str | bytes, status: int = 200, media_type: str | None = "text/plain") -> Response:
+    raw = scrub(content).encode() if isinstance(content, str) else content
+    return Response(raw, status, {"content-security-policy": _INERT}, media_type)
+
+
+def json_response(value: Any, status: int = 200) -> Response:
+    return respond(compact(value), status, JSON)
+
+
+def error_response(status: int, message: str) -> Response:
+    return json_response({"type": "error", "status": status, "message": message}, status)
