@@ -57,7 +57,7 @@ def read_file(root: Path, config: Config, path: str) -> bytes | None:
 
 def write_file(root: Path, config: Config, path: str, content: bytes | None, append: bool) -> bool:
     """None deletes. Returns whether it worked. Raises Problem for a path that flows may not write."""
-    target = _writable_path(_real(root), config, path)
+    target = writable_path(_real(root), config, path)
     try:
         status = target.stat() if target.exists() else None
         if status and not stat.S_ISREG(status.st_mode):
@@ -79,7 +79,7 @@ def write_file(root: Path, config: Config, path: str, content: bytes | None, app
     return True
 
 
-def _writable_path(root: Path, config: Config, path: str) -> Path:
+def writable_path(root: Path, config: Config, path: str) -> Path:
     target = _target(root, path)
     if root / DATA_FOLDER not in target.parents:
         raise _refusal(path, f"is not under {DATA_FOLDER}/", f"Flows write only in the workspace's {DATA_FOLDER}/.")

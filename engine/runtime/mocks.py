@@ -2,16 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 from engine.errors import Problem, clip
 from engine.limits import Limits
 from engine.matching import matches
-from engine.runtime.ports import Answer, Call
+from engine.runtime.http import decode_response
+from engine.runtime.ports import Answer, Call, HttpRequest
 from engine.suggest import did_you_mean
-from engine.text_forms import quoted, text_form
+from engine.text_forms import json_text, quoted, text_form
 from engine.values import Value, admit, publish
 
 _REQUEST_PARTS = frozenset({"method", "url", "path", "query", "headers", "body", "parameters"})
@@ -36,16 +37,27 @@ class Mock:
     def names(self, target: str) -> bool:
         return self.target.lower() == target.lower()
 
-    def answer(self, call: Call) -> Answer:
-        headers = {name.lower(): text for name, text in self.headers.items()} if call.http else self.headers
-        return Answer(self.status, self.body, headers)
+    def wait_ms(self, call: Call) -> float:
+        """The HTTP client gives up at its own timeout, whatever the node's deadline."""
+        return min(self.delay_ms, call.http.timeout_s * 1000) if call.http else self.delay_ms
+
+    def answer(self, call: Call, limits: Limits) -> Answer:
+        if call.http is None:
+            return Answer(self.status, self.body, self.headers)
+        if self.wait_ms(call) < self.delay_ms:
+            return Answer(408, f"{call.target} did not answer within {call.http.timeout_s:g} s")
+        headers = {name.lower(): text for name, text in self.headers.items()}
+        return Answer(self.status, _as_received(self.body, headers, call.http, limits), headers)
 
     def accepts(self, call: Call) -> bool:
         if not self.when:
             return True
-        request = _request_parts(call)
+        request = request_parts(call)
+        passed = [request[part] for part in ("parameters", "body") if type(request.get(part)) is dict]
         if not self.when.keys() <= _REQUEST_PARTS:  # bare fields: what the node passed
-            return matches(self.when, request.get("parameters")) or matches(self.when, request.get("body"))
+            return any(matches(self.when, fields) for fields in passed)
+        if any(self.when.keys() <= fields.keys() and matches(self.when, fields) for fields in passed):
+            return True  # a field may well be called query or path
         expected = dict(self.when)
         for part in ("query", "headers"):
             if isinstance(pairs := expected.get(part), dict):
@@ -69,6 +81,11 @@ class Mocks:
                 self.uses[mock] += 1
                 return mock
         return None
+
+    def remaining(self) -> list[Mock]:
+        """Fresh mocks that would answer from now on as these will."""
+        left = ((mock, mock.times and mock.times - self.uses[mock]) for mock in self.all)
+        return [replace(mock, times=times) for mock, times in left if times != 0]
 
     def unused(self) -> list[Mock]:
         return [mock for mock in self.all if not self.uses[mock]]
@@ -119,20 +136,37 @@ def _parse_mock(entry: Any, where: str, limits: Limits) -> Mock:
         if not is_valid(value):
             raise Problem("bad-mock", f"{where}.{key} is {quoted(value)}", f"It must be {wanted}.")
     headers = {name: text_form(value) for name, value in given.get("headers", {}).items()}
-    return Mock(
-        **given | {"target": given["target"].strip(), "headers": headers, "body": admit(given.get("body"), limits)}
-    )
+    given |= {"target": given["target"].strip(), "headers": headers, "body": admit(given.get("body"), limits)}
+    return Mock(**given)
 
 
-def _request_parts(call: Call) -> dict[str, Any]:
+def request_parts(call: Call) -> dict[str, Any]:
+    """What `when` is compared with."""
     request = call.request()
     request["headers"] = {name.lower(): text for name, text in request["headers"].items()}
     if call.http:
         url = urlsplit(call.http.url)
-        query = dict(parse_qsl(url.query, keep_blank_values=True))
+        sent = parse_qs(url.query, keep_blank_values=True)
+        query = {name: texts if texts[1:] else texts[0] for name, texts in sent.items()}
         request |= {"path": unquote(url.path), "query": query, "parameters": call.parameters}
     return dict(publish(request))
 
 
-def _as_sent(value: Value) -> str | None:
+def _as_received(body: Value, headers: dict[str, str], request: HttpRequest, limits: Limits) -> Value:
+    """Text and bytes are read by their content type, as the transport would read them. Other JSON stands as it is."""
+    content_type = headers.get("content-type", "").lower()
+    if not request.raw and (not content_type or (type(body) is not str and "json" in content_type)):
+        return body
+    if type(body) is list and all(type(item) is int and 0 <= item < 256 for item in body):
+        body = bytes(body)
+    if not request.raw and type(body) not in (str, bytes):
+        return body
+    text = "" if body is None else body if type(body) in (str, bytes) else json_text(body)
+    content = text if type(text) is bytes else text.encode("utf-8", "replace")
+    return content if request.raw else decode_response(200, headers, content, limits).body
+
+
+def _as_sent(value: Value) -> Value:
+    if type(value) is list:
+        return list(map(text_form, value)) if len(value) != 1 else text_form(value[0])
     return None if value is None else text_form(value)

@@ -91,7 +91,7 @@ class Run:
         elif trace is not None:
             trace.event("call.start", **about, request=preview(call.request()))
         if mock := self.mocks.take(call):
-            tickets.append(scheduler.after(mock.delay_ms, lambda: answered.settle(mock.answer(call))))
+            tickets.append(scheduler.after(mock.wait_ms(call), lambda: answered.settle(mock.answer(call, self.limits))))
         elif inside is not None:
             scheduler.spawn(_settle(answered, inside))
         else:

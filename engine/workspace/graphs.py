@@ -7,12 +7,12 @@ import catalog
 from engine.adapters.atomic import write_atomically
 from engine.errors import Problem, clip
 from engine.graph.file_format import read_graph, write_graph
-from engine.graph.gate import gate_problems
+from engine.graph.gate import gate_problems, run_problems
 from engine.graph.model import NAME, Graph
 from engine.graph.resolve import resolve_graph, rewrite_suffixes
 from engine.language.settings import Lookup
 from engine.limits import Limits
-from engine.runtime.program import Program
+from engine.runtime.program import Program, require_ends
 from engine.suggest import did_you_mean
 from engine.workspace.folders import Folder
 
@@ -84,6 +84,15 @@ class Graphs:
         if graph_id in ids_in(self.exports):
             fix = "It is only exported: import_graph it, then deploy_graph."
         raise Problem("unknown-graph", f"No graph named '{clip(graph_id)}' is {what}", fix, status=404)
+
+
+def undeployed_program(graph_id: str, graph: Graph, limits: Limits, setting: Lookup) -> Program:
+    """A draft or a loose file runs under a dry run's rules: it needs no purpose."""
+    resolved = rewrite_suffixes(resolve_graph(graph, setting))
+    require_ends(resolved)
+    if problems := run_problems(resolved):
+        raise problems[0]
+    return Program(graph_id, resolved, limits)
 
 
 def is_graph_id(graph_id: str) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mcp_server.tools import authoring, edits, inspecting, library, openapi, runs
+from mcp_server.tools import authoring, edits, inspecting, library, openapi, runs, testing
 from mcp_server.tools.tool import Tool
 
 _ALL: list[Tool[Any]] = [
@@ -26,6 +26,7 @@ _ALL: list[Tool[Any]] = [
     library.export_graph,
     library.delete_graph,
     openapi.import_openapi,
+    testing.test_graph,
     library.deploy_graph,
     runs.call_graph,
 ]
