@@ -58,28 +58,28 @@ class Picture(NamedTuple):
 
 def picture_of(graph: Graph, mask: Mask = str) -> Picture:
     """`mask` hides secrets in captions and labels, before they are cut or escaped."""
-    review = Review(_twin(graph), _NOWHERE)
+    review = Review(twin(graph, "picture"), _NOWHERE)
     routes = (route_of(facts, review.statements(facts)) for facts in review.facts.values())
-    flow = Flow([route._replace(anywhere=False) for route in routes], list(graph.connections))
+    flow = Flow([route._replace(anywhere=False) for route in routes], sorted(graph.connections))
     knowledge = _knowledge(graph, review, flow)
-    keys = [*flow.order, *(key for key in graph.nodes if key not in flow.rank)]
+    keys = [*flow.order, *sorted(graph.nodes.keys() - flow.rank.keys(), key=lambda key: (key == "end", key))]
     boxes = []
     for key in keys:
         facts = review.facts[key]
         kind = _kind(facts, key in knowledge, key in review.users)
-        boxes.append(Box(key, facts.alias, kind, _one_line(mask(_caption(facts, kind))), key in knowledge))
+        boxes.append(Box(key, mask(facts.alias), kind, _one_line(mask(_caption(facts, kind))), key in knowledge))
     edges = [edge for key in keys for edge in _edges_from(key, review, flow, knowledge)]
     edges = [edge._replace(label=_one_line(mask(edge.label))) for edge in edges]
     return Picture(_one_line(mask(graph.root_text("name"))), boxes, edges)
 
 
-def _twin(graph: Graph) -> Graph:
-    """The checker keeps its facts beside each node. Ours come from another environment, and go beside a copy."""
+def twin(graph: Graph, purpose: str) -> Graph:
+    """The checker keeps its facts beside each node. Those from another environment or thread go beside a copy."""
     nodes = {
-        key: node.derived.setdefault("picture", graphs.Node(node.alias, node.types, node.properties))
+        key: node.derived.setdefault(purpose, graphs.Node(node.alias, node.types, node.properties))
         for key, node in graph.nodes.items()
     }
-    return Graph(nodes, graph.connections)
+    return Graph(nodes, graph.connections, graph.repeated_connections)
 
 
 def _knowledge(graph: Graph, review: Review, flow: Flow) -> set[str]:
@@ -141,7 +141,7 @@ def _edges_from(key: str, review: Review, flow: Flow, knowledge: set[str]) -> li
     """One edge to each target, and one more to the handler. A jump takes the place of a connection beside it."""
     facts, graph = review.facts[key], review.graph
     edges: dict[str, Edge] = {}
-    for target in graph.successors.get(key, ()):
+    for target in sorted(graph.successors.get(key, ())):
         walked = flow.routes[key].falls and key not in knowledge and target not in knowledge
         label = ", ".join(relation.type for relation in graph.connections[key, target].relations)
         edges[target] = Edge(key, target, "connection" if walked else "reference", label)

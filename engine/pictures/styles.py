@@ -1,4 +1,4 @@
-"""How each kind of node looks. An icon is a stroked path on a 16 by 16 grid."""
+"""How pictures look. An icon is a stroked path on a 16 by 16 grid."""
 
 from typing import NamedTuple
 
@@ -29,3 +29,19 @@ STYLES = {
     "plain": Style("no skill", "#64748b", "M8 4.5a3.5 3.5 0 100 7 3.5 3.5 0 000-7z"),
     "unknown": Style("unknown skill", "#e5484d", "M5.5 6a2.5 2.5 0 114 2C8.5 8.7 8 9 8 10M8 13v.1"),
 }  # fmt: skip
+
+
+class Palette(NamedTuple):
+    background: str
+    card: str
+    frame: str
+    border: str
+    text: str
+    muted: str
+    line: str
+    jump: str
+    failure: str
+
+
+LIGHT = Palette("#f8f9fb", "#ffffff", "#f0f2f6", "#d3d9e2", "#1a2230", "#5c687a", "#8d99ab", "#b45f06", "#d1293d")
+DARK = Palette("#0e1219", "#1a202b", "#131822", "#323c4d", "#e6eaf1", "#97a3b6", "#66748a", "#f0ad4a", "#ff6b78")

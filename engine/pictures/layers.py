@@ -1,0 +1,143 @@
+"""One connected group of boxes, sorted into rows. fast-sugiyama untangles the rows and aligns them."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter
+from itertools import pairwise
+from math import isqrt
+
+from engine.checks.digraph import walk_order
+from engine.pictures.model import Edge
+
+BOX_GAP = 28
+_LINE_GAP = 26
+_NARROWEST_LIMIT = 8  # rows of up to this many boxes are never wrapped
+_MOST_WAYPOINTS = 40_000
+# The library holds the interpreter's lock, so it only gets work that it finishes in a blink.
+_MOST_FOR_LIBRARY = 2_500
+_MOST_TRANSPOSED = 500
+
+
+class Layers:
+    """A vertex is a number: first the boxes, then the waypoints at which a long edge crosses a row."""
+
+    def __init__(self, keys: list[str], edges: list[Edge], box_width: int) -> None:
+        self.keys = _downward(keys, edges)
+        self.box_width = box_width
+        self.vertex = {key: number for number, key in enumerate(self.keys)}
+        self.row = self._assign_rows(edges)
+        self.chains = self._thread(edges)  # each edge's vertices, from the top down, whichever way it points
+        self.rows: list[list[int]] = [[] for _ in range(max(self.row) + 1)]
+        for vertex, row in enumerate(self.row):
+            self.rows[row].append(vertex)
+        self.x = self._place()
+
+    def is_box(self, vertex: int) -> bool:
+        return vertex < len(self.keys)
+
+    def is_upward(self, edge: Edge) -> bool:
+        return self.vertex[edge.source] > self.vertex[edge.target]
+
+    def half_width(self, vertex: int) -> float:
+        return self.box_width / 2 if self.is_box(vertex) else 0
+
+    def _ends(self, edge: Edge) -> tuple[int, int]:
+        source, target = self.vertex[edge.source], self.vertex[edge.target]
+        return min(source, target), max(source, target)
+
+    def _assign_rows(self, edges: list[Edge]) -> list[int]:
+        """Each box goes below all that lead to it. A full row spills into the next, so a wide fork becomes a grid."""
+        above: list[list[int]] = [[] for _ in self.keys]
+        for upper, lower in map(self._ends, edges):
+            above[lower].append(upper)
+        limit = max(_NARROWEST_LIMIT, isqrt(len(self.keys) * 2 // 3))
+        rows: list[int] = []
+        filled: Counter[int] = Counter()
+        for uppers in above:
+            row = max((rows[upper] + 1 for upper in uppers), default=0)
+            while filled[row] == limit:
+                row += 1
+            filled[row] += 1
+            rows.append(row)
+        return rows
+
+    def _thread(self, edges: list[Edge]) -> dict[Edge, list[int]]:
+        """Long edges of a kind that share an end share their waypoints too, and so run as one trunk."""
+
+        def span(edge: Edge) -> int:
+            upper, lower = self._ends(edge)
+            return self.row[lower] - self.row[upper]
+
+        def trunks(edge: Edge) -> list[tuple[object, ...]]:
+            return [(side, end, edge.kind, self.is_upward(edge)) for side, end in enumerate(self._ends(edge))][::-1]
+
+        sharers = Counter(trunk for edge in edges if span(edge) > 1 for trunk in trunks(edge))
+        waypoints: dict[tuple[object, int], int] = {}
+        chains = {}
+        for edge in sorted(edges, key=span):
+            if span(edge) > 1 and len(waypoints) > _MOST_WAYPOINTS:
+                break  # the longest edges of a huge tangle are drawn loose
+            upper, lower = self._ends(edge)
+            trunk = max(trunks(edge), key=sharers.__getitem__)
+            crossed = range(self.row[upper] + 1, self.row[lower])
+            for row in crossed:
+                if waypoints.setdefault((trunk, row), len(self.row)) == len(self.row):
+                    self.row.append(row)
+            chains[edge] = [upper, *(waypoints[trunk, row] for row in crossed), lower]
+        return chains
+
+    def _place(self) -> list[float]:
+        links = sorted({link for chain in self.chains.values() for link in pairwise(chain)})
+        if not links or max(len(self.row), len(links) // 2) > _MOST_FOR_LIBRARY:
+            return self._side_by_side(links)
+        from fast_sugiyama import from_edges
+
+        # Every link spans one row, so the library finds the same rows.
+        placed = from_edges(links, vertex_spacing=100, transpose=len(links) <= _MOST_TRANSPOSED, check_layout=False)
+        x = {int(vertex): -float(place[0]) for vertex, place in placed[0][0]}
+        for row in self.rows:
+            row.sort(key=x.__getitem__)
+        if any(x[right] - x[left] < 1 for row in self.rows for left, right in pairwise(row)):
+            return self._side_by_side(links)
+        return self._tightened([x[vertex] for vertex in range(len(self.row))])
+
+    def _tightened(self, x: list[float]) -> list[float]:
+        """The library gives all vertices one width. Scale each strip to what its rows need, keeping what is aligned."""
+        marks = sorted(set(x))
+        scales = [0.5] * len(marks)
+        for row in self.rows:
+            for left, right in pairwise(row):
+                scale = self._distance(left, right) / (x[right] - x[left])
+                for strip in range(bisect_left(marks, x[left]), bisect_left(marks, x[right])):
+                    scales[strip] = max(scales[strip], scale)
+        moved = {marks[0]: 0.0}
+        for (start, end), scale in zip(pairwise(marks), scales, strict=False):
+            moved[end] = moved[start] + (end - start) * scale
+        return [round(moved[each]) for each in x]
+
+    def _side_by_side(self, links: list[tuple[int, int]]) -> list[float]:
+        """Each row is centred, in the order of the row above."""
+        parent = {lower: upper for upper, lower in links}
+        x = [0.0] * len(self.row)
+        for row in self.rows:
+            row.sort(key=lambda vertex: x[parent[vertex]] if vertex in parent else 0)
+            for left, right in pairwise(row):
+                x[right] = x[left] + self._distance(left, right)
+            middle = x[row[-1]] // 2 if row else 0
+            for vertex in row:
+                x[vertex] -= middle
+        return x
+
+    def _distance(self, left: int, right: int) -> float:
+        return (
+            self.half_width(left) + self.half_width(right) + (BOX_GAP if self.is_box(min(left, right)) else _LINE_GAP)
+        )
+
+
+def _downward(keys: list[str], edges: list[Edge]) -> list[str]:
+    """An order in which only the edges that close a loop point back."""
+    targets: dict[str, list[str]] = {key: [] for key in keys}
+    for edge in edges:
+        targets[edge.source].append(edge.target)
+    return walk_order(keys, targets)
