@@ -26,6 +26,10 @@ class AnswerNeeded(Exception):
         self.result = result
 
 
+def is_stateless(context: ServerRequestContext[Any, Any]) -> bool:
+    return context.protocol_version >= _FIRST_STATELESS_REVISION
+
+
 def asker(context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams) -> Ask | None:
     """None if this client cannot show a form."""
     capabilities = context.session.client_capabilities
@@ -51,6 +55,6 @@ def asker(context: ServerRequestContext[Any, Any], params: types.CallToolRequest
         form = types.ElicitRequest(params=types.ElicitRequestFormParams(message=question, requested_schema=_NO_FIELDS))
         raise AnswerNeeded(types.InputRequiredResult(input_requests={_QUESTION: form}, request_state=seal))
 
-    if context.protocol_version >= _FIRST_STATELESS_REVISION:
+    if is_stateless(context):
         return ask_by_retry
     return ask_now if context.session.can_send_request else None

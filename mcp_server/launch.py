@@ -25,29 +25,33 @@ from mcp_server.web.access import DEFAULT_PORT
     metavar="[PORT]",
     help=f"Also serve the Playground on loopback: on PORT ({DEFAULT_PORT}), or a free one if that is busy.",
 )
+@click.option("--only-published", is_flag=True, help="Offer only the graphs deployed as tools, and no authoring.")
+@click.option("--verbose", is_flag=True, help="Log every tool call to stderr.")
 @click.version_option(VERSION)
-def main(workspace: str | None, playground: int | None) -> None:
+def main(workspace: str | None, playground: int | None, only_published: bool, verbose: bool) -> None:
     """Serve MiniGraph to an MCP client over stdin and stdout."""
+    if only_published and playground is not None:
+        raise click.UsageError("The Playground is for authoring, so it cannot go with --only-published.")
     try:
         root = find_workspace(workspace)
     except Problem as problem:
         raise click.UsageError(str(problem)) from None
-    asyncio.run(_serve(root, Wire(), playground))
+    asyncio.run(_serve(root, Wire(), playground, only_published=only_published, verbose=verbose))
 
 
-async def _serve(root: Path, wire: Any, playground_port: int | None = None) -> None:
+async def _serve(root: Path, wire: Any, playground_port: int | None, **options: bool) -> None:
     from mcp.server.stdio import stdio_server
 
     from engine.session.workbench import Workbench
     from mcp_server.server import MiniGraphServer
 
-    server = MiniGraphServer(Workbench(root))
+    server = MiniGraphServer(Workbench(root), **options)
     if playground_port is not None:
         from mcp_server.web.beside import open_playground
 
         _playground = open_playground(server, playground_port, wire.has_replied)  # held, or it may be collected
     async with stdio_server(wire, wire) as (incoming, outgoing):
-        await server.sdk.run(incoming, outgoing, server.initialization_options())
+        await server.sdk.run(incoming, outgoing, server.sdk.create_initialization_options())
     server.workbench.workspace.database.close()
     sys.stdout.flush()
     os._exit(0)  # a task's threads must not keep the server alive after its client has left

@@ -13,11 +13,13 @@ from engine.session.workbench import Workbench
 from engine.suggest import did_you_mean
 from mcp_server import NAME, VERSION
 from mcp_server.asking import AnswerNeeded, asker
+from mcp_server.list_changes import ListChanges
 from mcp_server.logs import logger
 from mcp_server.progress import Progress
 from mcp_server.prompts import get_prompt, list_prompts
 from mcp_server.resources import Resources
 from mcp_server.tools import TOOLS
+from mcp_server.tools.published import Published, PublishedTool
 from mcp_server.tools.results import Result, failure, finish
 from mcp_server.tools.tool import Tool, ToolCall
 
@@ -29,34 +31,56 @@ and wait for people). Two calls are usually enough:
 Then test_graph to prove it with mocks, and deploy_graph to make it callable. list_graphs finds what exists already. \
 Read a reply's findings and warnings even when ok is true: a missing value does not fail a run."""
 
+PUBLISHED_INSTRUCTIONS = "Each tool runs one deployed MiniGraph graph. Its answer is in `body`."
+_CHANGE_THE_LIST = frozenset({"deploy_graph", "delete_graph", "test_graph"})
+
 Context = ServerRequestContext[Any, Any]
 
 
+class _Sdk(Server[Any]):
+    def create_initialization_options(
+        self, notification_options: NotificationOptions | None = None, *others: Any, **named: Any
+    ) -> InitializationOptions:
+        """The SDK's HTTP transport passes no options, and would tell legacy clients that the list never changes."""
+        return super().create_initialization_options(NotificationOptions(tools_changed=True), *others, **named)
+
+
 class MiniGraphServer:
-    def __init__(self, workbench: Workbench) -> None:
+    def __init__(self, workbench: Workbench, *, only_published: bool = False, verbose: bool = False) -> None:
         self.workbench = workbench
         self.playground_url: str | None = None  # set once the page is being served
+        self._verbose = verbose
+        self._built_in = {} if only_published else TOOLS
+        self._published = Published(workbench.workspace, can_inspect=not only_published)
+        self._changes = ListChanges(self._published_listings)
         resources = Resources(workbench)
-        self.sdk: Server[Any] = Server(
+        for_authors: dict[str, Any] = {
+            "on_list_resources": resources.list_fixed,
+            "on_list_resource_templates": resources.list_templates,
+            "on_read_resource": resources.read,
+            "on_completion": resources.complete,
+            "on_list_prompts": list_prompts,
+            "on_get_prompt": get_prompt,
+        }
+        self.sdk: Server[Any] = _Sdk(
             NAME,
             version=VERSION,
             title="MiniGraph",
-            instructions=INSTRUCTIONS,
+            instructions=PUBLISHED_INSTRUCTIONS if only_published else INSTRUCTIONS,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
-            on_list_resources=resources.list_fixed,
-            on_list_resource_templates=resources.list_templates,
-            on_read_resource=resources.read,
-            on_completion=resources.complete,
-            on_list_prompts=list_prompts,
-            on_get_prompt=get_prompt,
+            on_subscriptions_listen=self._changes.listen,
+            **({} if only_published else for_authors),
         )
 
-    def initialization_options(self) -> InitializationOptions:
-        return self.sdk.create_initialization_options(NotificationOptions())
-
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[tool.listing() for tool in TOOLS.values()])
+        self._changes.follow(context)
+        built_in = [tool.listing() for tool in self._built_in.values()]
+        return types.ListToolsResult(tools=built_in + self._published_listings())
+
+    def _published_listings(self) -> list[types.Tool]:
+        self.workbench.workspace.refresh()
+        return [tool.listing() for tool in self._published.tools().values()]
 
     async def _call_tool(
         self, context: Context, params: types.CallToolRequestParams
@@ -66,28 +90,39 @@ class MiniGraphServer:
         try:
             workspace.refresh()
             call = ToolCall(self.workbench, asker(context, params), progress.watch, self.playground_url)
+            if may_change_list := params.name in _CHANGE_THE_LIST:
+                self._changes.follow(context)
             result = await self._tool(params.name).call(call, params.arguments or {})
-            return self._finish(result)
+            if may_change_list:
+                await self._changes.announce()
+            return self._finish(params.name, result)
         except AnswerNeeded as question:
             return question.result
         except Problem as problem:
-            return self._finish(failure(problem))
+            return self._finish(params.name, failure(problem))
         except Exception as error:
             logger(workspace.masker.text).exception("A tool failed", tool=params.name)
             message = f"minigraph-mcp has a bug: {params.name} raised {type(error).__name__}"
-            return self._finish(failure(Problem("internal", message, "Please report it, with the server's stderr.")))
+            return self._finish(
+                params.name, failure(Problem("internal", message, "Please report it, with the server's stderr."))
+            )
         finally:
             progress.stop()
 
-    def _finish(self, result: Result) -> types.CallToolResult:
+    def _finish(self, name: str, result: Result) -> types.CallToolResult:
         workspace = self.workbench.workspace
         if problems := workspace.config.problems:
             result.data["config_problems"] = list(map(str, problems))
         data, text = finish(result, workspace.masker, workspace.limits.result_bytes)
+        if self._verbose:
+            logger(workspace.masker.text).info("Tool called", tool=name, ok=data["ok"], code=data.get("code"))
         content: list[types.ContentBlock] = [types.TextContent(type="text", text=text)]
         return types.CallToolResult(content=content, structured_content=data, is_error=not data["ok"])
 
-    def _tool(self, name: str) -> Tool[Any]:
-        if name not in TOOLS:
-            raise Problem("unknown-tool", f"There is no tool named '{clip(name)}'", did_you_mean(name, TOOLS))
-        return TOOLS[name]
+    def _tool(self, name: str) -> Tool[Any] | PublishedTool:
+        if tool := self._built_in.get(name) or self._published.tools().get(name):
+            return tool
+        if problem := self._published.problems.get(name):
+            raise problem.again()
+        fix = did_you_mean(name, [*self._built_in, *self._published.tools()])
+        raise Problem("unknown-tool", f"There is no tool named '{clip(name)}'", fix)

@@ -40,12 +40,18 @@ class Contract:
         """The top level of both bodies. `?` marks an input that has a fallback, or that only some runs read."""
         return f"({self._parameters()}) -> {self._result()}"
 
-    def input_schema(self) -> dict[str, Any]:
+    def expected_names(self) -> list[str]:
+        """The fields of the body that the signature shows without a `?`."""
+        fields = self._children.get(_BODY, ())
+        return [steps[-1] for steps in fields if type(steps[-1]) is str and self._is_needed(steps)]
+
+    def input_schema(self, *, typed: bool = False) -> dict[str, Any]:
         """It demands only what every run demands, and describes the rest. Drop null map entries before validating.
 
         A tool's arguments are an object, so the root is one too, unless the graph reads the body as a list.
+        With `typed`, it also demands the types that the graph only shows.
         """
-        schema = self._schema(_BODY) if _BODY in self._facts else {}
+        schema = self._schema(_BODY, typed) if _BODY in self._facts else {}
         if "items" in schema and "properties" not in schema:
             return schema
         return {"type": "object", "properties": {}} | {k: schema[k] for k in ("properties", "required") if k in schema}
@@ -57,19 +63,19 @@ class Contract:
             children.setdefault(steps[:-1], []).append(steps)
         return children
 
-    def _schema(self, steps: Steps) -> dict[str, Any]:
+    def _schema(self, steps: Steps, typed: bool) -> dict[str, Any]:
         facts, schema = self._facts[steps], dict[str, Any]()
-        if facts.enforced:
-            schema["type"] = facts.enforced
+        if facts.enforced or (typed and facts.shown_type):
+            schema["type"] = facts.shown_type
         elif facts.shown_type:
             schema["description"] = f"Read as {'an' if facts.shown_type[0] in 'aio' else 'a'} {facts.shown_type}"
         if facts.shown_type in ("array", "object"):
             schema["items" if facts.shown_type == "array" else "properties"] = {}
         for child in self._children.get(steps, ()):
             if child[-1] is None:
-                schema["items"] = self._schema(child)
+                schema["items"] = self._schema(child, typed)
                 continue
-            schema.setdefault("properties", {})[child[-1]] = self._schema(child)
+            schema.setdefault("properties", {})[child[-1]] = self._schema(child, typed)
             if self._facts[child].required:
                 schema.setdefault("required", []).append(child[-1])
         return schema
@@ -85,9 +91,11 @@ class Contract:
         return _within_length(entries)
 
     def _parameter(self, name: str, steps: Steps) -> str:
+        return _typed(name if self._is_needed(steps) else f"{name}?", self._facts[steps].shown_type)
+
+    def _is_needed(self, steps: Steps) -> bool:
         facts = self._facts[steps]
-        needed = facts.required or (facts.expected and not facts.guarded)
-        return _typed(name if needed else f"{name}?", facts.shown_type)
+        return facts.required or (facts.expected and not facts.guarded)
 
     def _result(self) -> str:
         body = {steps[1:]: part.type for steps, part in self._shape.items() if steps[:1] == ("body",)}

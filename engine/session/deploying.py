@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from engine.errors import Problem
 from engine.graph.model import Graph
+from engine.publishing.directory import marked_for_deployment
+from engine.publishing.marks import mark_of
 from engine.runs.approval import decide
 from engine.session.reply import Reply
 from engine.session.requests import Deploy, Options
@@ -23,16 +25,35 @@ async def deploy(session: Session, command: Deploy, options: Options, reply: Rep
         raise Problem("bad-argument", "The graph has no id", "Give graph_id, or set name on root.")
     file_name_of(graph_id)
     _require_sound(workspace, graph_id, graph, reply)
-    decision = await decide(
-        workspace, graph, options.consent, f"Once deployed, every call of {graph_id}", guarded=False
-    )
-    if refusal := decision.refusal():
-        raise refusal
+    marked = marked_for_deployment(workspace, graph_id, graph, command.as_tool, command.reserved_names)
+    await _require_tested_and_approved(session, graph_id, graph, options, reply)
     deployments = workspace.graphs.deployments
     replaced = graph_id in ids_in(deployments)
-    path = save_to(deployments, graph_id, graph)
+    path = save_to(deployments, graph_id, marked)
     reply.facts |= {"graph_id": graph_id, "path": str(path), "replaced": replaced}
+    if tool_name := mark_of(marked):
+        reply.facts["tool"] = tool_name
     reply.say(f"Graph deployed as {graph_id}")
+
+
+async def _require_tested_and_approved(
+    session: Session, graph_id: str, graph: Graph, options: Options, reply: Reply
+) -> None:
+    """Nobody is asked about a graph that fails its tests, unless the tests themselves write. Either way, only once."""
+    from engine.testing.gate import require_passing, saved_suite
+
+    suite = saved_suite(session.runner, graph_id, graph)
+    action = f"Once deployed, every call of {graph_id}"
+    if suite and suite.writers:
+        action = f"Its live tests now and, once deployed, every call of {graph_id}"
+    elif suite:
+        decision = await suite.approval(options.consent)
+        reply.facts["tests_passed"] = await require_passing(suite, decision, session.name, options.watch)
+    decision = await decide(session.workspace, graph, options.consent, action, guarded=False)
+    if refusal := decision.refusal():
+        raise refusal
+    if suite and suite.writers:
+        reply.facts["tests_passed"] = await require_passing(suite, decision, session.name, options.watch)
 
 
 def _require_sound(workspace: Workspace, graph_id: str, graph: Graph, reply: Reply) -> None:

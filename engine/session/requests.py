@@ -1,6 +1,6 @@
 """The commands that tools can give and the console cannot spell, and what goes with any command."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 
 from engine.graph.model import Graph
@@ -61,6 +61,8 @@ class ImportFile:
 @dataclass(frozen=True, slots=True)
 class Deploy:
     graph_id: str | None  # by default, the root's name
+    as_tool: bool | None = None  # None leaves it as it is
+    reserved_names: Collection[str] = ()  # of the built-in tools
 
 
 Request = Command | Load | RunAfresh | Upload | Build | Change | Undo | ImportFile | Deploy

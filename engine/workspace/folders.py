@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from engine.errors import Problem
 from engine.limits import Limits
+from engine.text_files import decode_text
 
 T = TypeVar("T")
 Stamp = tuple[int, int, int, int]
@@ -56,6 +57,10 @@ class Folder(Generic[T]):
         if isinstance(known[1], Problem):
             raise known[1].again()
         return known[1]
+
+    def mentions(self, file_name: str, word: str) -> bool:
+        """A quick look, with no parsing."""
+        return word in decode_text(self.read(file_name), file_name)
 
     def read(self, file_name: str) -> bytes:
         path, shown = self.path(file_name), f"{self.name}/{file_name}"

@@ -100,6 +100,9 @@ async def delete_graph(call: ToolCall, arguments: DeleteArguments) -> Result:
 
 class DeployArguments(InSession):
     graph_id: Annotated[str | None, Field(description="Default: the root's name")] = None
+    as_tool: Annotated[
+        bool | None, Field(description="Also offer it as an MCP tool of its own; false withdraws it")
+    ] = None
     confirm_writes: ConfirmWrites = False
 
 
@@ -107,7 +110,9 @@ class DeployArguments(InSession):
 async def deploy_graph(call: ToolCall, arguments: DeployArguments) -> Result:
     """Save the draft as graphs/ID.json, callable at once by call_graph and by other graphs. Refused unless root has a
     purpose, there is no error finding, and the graph's saved tests pass."""
-    reply = await call.perform(arguments, Deploy(arguments.graph_id), "deploy graph")
+    from mcp_server.tools import TOOLS
+
+    reply = await call.perform(arguments, Deploy(arguments.graph_id, arguments.as_tool, TOOLS), "deploy graph")
     findings = [finding.to_json() for finding in reply.findings]
     if reply.problem is not None:
         return failure(reply.problem, findings=findings)
