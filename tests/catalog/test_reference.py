@@ -60,8 +60,9 @@ def test_the_mocks_example_gives_the_answer_shown(served, session):
     assert run["output"]["body"] == json.loads(re.search(r"The answer is `(.*)`", page)[1])
 
 
-def test_the_testing_example_passes(served):
-    arguments = json.loads(*blocks(articles()["testing"], "json"))
+@pytest.mark.parametrize("example", blocks(articles()["testing"], "json"), ids=["mocks", "steps"])
+def test_a_testing_example_passes(served, example):
+    arguments = json.loads(example)
     report = served.ok("test_graph", **arguments)
     assert (report["passed"], report["failed"]) == (len(arguments["cases"]), 0)
 
