@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -66,6 +67,7 @@ def describe_graph(session: Session, command: commands.DescribeGraph, options: O
         file = session.workspace.graphs.deployed(command.graph_id)
         reply.say(views.contract_view(file.graph_id, file.graph if file.problems else file.program().graph))
         return
+    session.describe(session.graph)
     count = len(session.graph.nodes)
     address = f"/api/graph/model/{session.name}/{os.urandom(4).hex()}"
     reply.say(f"Graph with {count} {'node' if count == 1 else 'nodes'} described in {address}")
@@ -98,4 +100,6 @@ def session_status(session: Session, command: commands.SessionCommand, options: 
         fix = "Send it on the Playground's WebSocket. With MCP, name the session in each call instead."
         raise Problem("socket-only", f"`session {command.action}` is only for a Playground console", fix)
     since = datetime.fromtimestamp(session.started_ms / 1000, UTC).isoformat(timespec="seconds")
-    reply.say(f"Session {session.name} started since {since}\n")
+    primary = f"subscribed to {session.subscribed_to}\n" if session.subscribed_to else ""
+    subscribers = f"subscribed by {json.dumps(session.subscribers)}\n" if session.subscribers else ""
+    reply.say(f"Session {session.name} started since {since}\n{primary}{subscribers}")

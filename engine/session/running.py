@@ -43,6 +43,7 @@ def instantiate(
     reply.facts |= {"cid": find(instance.state.root, "model.cid"), "ttl_ms": ttl_ms}
     reply.warnings = _shared_record_warnings(session, instance)
     session.instance, session.last_run = instance, None
+    session.describe(instance.draft)
     return instance
 
 

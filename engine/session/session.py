@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from inspect import isawaitable
+from typing import NamedTuple
 
 from engine.errors import Problem
 from engine.graph.model import Graph
@@ -21,6 +22,13 @@ from engine.storage.drafts import Draft, Drafts
 Listener = Callable[[SessionEvent], None]  # must neither wait nor raise
 
 
+class Described(NamedTuple):
+    """The draft as the link that `describe graph` prints gives it."""
+
+    graph: Graph
+    at: float  # on the monotonic clock
+
+
 class Session:
     def __init__(self, name: str, drafts: Drafts, runner: Runner) -> None:
         self.name = name
@@ -32,6 +40,9 @@ class Session:
         self.last_run: RunRecord | None = None
         self.settings: dict[str, str] = {}  # what f:setConfig has stored
         self.listeners: list[Listener] = []
+        self.subscribed_to: str | None = None  # only a Playground console can subscribe
+        self.subscribers: list[str] = []
+        self.described: Described | None = None
         self._refused = RefusedNodes()
 
     @property
@@ -64,6 +75,9 @@ class Session:
             for listener in list(self.listeners):
                 listener(masked)
 
+    def describe(self, graph: Graph) -> None:
+        self.described = Described(graph, time.monotonic())
+
     def require_instance(self) -> Instance:
         if self.instance is None:
             fix = "Use `instantiate graph` (the tool instantiate_graph, or run with a body) first."
@@ -78,7 +92,7 @@ class Session:
     def clear(self) -> None:
         """Forget what belonged to a draft that has been deleted."""
         self.drop_instance()
-        self.last_run, self.settings = None, {}
+        self.last_run, self.described, self.settings = None, None, {}
         self.emit(SessionEvent("draft", 0))
 
     def _begin(self, command: str) -> Reply:

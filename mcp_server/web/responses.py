@@ -1,6 +1,7 @@
 """The shapes in which Mercury's routes answer."""
 
 import json
+import re
 from typing import Any
 
 from starlette.responses import Response
@@ -10,6 +11,7 @@ from engine.values import scrub
 JSON = "application/json"
 # What a graph or an API wrote may be opened in a browser. It then gets an origin of its own and runs nothing.
 _INERT = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]+")
 
 
 def compact(value: Any) -> str:
@@ -27,3 +29,8 @@ def json_response(value: Any, status: int = 200) -> Response:
 
 def error_response(status: int, message: str) -> Response:
     return json_response({"type": "error", "status": status, "message": message}, status)
+
+
+def add_header(response: Response, name: str, value: str) -> None:
+    """The value stays one value, whatever it holds. Beside ours, a second security policy can only tighten it."""
+    response.raw_headers.append((name.encode("ascii"), scrub(_CONTROL.sub(" ", value)).strip(" ").encode()))

@@ -1,0 +1,70 @@
+"""The table of Mercury's routes, and what they all do alike."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route, WebSocketRoute
+from starlette.websockets import WebSocket
+
+from engine.errors import Problem
+from engine.session.workbench import Workbench
+from mcp_server import NAME, VERSION
+from mcp_server.web.background import Background
+from mcp_server.web.console_socket import ConsoleSocket
+from mcp_server.web.deployed import call_deployed
+from mcp_server.web.requests import CORRELATION_ID, correlation_id
+from mcp_server.web.responses import add_header, json_response, respond
+from mcp_server.web.session_routes import SessionRoutes
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def routes(workbench: Workbench, background: Background) -> list[BaseRoute]:
+    sessions = SessionRoutes(workbench, background)
+
+    def route(path: str, endpoint: Endpoint, *methods: str) -> Route:
+        return Route(path, partial(_answer, workbench, endpoint), methods=methods)
+
+    async def console(websocket: WebSocket) -> None:
+        await ConsoleSocket(websocket, workbench, background).serve()
+
+    deployed = route("/api/graph/{graph_id}", partial(call_deployed, workbench=workbench, background=background), "GET")
+    deployed.methods = {"GET", "POST"}  # Starlette adds HEAD, which must not run a graph
+    return [
+        deployed,
+        route("/api/companion/{session}/sync", sessions.sync, "POST"),
+        route("/api/companion/{session}", sessions.accept, "POST"),
+        route("/api/mock/{session}", sessions.mock, "POST"),
+        route("/api/inspect/{session}/{key:path}", sessions.inspect, "GET"),
+        route("/api/graph/session/{session}", sessions.draft, "GET"),
+        route("/api/graph/model/{name}/{token}", sessions.model, "GET"),
+        route("/health", _health, "GET"),
+        route("/info", _info, "GET"),
+        route("/livenessprobe", _liveness, "GET"),
+        WebSocketRoute("/ws/graph/{token}", console),
+    ]
+
+
+async def _answer(workbench: Workbench, endpoint: Endpoint, request: Request) -> Response:
+    """A refusal is a bare sentence, and every answer names its request."""
+    try:
+        response = await endpoint(request)
+    except Problem as problem:
+        response = respond(workbench.workspace.masker.text(str(problem)), problem.status)
+    if CORRELATION_ID not in response.headers:
+        add_header(response, CORRELATION_ID, correlation_id(request))
+    return response
+
+
+async def _health(request: Request) -> Response:
+    return json_response({"status": "UP", "name": NAME})
+
+
+async def _info(request: Request) -> Response:
+    return json_response({"app": {"name": NAME, "version": VERSION, "description": "MiniGraph Playground"}})
+
+
+async def _liveness(request: Request) -> Response:
+    return respond("OK")

@@ -1,0 +1,60 @@
+"""What Mercury's routes read from a request."""
+
+import os
+from contextlib import suppress
+
+from starlette.requests import Request
+
+from engine.limits import Limits
+from engine.values import Value, parse_structure, scrub
+from mcp_server.web.responses import JSON
+
+CORRELATION_ID = "x-correlation-id"
+
+
+def media_type(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+async def read_body(request: Request, limits: Limits) -> Value:
+    """A map or a list if it is JSON and says so. Otherwise text, or bytes if it is not text."""
+    raw, kind = await request.body(), media_type(request)
+    if kind.startswith("text/"):
+        return _text(raw, request)
+    if kind == JSON:
+        text = raw.decode("utf-8-sig", "replace")
+        structure = parse_structure(text, limits) if text.strip() else {}
+        return text if structure is None else structure
+    if not raw:
+        return {}
+    if kind != "application/octet-stream":
+        with suppress(UnicodeDecodeError):
+            return raw.decode()
+    return raw
+
+
+def headers_of(request: Request) -> dict[str, Value]:
+    values: dict[str, list[str]] = {}
+    for name, value in request.headers.raw:
+        values.setdefault(name.decode("latin-1"), []).append(value.decode("utf-8", "replace"))
+    return {name: ", ".join(texts) for name, texts in values.items()}
+
+
+def query_of(request: Request) -> dict[str, Value]:
+    values: dict[str, list[str]] = {}
+    for name, value in request.query_params.multi_items():
+        values.setdefault(name, []).append(value)
+    return {name: texts if len(texts) > 1 else texts[0] for name, texts in values.items()}
+
+
+def correlation_id(request: Request) -> str:
+    """The caller's, or one made up once for this request."""
+    if not hasattr(request.state, "cid"):
+        request.state.cid = headers_of(request).get(CORRELATION_ID, "").strip() or os.urandom(16).hex()
+    return str(request.state.cid)
+
+
+def _text(raw: bytes, request: Request) -> str:
+    charset = request.headers["content-type"].lower().partition("charset=")[2].partition(";")[0].strip(' "')
+    known = charset in ("iso-8859-1", "windows-1252", "utf-16", "utf-16le", "utf-16be")
+    return scrub(raw.decode(charset if known else "utf-8", "replace"))

@@ -1,0 +1,126 @@
+"""The routes through which a companion program works in a session."""
+
+import asyncio
+import time
+from collections import deque
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from engine.errors import Problem, clip
+from engine.graph.file_format import graph_to_json
+from engine.runs.approval import Consent
+from engine.session.reading import look_up
+from engine.session.reply import Reply
+from engine.session.requests import Options, Upload
+from engine.session.running import upload
+from engine.session.session import Session
+from engine.session.workbench import Workbench
+from engine.values import publish
+from engine.workspace.graphs import load_from
+from mcp_server.web.background import Background
+from mcp_server.web.requests import media_type, read_body
+from mcp_server.web.responses import JSON, json_response
+from mcp_server.web.sharing import existing_session, owner_of, socket_only_command
+
+SYNC_WAITS_S = 35
+MODEL_KEPT_S = 30
+_WAITING_COMMANDS = 1000
+_COMPANION = Options(consent=Consent(how_to_confirm="let them run it in a console, which asks them"))
+
+
+class SessionRoutes:
+    def __init__(self, workbench: Workbench, background: Background) -> None:
+        self._workbench = workbench
+        self._workspace = workbench.workspace
+        self._background = background
+        self._accepted: dict[Session, deque[str]] = {}
+
+    async def sync(self, request: Request) -> Response:
+        command, session = await self._command(request), self._session(request)
+        reply = await self._background.within(SYNC_WAITS_S, session.console(command, _COMPANION))
+        if reply is None:
+            reply = Reply(session.name, command, lambda event: None, output=[f"> {command}"])
+            fix = "It goes on, and its output goes to the socket. `inspect output` shows how far it is."
+            reply.fail(Problem("timeout", f"The command did not end within {SYNC_WAITS_S} s", fix))
+        return self._masked(reply.envelope())
+
+    async def accept(self, request: Request) -> Response:
+        command, session = await self._command(request), self._session(request)
+        if refused := socket_only_command(command):
+            raise Problem(
+                "socket-only", f"`session {refused.action}` is only for a console", "Send it on the WebSocket."
+            )
+        if session not in self._accepted:
+            self._accepted[session] = deque()
+            self._background.start(self._work_through(session))
+        if len(self._accepted[session]) >= _WAITING_COMMANDS:
+            message = f"{_WAITING_COMMANDS} commands are already waiting in this session"
+            raise Problem("busy", message, "Wait for its run to end, or use /sync.", status=429)
+        self._accepted[session].append(command)
+        await asyncio.sleep(0)  # a command that does not wait is over before the caller's next request
+        message = "The command was accepted. Its output goes to the session's socket."
+        return json_response({"type": "companion", "status": "accepted", "id": session.name, "message": message})
+
+    async def mock(self, request: Request) -> Response:
+        body = await read_body(request, self._workspace.limits)
+        if media_type(request) != JSON or type(body) not in (dict, list):
+            raise Problem("bad-argument", "The body is not a JSON object or array", f"Post one as {JSON}.")
+        try:
+            session = owner_of(self._session(request))
+            upload(session, Upload(body), _COMPANION, Reply(session.name, "", session.emit))
+        except Problem as problem:
+            problem.status = 400
+            raise
+        return json_response({"type": "upload", "message": "Content uploaded"})
+
+    async def inspect(self, request: Request) -> Response:
+        session, key = self._session(request), request.path_params["key"]
+        try:
+            state = session.require_instance().state
+            value = look_up(state.root, key, state.limits)
+        except Problem as problem:
+            problem.status = 404 if problem.code in ("no-instance", "bad-mapping") else problem.status
+            raise
+        if value is None:
+            raise Problem("unknown-key", f"The instance holds nothing at '{clip(key)}'", status=404)
+        return self._masked({"inspect": key, "outcome": publish(value)})
+
+    async def draft(self, request: Request) -> Response:
+        return self._masked(graph_to_json(self._session(request).graph))
+
+    async def model(self, request: Request) -> Response:
+        name = request.path_params["name"]
+        session = self._workbench.open_sessions.get(name)
+        described = owner_of(session).described if session else None
+        if described is not None and time.monotonic() - described.at < MODEL_KEPT_S:
+            return self._masked(graph_to_json(described.graph))
+        if file := load_from(self._workspace.graphs.exports, name):
+            return self._masked(graph_to_json(file.graph))
+        message = f"'{clip(name)}' is neither an export nor a session described in the last {MODEL_KEPT_S} s"
+        raise Problem("unknown-graph", message, "Use `describe graph` or `export graph as NAME` first.")
+
+    def _session(self, request: Request) -> Session:
+        return existing_session(self._workbench, request.path_params["session"])
+
+    async def _command(self, request: Request) -> str:
+        kind = media_type(request)
+        body = await read_body(request, self._workspace.limits) if kind.startswith("text/") or kind == JSON else None
+        if type(body) is not str:
+            message = f"A command is posted as text, not as {clip(kind) or 'a body with no content type'}"
+            raise Problem("bad-argument", message, "Send the header Content-Type: text/plain.")
+        if not body.strip():
+            raise Problem("bad-argument", "The body is empty", "Post one console command, such as `list nodes`.")
+        return body.strip()
+
+    async def _work_through(self, session: Session) -> None:
+        waiting = self._accepted[session]
+        try:
+            while waiting:
+                await session.console(waiting.popleft(), _COMPANION)
+        finally:
+            del self._accepted[session]
+
+    def _masked(self, value: Any) -> Response:
+        return json_response(self._workspace.masker.mask(value))
