@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.checks.digraph import components, gather, reachable, reverse, walk_order
+from engine.checks.digraph import components, gather, reachable, reverse, runs_forward, walk_order
 
 if TYPE_CHECKING:
     from engine.checks.flow import Flow
@@ -23,17 +23,14 @@ class Branches:
         self.fanning: dict[str, list[str]] = {}  # nodes that fall through to targets of their own jumps, and those
         self.forks: dict[str, list[str]] = {}  # the other nodes that start several branches, and the first nodes
         for key in flow.order:
-            if len(targets := flow.falls_to(key)) > 1:
+            if len(targets := flow.falls_to[key]) > 1:
                 self._classify(key, [target for target in targets if flow.routes[target].kind != "island"])
 
     @cached_property
     def merges(self) -> list[Merge]:
         flow, merges = self._flow, []
-        if not self.forks:
-            return []
-        toward_end = sum(flow.bit[key] for key in reachable(["end"] if "end" in flow.rank else [], self._sources))
         for fork, branches in self._branches.items():
-            if shared := _shared(branches)[1] & toward_end:
+            if (shared := _shared(branches)[1]) and (shared := shared & self._toward_end):
                 first = flow.named(shared)
                 heads = (
                     head for head, nodes in zip(self.forks[fork], branches, strict=True) if nodes & flow.bit[first]
@@ -57,15 +54,21 @@ class Branches:
         elif len(heads := [head for head in heads if self._flow.routes[head].kind != "join"]) > 1:
             self.forks[key] = heads
 
-    def _sources(self, key: str) -> list[str]:
-        return self._flow.sources[key]
+    @cached_property
+    def _toward_end(self) -> int:
+        flow = self._flow
+        return sum(flow.bit[key] for key in reachable(["end"] if "end" in flow.rank else [], flow.sources.__getitem__))
 
     @cached_property
     def _edges(self) -> dict[str, list[str]]:
         """Fall-through only, and never into a join or an island."""
         flow = self._flow
         stops = {key for key in flow.order if flow.routes[key].kind in ("join", "island")}
-        return {key: [target for target in flow.falls_to(key) if target not in stops] for key in flow.order}
+        edges = {key: flow.falls_to[key] for key in flow.order}
+        for key, targets in edges.items():
+            if not stops.isdisjoint(targets):
+                edges[key] = [target for target in targets if target not in stops]
+        return edges
 
     @cached_property
     def _back(self) -> dict[str, list[str]]:
@@ -73,8 +76,8 @@ class Branches:
 
     @cached_property
     def _groups(self) -> list[list[str]]:
-        if not self._flow.loops:
-            return self._flow.groups
+        if runs_forward(self._flow.rank, self._edges):
+            return [[key] for key in self._flow.order]
         return components(walk_order(self._flow.order, self._edges), self._back)
 
     @cached_property

@@ -1,9 +1,12 @@
 """Running the rules, and keeping causes while dropping their echoes."""
 
+import gc
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 from engine.checks import rules
+from engine.checks.change import Change
 from engine.checks.environment import Environment
 from engine.checks.facts import Facts
 from engine.checks.finding import SEVERITIES, Finding, Report, rule_table
@@ -13,46 +16,47 @@ from engine.graph.model import Graph
 
 def check_graph(graph: Graph, environment: Environment) -> list[Finding]:
     """Every finding: errors, then warnings, then hints."""
-    review = Review(graph, environment)
-    return list(map(Finding.of_report, _reports(review, review.facts)))
+    with _collector_paused():
+        reports = _reports(Review(graph, environment))
+    return list(map(Finding.of_report, reports))
 
 
 def new_findings(before: Graph, after: Graph, environment: Environment) -> list[Finding]:
     """The findings that one edit brought, without those that merely say the draft is unfinished."""
-    changed = {key for key, node in after.nodes.items() if before.nodes.get(key) is not node}
-    deleted = before.nodes.keys() - after.nodes.keys()
-    review = Review(after, environment, deleted=deleted)
-    focus = _affected(review, changed | deleted)
-    if len(after.connections) != len(before.connections):
-        focus.update(key for link in after.connections.keys() ^ before.connections.keys() for key in link)
-    reports = _reports(review, focus)
+    change = Change.between(before, after)
+    review = Review(after, environment, change)
+    reports = _reports(review)
     if reports:
-        known = set(map(_identity, _reports(Review(before, environment, deleted=()), focus)))
+        walk = any(report.code in rules.OF_THE_WALK for report in reports)
+        known = set(map(_identity, _reports(review.of_earlier(before), walk)))
         reports = [report for report in reports if _identity(report) not in known]
     return list(map(Finding.of_report, reports))
 
 
-def _affected(review: Review, edited: set[str]) -> set[str]:
-    """The edited nodes, those that name them, and the Dictionaries and Providers that any of them uses."""
-    focus = edited | {key for key, facts in review.facts.items() if not edited.isdisjoint(facts.names)}
-    for _ in ("dictionaries", "providers"):
-        focus |= {key for user in focus if user in review.facts for key in review.facts[user].uses}
-    return focus
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """All that a first check makes is kept, so collections during it free nothing and rescan a growing heap."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
-def _reports(review: Review, keys: Iterable[str]) -> list[Report]:
-    """The reports of the rules on the whole graph, and of the other rules on these nodes."""
-    focus = [review.facts[key] for key in sorted(keys) if key in review.facts]
+def _reports(review: Review, walk: bool = True) -> list[Report]:
+    """The reports of the rules on the whole graph, and of the other rules on the nodes in focus."""
     reports = [report for rule in rules.ON_GRAPH for report in rule(review)]
-    for facts in focus:
+    for facts in review.focus:
         reports += _own_reports(facts)
-        for rule in rules.ON_NODE:
+        for rule in rules.on_node(facts):
             reports += rule(review, facts)
     reports = [report for report in reports if not _is_ignored(review, report)]
-    if _walk_is_knowable(review, reports):
+    if walk and _walk_is_worth_following(review, reports):
         if not review.flow.unpredictable:
             reports += (report for rule in rules.ON_FLOW for report in rule(review))
-        for facts in focus:
+        for facts in review.focus:
             if facts.key in review.flow.rank:
                 for rule in rules.ON_LIVE_NODE:
                     reports += rule(review, facts)
@@ -60,23 +64,22 @@ def _reports(review: Review, keys: Iterable[str]) -> list[Report]:
     return _one_for_each_line(shown)
 
 
-def _own_reports(facts: Facts) -> tuple[Report, ...]:
+def _own_reports(facts: Facts) -> list[Report]:
     if facts.reports is None:
-        facts.reports = tuple(report for rule in rules.ON_FACTS for report in rule(facts))
-        facts.broken = any(report.code in rules.BREAKING for report in facts.reports)
+        facts.reports = [report for rule in rules.on_facts(facts) for report in rule(facts)]
     return facts.reports
 
 
-def _walk_is_knowable(review: Review, reports: list[Report]) -> bool:
+def _walk_is_worth_following(review: Review, reports: list[Report]) -> bool:
     """False while a mistake in a node leaves open where the walk would go or what it would write."""
-    if any(report.code in rules.BREAKING for report in reports):
-        return False
-    if review.drafting:  # `reports` then covers only part of the graph
-        names = review.facts.keys()
-        for facts in review.facts.values():
-            if (_own_reports(facts) and facts.broken) or not facts.mentioned <= names:
-                return False
-    return True
+    if review.change is not None:
+        if not review.change.moves_the_walk(review.graph, review.facts):
+            return False
+        every = review.facts.values()
+        if not review.facts.keys() >= set().union(*(facts.mentioned for facts in every)):
+            return False
+        reports = reports + [report for facts in every if facts.reports != [] for report in _own_reports(facts)]
+    return not any(report.code in rules.BREAKING for report in reports)
 
 
 def _is_ignored(review: Review, report: Report) -> bool:

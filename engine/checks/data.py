@@ -22,14 +22,23 @@ def written_by(entry: Entry, runner: Facts) -> Keys:
     return (runner.alias, *entry.writes) if entry.writes[:1] == ("result",) else entry.writes
 
 
+def _writers_for_focus(review: Review) -> list[str]:
+    """The live nodes that may write what the nodes in focus read."""
+    heads = {read.keys[:2] for facts in review.focus for entry in review.program(facts) for read in entry.reads}
+    keys = {key for key, facts in review.facts.items() if not heads.isdisjoint(facts.written_heads)}
+    keys |= {user.key for key in keys for user in review.users.get(key, ())}
+    keys |= {"suspend", *(head[0].lower() for head in heads if head)}
+    return [key for key in keys if key in review.flow.rank]
+
+
 class Data:
     """Sets of nodes are numbered as in the review's Flow."""
 
     def __init__(self, review: Review) -> None:
         self._review = review
         self.writes = PathIndex()
-        for key, bit in review.flow.bit.items():
-            facts = review.facts[key]
+        for key in _writers_for_focus(review) if review.drafting else review.flow.order:
+            facts, bit = review.facts[key], review.flow.bit[key]
             for entry in review.program(facts):
                 if entry.writes:
                     self.writes.add(written_by(entry, facts), bit)
@@ -68,6 +77,10 @@ class Data:
             for depth in range(1, min(len(keys), 3)):
                 paths.setdefault(keys[:depth], []).append(".".join(keys[depth:]))
         return paths
+
+    @cached_property
+    def by_last_key(self) -> dict[str, Keys]:
+        return {keys[-1]: keys for keys in self.writes.exact if keys[0] != "output"}
 
     def idle_writer(self, keys: Keys) -> Facts | None:
         """A node that would write the path, if only it were live."""

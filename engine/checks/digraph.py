@@ -40,6 +40,11 @@ def walk_order(starts: Iterable[str], edges: Edges) -> list[str]:
     return finished[-2::-1]
 
 
+def runs_forward(rank: Mapping[str, int], edges: Edges) -> bool:
+    """Whether every edge leads to a later node, so that there is no cycle."""
+    return all(rank[target] > place for node, place in rank.items() for target in edges[node])
+
+
 def components(order: Sequence[str], back: Edges) -> list[list[str]]:
     """The sets of nodes that all reach each other, upstream first. `order` is a `walk_order` of the graph."""
     groups, placed = [], set()

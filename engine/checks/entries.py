@@ -14,25 +14,40 @@ from engine.errors import Problem
 from engine.language.expressions import Expression, parse_expression
 from engine.language.mappings import parse_mapping, split_mapping
 from engine.language.sources import PathRead, PluginCall, Query, Source, Suffixed, parse_key, templates_of
-from engine.language.statements import Compute, Delay, If, MappingStatement, Next, Reset, Statement, parse_statement
+from engine.language.statements import (
+    NEXT,
+    SINK,
+    Compute,
+    Delay,
+    Execute,
+    If,
+    MappingStatement,
+    Next,
+    Reset,
+    Statement,
+    if_target,
+    next_target,
+    parse_statement,
+    reset_names,
+)
 from engine.language.suffixes import rewrite_suffix
 from engine.language.templates import Template, Variable, scan_variables
 from engine.limits import Limits
 
 Use = Literal["source", "argument", "variable"]
+Names = tuple[tuple[str, str], ...]  # each node that a line names, after the word that names it
+
+ERROR_SOURCE = "{error.source}"
 
 _QUERY_NAMES = re.compile(r"\$\.([\w-]+(?:\.[\w-]+)*)")
 
 
 class Read(NamedTuple):
     keys: Keys  # cut at a variable or a JSONPath operator; empty if nothing is left
+    path: str  # as written
     source: PathRead | Suffixed | Query
     use: Use
     optional: bool = False  # its plugin expects that there may be no value
-
-    @property
-    def path(self) -> str:
-        return self.source.text if isinstance(self.source, Query) else self.source.path.text
 
 
 @dataclass(slots=True, eq=False)
@@ -49,6 +64,7 @@ class Entry:
     expression: Expression | None = None
     source: Source | None = None
     target: str = ""
+    names: Names = ()
     reads: tuple[Read, ...] = ()
     writes: Keys = ()  # a path that starts with `result` is under the node that runs the line
 
@@ -107,39 +123,58 @@ def parse_provider_entry(entry: Entry) -> None:
 def parse_statement_entry(entry: Entry, limits: Limits) -> None:
     try:
         entry.statement = statement = parse_statement(entry.text)
-        match statement:
-            case MappingStatement():
-                _take_mapping(entry, statement.mapping)
-                entry.writes = keys_of(entry.target)
-            case Compute():
-                entry.writes = keys_of(f"result.{statement.name}")
-                _take_expression(entry, statement.expression, limits)
-            case If():
-                entry.reads = _variable_reads(statement.then.variables + statement.otherwise.variables)
+        if isinstance(statement, MappingStatement):
+            _take_mapping(entry, statement.mapping)
+            entry.writes = keys_of(entry.target)
+        elif isinstance(statement, Compute):
+            entry.writes = keys_of(f"result.{statement.name}")
+            _take_expression(entry, statement.expression, limits)
+        else:
+            entry.names, templates = _names(statement)
+            entry.reads = _variable_reads(v for t in templates if "{" in t.text for v in t.variables)
+            if isinstance(statement, If):
                 _take_expression(entry, statement.condition, limits)
-            case Next(target=template) | Reset(names=template) | Delay(milliseconds=template):
-                entry.reads = _variable_reads(template.variables)
     except Problem as problem:
         entry.problem = problem.again()
 
 
 def source_reads(source: Source, use: Use = "source", optional: bool = False) -> list[Read]:
-    if isinstance(source, PluginCall):
-        tests_null = source.name in NULL_TESTS
-        return [
-            read
-            for index, argument in enumerate(source.arguments)
-            for read in source_reads(argument, "argument", tests_null and index == 0)
-        ]
     reads = []
-    if isinstance(source, PathRead | Suffixed):
-        reads.append(Read(_fixed_keys(source.path), source, use, optional or isinstance(source, Suffixed)))
+    if isinstance(source, PathRead):
+        reads.append(Read(_fixed_keys(source.path), source.text, source, use, optional))
+    elif isinstance(source, PluginCall):
+        for index, argument in enumerate(source.arguments):
+            reads += source_reads(argument, "argument", index == 0 and source.name in NULL_TESTS)
+    elif isinstance(source, Suffixed):
+        reads.append(Read(_fixed_keys(source.path), source.path.text, source, use, source.name in ("boolean", "uuid")))
     elif isinstance(source, Query):
-        reads.append(Read(_query_keys(source.query), source, use, optional))
+        reads.append(Read(_query_keys(source.query), source.text, source, use, optional))
     if "{" in source.text:
         for template in templates_of(source):
             reads += _variable_reads(template.variables)
     return reads
+
+
+def _names(statement: Statement) -> tuple[Names, tuple[Template, ...]]:
+    """The nodes that the statement names, and the templates that it fills."""
+    match statement:
+        case If():
+            targets = (("THEN", if_target(statement.then.text)), ("ELSE", if_target(statement.otherwise.text)))
+            return tuple(pair for pair in targets if pair[1].lower() != NEXT), (statement.then, statement.otherwise)
+        case Next():
+            name = next_target(statement.target.text)
+            return () if name in ("", NEXT, SINK) else (("NEXT", name),), (statement.target,)
+        case Reset():
+            parts = statement.names.parts
+            text = "".join(
+                p if isinstance(p, str) else ERROR_SOURCE if p.key == "error.source" else "{}" for p in parts
+            )
+            return tuple(("RESET", name) for name in reset_names(text)), (statement.names,)
+        case Execute():
+            return (("EXECUTE", statement.node),), ()
+        case Delay():
+            return (), (statement.milliseconds,)
+    return (), ()
 
 
 def _take_mapping(entry: Entry, text: str) -> None:
@@ -157,11 +192,11 @@ def _take_expression(entry: Entry, text: str, limits: Limits) -> None:
 
 
 def _variable_reads(variables: Iterable[Variable]) -> tuple[Read, ...]:
-    return tuple(read for variable in variables for read in source_reads(parse_key(variable.key), "variable"))
+    return tuple([read for variable in variables for read in source_reads(parse_key(variable.key), "variable")])
 
 
 def _fixed_keys(path: Template) -> Keys:
-    if len(path.parts) == 1 and type(path.parts[0]) is str:
+    if "{" not in path.text or path.is_fixed:
         return keys_of(path.text)
     start = path.parts[0] if path.parts else None
     if not isinstance(start, str):

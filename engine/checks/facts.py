@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from engine.checks.entries import (
+    ERROR_SOURCE,
     Entry,
     parse_mapping_entry,
     parse_provider_entry,
@@ -34,13 +35,12 @@ from engine.graph.model import (
 from engine.language.mappings import RESERVED_PROPERTIES
 from engine.language.settings import fill_settings, setting_keys
 from engine.language.sources import parse_key
-from engine.language.statements import NEXT, SINK, Execute, If, Next, Reset, if_target, next_target, reset_names
+from engine.language.statements import NEXT, SINK, If, Next, next_target
 from engine.text_forms import text_form
 from engine.values import Value
 
 DICTIONARY = "Dictionary"
 PROVIDER = "Provider"
-ERROR_SOURCE = "{error.source}"
 
 _CALL = ("for_each", "input", "output", "concurrency", "exception", "ttl")
 KEYWORDS: dict[str, tuple[str, ...]] = {  # the properties that each role acts on, lists in the order in which they run
@@ -56,7 +56,6 @@ KEYWORDS: dict[str, tuple[str, ...]] = {  # the properties that each role acts o
     DICTIONARY: ("provider", "input", "output"),
     PROVIDER: ("url", "method", "input", "feature"),
 }
-_USES = ("dictionary", "provider", "EXECUTE")
 LISTS = frozenset({"mapping", "statement", "dictionary", "for_each", "input", "output", "feature"})
 
 
@@ -80,8 +79,7 @@ class Facts:
         self.alias, self.key = node.alias, node.key
         self.limits = environment.limits
         self.settings: dict[str, Value] = {}  # each ${key} that was asked for, and the answer
-        self.reports: tuple[Report, ...] | None = None  # of the rules that need only these facts; set by the checker
-        self.broken = False  # one of those reports leaves the node's behaviour open
+        self.reports: list[Report] | None = None  # of the rules that need only these facts; set by the checker
         self.configured = "${" in repr(node.properties)
         self.by_key: dict[str, list[Entry]] = {}
         for key in KEYWORDS.get(role, ()):
@@ -90,11 +88,15 @@ class Facts:
         self.entries = [entry for entries in self.by_key.values() for entry in entries]
         self.mappings = [entry for entry in self.entries if entry.source is not None]
         self.statements = self.lines("statement")
-        self.mentions = [mention for entry in self.entries for mention in mentions_in(entry)]
-        self.executes = [mention.name.lower() for mention in self.mentions if mention.word == "EXECUTE"]
-        self.dictionaries = [entry.text.strip().lower() for entry in self.lines("dictionary")]
-        self.uses = dict.fromkeys(m.name.lower() for m in self.mentions if m.word in _USES)
-        self.mentioned = {mention.name.lower() for mention in self.mentions if "{" not in mention.name}
+        self.mentions = [Mention(entry, word, name) for entry in self.entries for word, name in entry.names]
+        self.mentioned = frozenset(mention.name.lower() for mention in self.mentions if "{" not in mention.name)
+        named: dict[str, list[str]] = {}
+        for _, word, name in self.mentions:
+            named.setdefault(word, []).append(name if word == "RESET" else name.lower())
+        self.resets: Sequence[str] = named.get("RESET", ())
+        self.executes: Sequence[str] = named.get("EXECUTE", ())
+        self.dictionaries: Sequence[str] = named.get("dictionary", ())
+        self.uses = (*self.executes, *self.dictionaries, *named.get("provider", ()))
         self.route = route_of(self, self.statements)
 
     def lines(self, key: str) -> list[Entry]:
@@ -133,6 +135,11 @@ class Facts:
         return self.mentioned | {keys[0].lower() for keys in paths if keys}
 
     @cached_property
+    def written_heads(self) -> set[Keys]:
+        """The first two keys of each path that the node's lines write."""
+        return {entry.writes[:2] for entry in self.entries if entry.writes}
+
+    @cached_property
     def parameters(self) -> dict[str, bool]:
         """Of a Dictionary: the names that it declares, and whether each has a default."""
         declared = (split_parameter(entry.text) for entry in self.lines("input"))
@@ -160,6 +167,9 @@ class Facts:
         key, role = entry.key, self.role
         if key == "statement":
             parse_statement_entry(entry, self.limits)
+        elif key in ("exception", "dictionary", "provider"):
+            if (name := entry.text.strip()) and (key != "exception" or name not in (NEXT, SINK)):
+                entry.names = ((key, name),)
         elif key == "input" and role == PROVIDER:
             parse_provider_entry(entry)
         elif key == "input" and role == DICTIONARY:
@@ -193,10 +203,7 @@ def facts_of(node: Node, role: str, environment: Environment) -> Facts:
 
 def always_jumps(entry: Entry) -> bool:
     """Whether this is an IF that names a node on both sides."""
-    statement = entry.statement
-    return isinstance(statement, If) and all(
-        if_target(target.text).lower() != NEXT for target in (statement.then, statement.otherwise)
-    )
+    return len(entry.names) == 2 and isinstance(entry.statement, If)
 
 
 def route_of(facts: Facts, statements: list[Entry]) -> Route:
@@ -223,7 +230,7 @@ def _decisions(statements: list[Entry], iterates: bool) -> tuple[list[str], bool
     pending = NEXT
     for entry in statements:
         if isinstance(entry.statement, If):
-            names += (mention.name for mention in mentions_in(entry))
+            names += (name for _, name in entry.names)
             if always_jumps(entry) and not iterates:
                 return names, False
         elif isinstance(entry.statement, Next) and (name := next_target(entry.statement.target.text)):
@@ -233,25 +240,3 @@ def _decisions(statements: list[Entry], iterates: bool) -> tuple[list[str], bool
     if pending != NEXT:
         return [*names, pending], False
     return names, not any(map(always_jumps, statements))
-
-
-def mentions_in(entry: Entry) -> Iterator[Mention]:
-    match entry.statement:
-        case None if entry.key in ("exception", "dictionary", "provider"):
-            name = entry.text.strip()
-            if name and (entry.key != "exception" or name not in (NEXT, SINK)):
-                yield Mention(entry, entry.key, name)
-        case If(then=then, otherwise=otherwise):
-            for word, target in (("THEN", then), ("ELSE", otherwise)):
-                if (name := if_target(target.text)).lower() != NEXT:
-                    yield Mention(entry, word, name)
-        case Next(target=target) if (name := next_target(target.text)) not in ("", NEXT, SINK):
-            yield Mention(entry, "NEXT", name)
-        case Reset(names=names):
-            fixed = "".join(
-                part if isinstance(part, str) else ERROR_SOURCE if part.key == "error.source" else "{…}"
-                for part in names.parts
-            )
-            yield from (Mention(entry, "RESET", name) for name in reset_names(fixed))
-        case Execute(node=name):
-            yield Mention(entry, "EXECUTE", name)

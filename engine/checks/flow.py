@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from engine.checks.branches import Branches
-from engine.checks.digraph import components, gather, reachable, reverse, walk_order
+from engine.checks.digraph import components, gather, reachable, reverse, runs_forward, walk_order
 from engine.checks.stalls import Outcome, Stall, find_stalls
 from engine.language.statements import SINK
 
@@ -36,14 +36,19 @@ class Flow:
         self.connected: dict[str, list[str]] = {key: [] for key in self.routes}
         for source, target in links:
             self.connected[source].append(target)
-        self.outcomes = {route.key: self._outcomes(route) for route in routes}
-        self.fixed_targets = {key: _targets(outcomes) for key, outcomes in self.outcomes.items()}
-        self.targets = self.fixed_targets.copy()
-        for route in routes:
-            if route.retries:
-                retries = [Outcome("jump", [call]) for call in self.error_sources(route.key)]
-                self.outcomes[route.key] += retries
-                self.targets[route.key] = _targets(self.outcomes[route.key])
+        self.falls_to: dict[str, list[str]] = {}  # leaving out suspend, which is an outcome of its own
+        self.fixed_targets: dict[str, list[str]] = {}  # leaving out {error.source}
+        for key, _, falls, jumps, handler, _, _ in routes:
+            targets = self.connected[key] if falls else []
+            self.falls_to[key] = [name for name in targets if name != "suspend"] if "suspend" in targets else targets
+            if jumps or handler:
+                targets = targets + [name for name in (*jumps, handler) if name in self.routes]
+            self.fixed_targets[key] = targets
+        self.targets = self.fixed_targets | {
+            route.key: self.fixed_targets[route.key] + self.error_sources(route.key)
+            for route in routes
+            if route.retries
+        }
         self.order = walk_order(["root"] if "root" in self.routes else [], self.targets)
         self.unpredictable = any(self.routes[key].anywhere for key in self.order)
         if self.unpredictable:
@@ -54,23 +59,30 @@ class Flow:
 
     def error_sources(self, key: str) -> list[str]:
         """What {error.source} can be at this node: the calls whose failure is the last one on a way there."""
+        handled_by = self._handled_by
+        if key in handled_by and key not in self._jumped_to:
+            return handled_by[key]
         if key not in self._sources:
-            calls = [call for node in self.after_failure(key) for call in self._handled_by.get(node, ())]
-            self._sources[key] = calls or [call for calls in self._handled_by.values() for call in calls]
+            calls = [call for node in self.after_failure(key) for call in handled_by.get(node, ())]
+            self._sources[key] = calls or [call for calls in handled_by.values() for call in calls]
         return self._sources[key]
 
     def after_failure(self, key: str) -> list[str]:
-        """The node, and those that lead to it from the nearest handlers."""
-        handlers, back = self._handled_by, self._fixed_sources
-        return reachable([key], lambda node: () if node in handlers and not self._relays(node) else back[node])
-
-    def falls_to(self, key: str) -> list[str]:
-        outcomes = self.outcomes[key]
-        return outcomes[0].targets if outcomes and outcomes[0].kind == "fall" else []
+        """The node, and those that lead to it from the nearest handlers. A handler may pass a failure on."""
+        handlers, relays = self._handled_by, self._jumped_to
+        return reachable([key], lambda node: () if node in handlers and node not in relays else self._led_from[node])
 
     def named(self, bits: int) -> str:
         """The earliest node of a set."""
         return self.order[(bits & -bits).bit_length() - 1]
+
+    @cached_property
+    def outcomes(self) -> dict[str, list[Outcome]]:
+        return {key: self._outcomes(key) for key in self.order}
+
+    @cached_property
+    def has_loops(self) -> bool:
+        return not runs_forward(self.rank, self.targets)
 
     @cached_property
     def sources(self) -> dict[str, list[str]]:
@@ -78,11 +90,13 @@ class Flow:
 
     @cached_property
     def groups(self) -> list[list[str]]:
-        return components(self.order, self.sources)
+        return components(self.order, self.sources) if self.has_loops else [[key] for key in self.order]
 
     @cached_property
     def loops(self) -> list[list[str]]:
         """Each in walking order, so its entry is first."""
+        if not self.has_loops:
+            return []
         loops = (group for group in self.groups if len(group) > 1 or group[0] in self.targets[group[0]])
         return [sorted(loop, key=self.rank.__getitem__) for loop in loops]
 
@@ -120,7 +134,11 @@ class Flow:
         return calls
 
     @cached_property
-    def _fixed_sources(self) -> dict[str, list[str]]:
+    def _jumped_to(self) -> set[str]:
+        return {name for route in self.routes.values() for name in route.jumps}
+
+    @cached_property
+    def _led_from(self) -> dict[str, list[str]]:
         """Who leads to each node other than by failing."""
         return reverse(
             {
@@ -129,27 +147,17 @@ class Flow:
             }
         )
 
-    def _relays(self, handler: str) -> bool:
-        """Whether this handler is also jumped to, as a shared one is by the handlers before it."""
-        return any(handler in self.routes[source].jumps for source in self._fixed_sources[handler])
-
-    def _outcomes(self, route: Route) -> list[Outcome]:
-        """The fall-through comes first. A name that is no node has no outcome."""
-        outcomes = []
-        if route.falls:
-            connected = self.connected[route.key]
-            if "suspend" in connected:
-                outcomes = [
-                    Outcome("fall", [key for key in connected if key != "suspend"]),
-                    Outcome("jump", ["suspend"]),
-                ]
-            else:
-                outcomes = [Outcome("fall", connected)]
-        for name in route.jumps:
+    def _outcomes(self, key: str) -> list[Outcome]:
+        """The fall-through comes first and the failure last. A name that is no node has no outcome."""
+        _, _, falls, jumps, handler, retries, _ = self.routes[key]
+        outcomes = [Outcome("fall", self.falls_to[key])] if falls else []
+        if falls and "suspend" in self.connected[key]:
+            outcomes.append(Outcome("jump", ["suspend"]))
+        for name in (*jumps, *self.error_sources(key)) if retries else jumps:
             if name == SINK or name in self.routes:
                 outcomes.append(Outcome("jump", [] if name == SINK else [name]))
-        if route.handler == SINK or route.handler in self.routes:
-            outcomes.append(Outcome("failure", [] if route.handler == SINK else [route.handler]))
+        if handler == SINK or handler in self.routes:
+            outcomes.append(Outcome("failure", [] if handler == SINK else [handler]))
         return outcomes
 
 
@@ -157,9 +165,3 @@ class Flow:
 def flow_of(routes: tuple[Route, ...], links: tuple[Link, ...]) -> Flow:
     """Remembered, because most edits leave the flow as it was, and the rest compare it with the one before."""
     return Flow(routes, links)
-
-
-def _targets(outcomes: list[Outcome]) -> list[str]:
-    if len(outcomes) == 1:
-        return outcomes[0].targets
-    return list(dict.fromkeys(target for outcome in outcomes for target in outcome.targets))

@@ -6,10 +6,12 @@ from bisect import bisect
 from collections.abc import Collection, Iterable
 from functools import cached_property
 
+from engine.checks.change import Change
 from engine.checks.data import Data
-from engine.checks.entries import Entry
+from engine.checks.digraph import reachable
+from engine.checks.entries import ERROR_SOURCE, Entry
 from engine.checks.environment import Environment
-from engine.checks.facts import DICTIONARY, ERROR_SOURCE, PROVIDER, Facts, facts_of, route_of
+from engine.checks.facts import DICTIONARY, PROVIDER, Facts, facts_of, route_of
 from engine.checks.flow import Flow, flow_of
 from engine.graph.model import EXTENSION, FETCHER, MATH, TASK, Graph, Node
 from engine.language.settings import fill_settings
@@ -19,20 +21,53 @@ from engine.suggest import nearest
 _ANSWER = Entry("", "", "", "", writes=("result",))  # stands for the call of a task or an extension
 _TELLTALES = {DICTIONARY: ("provider", "input", "output"), PROVIDER: ("url", "method", "input")}
 _NEIGHBOURS = 20  # a name is compared with this many on each side of it, in order of spelling and of ending
-_LARGE_SEARCHES = 50  # after these, a large graph's findings come without suggestions
+_COMPARISONS = 3_000  # of two names; once they are spent, further findings come without a suggestion
 
 
 class Review:
-    def __init__(self, graph: Graph, environment: Environment, *, deleted: Collection[str] | None = None) -> None:
-        """`deleted` is given for a draft that is still being edited: the nodes that the last edit removed."""
-        self.graph, self.environment = graph, environment
-        self.drafting = deleted is not None
-        self._deleted = deleted or ()
+    def __init__(
+        self,
+        graph: Graph,
+        environment: Environment,
+        change: Change | None = None,
+        facts: dict[str, Facts] | None = None,
+    ) -> None:
+        """With a `change`, the graph is a draft in the making, and only what that edit can bear on is looked at."""
+        self.graph, self.environment, self.change = graph, environment, change
+        self.drafting = change is not None
         self.told: set[tuple[str, str]] = set()  # causes already reported, for rules that would echo them
-        self._searches = 0
+        self._comparisons = 0
         self._in_role: dict[str, list[str]] = {}
         self._programs: dict[str, list[Entry]] = {}
-        self.facts = self._all_facts()
+        self.facts = facts or self._all_facts()
+        keys = self.facts if change is None else change.affected(self.facts)
+        self.focus = [self.facts[key] for key in sorted(keys) if key in self.facts]
+
+    def of_earlier(self, before: Graph) -> Review:
+        """The same part of the draft as it was before the change."""
+        same_nodes = before.nodes == self.graph.nodes
+        change = self.change and self.change._replace(deleted=set())
+        earlier = Review(before, self.environment, change, self.facts if same_nodes else None)
+        earlier.focus = [earlier.facts[facts.key] for facts in self.focus if facts.key in earlier.facts]
+        return earlier
+
+    @cached_property
+    def downstream(self) -> Collection[str]:
+        """The live nodes that the change can lead a run to, or all of them."""
+        flow = self.flow
+        if self.change is None:
+            return flow.rank
+        starts = [key for key in self.change.leads_to(self.facts) if key in flow.rank]
+        return set(reachable(starts, flow.targets.__getitem__))
+
+    @cached_property
+    def loops(self) -> list[list[str]]:
+        """The loops that have a node in focus, other than those that can suspend: each of their passes is a run."""
+        flow, focus = self.flow, {facts.key for facts in self.focus}
+        if self.drafting and not any(not focus.isdisjoint(flow.targets[key]) for key in self.downstream):
+            return []
+        near = (loop for loop in flow.loops if not focus.isdisjoint(loop))
+        return [loop for loop in near if not any("suspend" in flow.targets[key] for key in loop)]
 
     @cached_property
     def by_alias(self) -> dict[str, Facts]:
@@ -49,10 +84,6 @@ class Review:
         return Data(self)
 
     @cached_property
-    def live(self) -> list[Facts]:
-        return [self.facts[key] for key in self.flow.order]
-
-    @cached_property
     def users(self) -> dict[str, list[Facts]]:
         """For each Dictionary, Provider and executed node, the nodes that use it."""
         users: dict[str, list[Facts]] = {}
@@ -65,13 +96,9 @@ class Review:
     def resetters(self) -> dict[str, list[Facts]]:
         """For each name in a live RESET, the nodes that run it. Any variable but {error.source} is under `{`."""
         resetters: dict[str, list[Facts]] = {}
-        for facts in self.live:
-            if facts.statements:
-                for holder in (facts, *self._modules(facts)):
-                    for mention in holder.mentions:
-                        if mention.word == "RESET":
-                            for name in self.reset_by(mention.name, facts):
-                                resetters.setdefault(name, []).append(facts)
+        for facts in map(self.facts.__getitem__, self.flow.order):
+            for name in self.resets(facts) if facts.resets or facts.executes else ():
+                resetters.setdefault(name, []).append(facts)
         return resetters
 
     @cached_property
@@ -85,7 +112,12 @@ class Review:
 
     def shows(self, awaits: str) -> bool:
         """Whether a report that awaits this is wanted. A rule may ask first, to spare itself the search for a fix."""
-        return not (self.drafting and awaits) or awaits.lower() in self._deleted
+        return self.change is None or not awaits or awaits.lower() in self.change.deleted
+
+    def resets(self, facts: Facts) -> list[str]:
+        """The aliases in all the RESETs that the node runs."""
+        holders = (facts, *(self.facts[key] for key in set(facts.executes) if key in self.facts))
+        return [alias for holder in holders for name in holder.resets for alias in self.reset_by(name, facts)]
 
     def reset_by(self, name: str, runner: Facts) -> list[str]:
         """The aliases that one name in a RESET may stand for."""
@@ -143,10 +175,10 @@ class Review:
         return self._programs[facts.key]
 
     def nearest(self, name: str, known: Collection[str], cutoff: float = 0.6) -> str | None:
+        self._comparisons += min(len(known), 4 * _NEIGHBOURS)
+        if self._comparisons > _COMPARISONS:
+            return None
         if len(known) > 4 * _NEIGHBOURS:
-            self._searches += 1
-            if self._searches > _LARGE_SEARCHES:
-                return None
             backwards = _around(name[::-1], [other[::-1] for other in known])
             known = [*_around(name, known), *(other[::-1] for other in backwards)]
         return next(iter(nearest(name, known, cutoff=cutoff)), None)
@@ -161,9 +193,6 @@ class Review:
             request = provider.lines("input") if provider and provider.role == PROVIDER else []
             call += [*dictionary.lines("input"), *request, *dictionary.lines("output")]
         return [*facts.lines("for_each"), *facts.lines("input"), *call, *facts.lines("output")]
-
-    def _modules(self, facts: Facts) -> list[Facts]:
-        return [self.facts[key] for key in dict.fromkeys(facts.executes) if key in self.facts]
 
     def _all_facts(self) -> dict[str, Facts]:
         """A node with no skill gets its role from how it is used, or else from its type and properties."""

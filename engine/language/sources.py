@@ -12,6 +12,7 @@ from engine.language.templates import Scanner, Template, cut_template, no_variab
 
 CONSTANT_KINDS = ("text", "int", "long", "float", "double", "boolean", "map", "file", "classpath")
 _CONSTANT = re.compile(rf"({'|'.join(CONSTANT_KINDS)})\(")
+_PLAIN_PATH = re.compile(r"[\w.-]+")
 _ARGUMENT_MARKS = re.compile(r"[(),]")
 
 
@@ -67,6 +68,8 @@ Source = Constant | MapConstant | Query | PluginCall | PathRead | Suffixed
 
 def parse_source(text: str, scan: Scanner = scan_variables) -> Source:
     """Never fails: whatever is nothing else is a path, and reads as null."""
+    if _PLAIN_PATH.fullmatch(text):  # most sources
+        return PathRead(text, Template(text, (text,)))
     return _SourceParser(text, scan).source(0, len(text))
 
 
@@ -121,6 +124,8 @@ class _SourceParser:
 
     def source(self, start: int, end: int, depth: int = 0) -> Source:
         syntax, text = self.syntax, self.text[start:end]
+        if depth and not self.variables and ":" not in text:  # it means the same alone, and may be known already
+            return parse_key(text)
         close = syntax.rfind(")", start, end)
         if close >= 0 and (constant := _CONSTANT.match(syntax, start, end)):
             return self.constant(text, constant[1], constant.end(), close)

@@ -63,6 +63,9 @@ def parse_template(text: str) -> Template:
 
 def cut_template(text: str, variables: list[Variable], start: int, end: int) -> Template:
     """The template of `text[start:end]`, given the variables of the whole text."""
+    if not variables:
+        plain = text[start:end]
+        return Template(plain, (plain,) if plain else ())
     parts: list[str | Variable] = []
     position = start
     for variable in variables:

@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 
@@ -147,7 +148,7 @@ def test_deleting_what_is_still_needed_is_reported():
 def test_a_very_deep_graph_needs_no_recursion():
     names = ["root", *(f"n{number}" for number in range(3000))]
     nodes = {name: Node(name, ("Step",), {"purpose": "x"}) for name in [*names, "end"]}
-    links = {link: Connection(*link, ()) for link in zip(names[:-1], names[1:], strict=True)}
+    links = {link: Connection(*link, ()) for link in pairwise(names)}
     assert serious(check_graph(Graph(nodes, links), ENVIRONMENT)) == [("end-unreachable", "n2999")]
 
 
@@ -193,3 +194,17 @@ def test_no_graph_makes_the_checker_raise(rounds=1500):
         for finding in (*check_graph(after, environment), *new_findings(before, after, environment)):
             assert finding.message
             assert finding.fix
+
+
+@pytest.mark.parametrize(
+    ("lines", "code"),
+    [
+        ("COMPUTE: x -> {input.body.n} ** 2", "not-portable"),
+        ("$.input.body.l[?(@.k = 1)] -> output.body", "not-portable"),
+        ("f:concat(text(Hi {input.body.name}), text(!)) -> output.body", "quoted-variable"),
+        ("COMPUTE: x -> ({input.body.n}) ** 2", None),
+        ("text(Hi {input.body.name}) -> output.body", None),
+    ],
+)
+def test_a_hint_is_given_only_where_it_applies(lines, code):
+    assert [finding.code for finding in check_commands(one(lines))] == ([code] if code else [])

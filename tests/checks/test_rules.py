@@ -150,9 +150,7 @@ FAULTY = [
     (
         "accumulator-reset",
         "a",
-        one(
-            "MAPPING: int(0) -> model.n ; MAPPING: f:increment(model.n) -> model.n ; RESET: a ; IF: {model.n} < 3 ? a : next"
-        ),
+        one(f"MAPPING: int(0) -> model.n ; {COUNT} ; RESET: a ; IF: {{model.n}} < 3 ? a : next"),
         "before the loop",
     ),
     ("execute-case", "a", one("EXECUTE: m ; MAPPING: f:isNull(input.body.x) -> model.x", m="DELAY: 0"), "Move"),

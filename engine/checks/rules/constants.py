@@ -36,7 +36,7 @@ def bad_constant(facts: Facts) -> Iterator[Report]:
     for entry in facts.entries:
         if isinstance(entry.statement, Delay) and "{" not in entry.written:
             yield from _bad_delay(entry, entry.statement.milliseconds.text)
-        if entry.source is None:
+        if entry.source is None or ("(" not in entry.text and "$" not in entry.written):
             continue
         if "${" in entry.written and (dollar := _SETTING_AS_PATH.search(entry.written)):
             if facts.settings.get(dollar[1]) is None:
@@ -46,7 +46,12 @@ def bad_constant(facts: Facts) -> Iterator[Report]:
             continue
         nested = isinstance(entry.source, PluginCall)
         for part in entry.source.arguments if isinstance(entry.source, PluginCall) else (entry.source,):
-            if "{" not in part.text and part.text in entry.written and (fault := _fault(part, nested)):
+            if (
+                "(" in part.text
+                and "{" not in part.text
+                and part.text in entry.written
+                and (fault := _fault(part, nested))
+            ):
                 message, fix, meant = fault
                 ready = entry.with_source(part.text, meant) if meant else None
                 yield entry.report("bad-constant", message, f"Write {clip(meant)}." if meant else fix, ready)

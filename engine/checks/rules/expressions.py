@@ -28,7 +28,7 @@ from engine.language.expressions.tree import (
 )
 from engine.language.formulas import find_formulas
 from engine.language.paths import parse_path
-from engine.language.statements import Compute
+from engine.language.statements import Compute, keyword_of
 from engine.language.templates import is_logical, scan_variables
 
 _UNSET = re.compile(r"\$\{([^}:]{0,200})\}")
@@ -41,7 +41,7 @@ def as_written(facts: Facts) -> Iterator[Report]:
         if not entry.formula and "${" not in entry.written:
             continue
         if unset := [key for key in _UNSET.findall(entry.written) if facts.settings.get(key.strip()) is None]:
-            if entry.formula or entry.problem:
+            if entry.formula or (entry.problem and keyword_of(entry.written) in ("if", "compute")):
                 yield _dollar_report(entry, unset[0])
         elif entry.expression:
             yield from _faults(facts, entry, entry.expression)
@@ -61,7 +61,10 @@ def with_formulas(review: Review, facts: Facts) -> Iterator[Report]:
                     yield from _faults(facts, entry, parse_pasted(entry.formula, formulas, facts.limits))
             except Problem as problem:
                 if not _UNSET.search(entry.written):
-                    yield _syntax_report(entry, problem)
+                    # The node that holds the formula may be yet to come.
+                    absent = (r.keys[0] for r in entry.reads if r.keys and r.keys[0] not in NAMESPACES)
+                    awaits = next((name for name in absent if name not in review.by_alias), "")
+                    yield _syntax_report(entry, problem)._replace(awaits=awaits)
 
 
 def _may_hold_formulas(entry: Entry) -> bool:
@@ -173,7 +176,7 @@ def _stored_faults(facts: Facts, entry: Entry, expression: Expression) -> Iterat
     if expression.stores_truth and isinstance(root, Choice | Chain | Unary | Call):
         test = next((expression.source(term) for term in walk_term(root) if gives_boolean(term)), "TEST")
         message = "A COMPUTE with a comparison anywhere in it stores true or false, never the number"
-        fix = f"Compute the test first, COMPUTE: test -> {clip(test)}, then put {{{facts.alias}.result.test}} in its place."
+        fix = f"First write COMPUTE: test -> {clip(test)}, then put {{{facts.alias}.result.test}} in its place."
         yield entry.report("compute-is-boolean", message, fix)
     elif not expression.stores_truth and _gives_text(root):
         fix = "Make text with MAPPING: and text(…), f:concat or f:ternary."

@@ -16,12 +16,14 @@ _MOST_NAMED = 3  # findings for one loop; each has the whole RESET
 
 
 def missing_reset(review: Review) -> Iterator[Report]:
-    for loop in _uninterrupted(review.flow):
-        if "{" in review.resetters:
-            return
-        needed = _second_pass(review, loop)
-        missing = [key for key in needed if review.alias(key) not in review.resetters]
-        if missing:
+    for loop in review.loops:
+        reset = {name for key in loop for name in review.resets(review.facts[key])}
+        unreset = {key for key in loop if review.alias(key) not in reset and review.alias(key) not in review.resetters}
+        if (
+            unreset
+            and "{" not in review.resetters
+            and (missing := [k for k in _second_pass(review, loop) if k in unreset])
+        ):
             yield from _unreset(review, loop, missing)
 
 
@@ -74,7 +76,7 @@ def _repeated(flow: Flow, loop: list[str]) -> set[str]:
 
 
 def unbounded_loop(review: Review) -> Iterator[Report]:
-    for loop in _uninterrupted(review.flow):
+    for loop in review.loops:
         members = [review.facts[key] for key in loop]
         changing = PathIndex()
         for facts in members:
@@ -107,7 +109,7 @@ def _watches(review: Review, facts: Facts, changing: PathIndex) -> bool:
 
 def single_shot_retry(review: Review) -> Iterator[Report]:
     flow = review.flow
-    for loop in _uninterrupted(flow):
+    for loop in review.loops:
         calls = [review.facts[key] for key in loop if review.facts[key].role in CALLING_SKILLS]
         failing = [facts.key for facts in calls if flow.routes[facts.key].handler in flow.loop_of[loop[0]]]
         once = {f.key for f in calls if failing and review.environment.single_shot(review.graph, f.node)}
@@ -124,7 +126,7 @@ def single_shot_retry(review: Review) -> Iterator[Report]:
 
 def _run_again(flow: Flow, call: str) -> list[str]:
     """What the call's failure repeats. A handler that rejoins the way of success retries nothing."""
-    members, onward = flow.loop_of[call], flow.falls_to(call)
+    members, onward = flow.loop_of[call], flow.falls_to[call]
 
     def following(key: str) -> list[str]:
         if key == call or key in onward:
@@ -134,11 +136,6 @@ def _run_again(flow: Flow, call: str) -> list[str]:
 
     again = reachable([flow.routes[call].handler], following)
     return [key for key in again if flow.rank[key] <= flow.rank[call]] if call in again else []
-
-
-def _uninterrupted(flow: Flow) -> list[list[str]]:
-    """The loops that cannot suspend: one that can makes each pass in a run of its own."""
-    return [loop for loop in flow.loops if not any("suspend" in flow.targets[key] for key in loop)]
 
 
 def _tests(review: Review, facts: Facts) -> bool:

@@ -148,7 +148,7 @@ def _meant_target(facts: Facts, entry: Entry) -> str | None:
 
 
 def lost_output(facts: Facts) -> Iterator[Report]:
-    if facts.role == DICTIONARY:
+    if facts.role == DICTIONARY or not any(entry.target.startswith("output") for entry in facts.mappings):
         return
     unread: dict[tuple[Step, ...], list[tuple[int, Entry]]] = {}  # earlier writes, under each of their parents
     reads = PathIndex()  # the owners are positions in the node

@@ -115,8 +115,6 @@ def unknown_callee(review: Review, facts: Facts) -> Iterator[Report]:
 
 
 def missing_skill(review: Review, facts: Facts) -> Iterator[Report]:
-    if facts.node.skill is not None:
-        return
     key = next((key for key in ("mapping", "statement", "dictionary") if facts.node.lines(key)), None)
     if key and facts.key in review.flow.rank:
         line = f"skill={skill_for(facts)}"

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from engine.checks.data import written_by
 from engine.checks.entries import Entry
-from engine.checks.facts import Facts, mentions_in
+from engine.checks.facts import Facts
 from engine.checks.finding import Report
-from engine.checks.keys import Keys, PathIndex
+from engine.checks.keys import Keys, meet
 from engine.checks.review import Review
 from engine.errors import clip
 from engine.language.expressions.tree import Number
@@ -17,22 +17,23 @@ _NUMBERS = ("int", "long", "float", "double")
 
 
 def reset_order(review: Review, facts: Facts) -> Iterator[Report]:
-    if not facts.executes and not any(mention.word == "RESET" for mention in facts.mentions):
+    if not facts.executes and not facts.resets:
         return
-    rewritten: dict[str, PathIndex] = {}  # for each node reset so far, what has been written under it since
+    rewritten: dict[str, list[Keys]] = {}  # for each node reset so far, what has been written under it since
     delay = lost_delay = None
     for entry in review.statements(facts):
         for read in entry.reads:
-            if read.keys and read.keys[0] in rewritten and not rewritten[read.keys[0]].meeting(read.keys):
+            since = rewritten.get(read.keys[0]) if read.keys else None
+            if since is not None and not any(meet(keys, read.keys) for keys in reversed(since)):
                 message = f"{clip(read.path)} has no value here, because the RESET above cleared {read.keys[0]}"
                 yield entry.report("reset-order", message, "Read it before the RESET, or copy it to model first.")
-        if (keys := written_by(entry, facts)) and keys[0] in rewritten:
-            rewritten[keys[0]].add(keys)
+        if rewritten and (keys := written_by(entry, facts)) and keys[0] in rewritten:
+            rewritten[keys[0]].append(keys)
         if isinstance(entry.statement, Delay):
             delay, lost_delay = entry, None
         elif isinstance(entry.statement, Reset):
-            names = {name for mention in mentions_in(entry) for name in review.reset_by(mention.name, facts)}
-            rewritten |= {name: PathIndex() for name in names if name in review.by_alias}
+            names = {alias for _, name in entry.names for alias in review.reset_by(name, facts)}
+            rewritten |= {name: [] for name in names if name in review.by_alias}
             lost_delay = delay if facts.alias in names else lost_delay
     if lost_delay:
         message = f"There is no pause: the delay is kept under {facts.alias}, which the RESET below clears"
@@ -40,12 +41,10 @@ def reset_order(review: Review, facts: Facts) -> Iterator[Report]:
 
 
 def accumulator_reset(review: Review, facts: Facts) -> Iterator[Report]:
-    if not facts.statements:
-        return
     if facts.lines("for_each"):
         fix = "Set it before BEGIN, and put the statements to repeat between BEGIN and END."
         seeds = _overwritten_seeds(facts, review.blocks(facts)[1])
-    elif any(mention.word == "RESET" for mention in facts.mentions) and facts.key in review.flow.loop_of:
+    elif facts.resets and any(map(_sets_a_number, facts.statements)) and facts.key in review.flow.loop_of:
         fix = "Set it in a node before the loop, or write f:defaultValue(KEY, int(0)) -> KEY."
         tested = {read.keys for entry in facts.statements if isinstance(entry.statement, If) for read in entry.reads}
         seeds = {keys: seed for keys, seed in _overwritten_seeds(facts, facts.statements).items() if keys in tested}

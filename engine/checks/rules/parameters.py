@@ -14,7 +14,7 @@ from engine.language.sources import PathRead
 
 
 def fetcher_parameters(review: Review, facts: Facts) -> Iterator[Report]:
-    dictionaries = review.dictionaries(facts) if facts.dictionaries else []
+    dictionaries = review.dictionaries(facts)
     if not dictionaries or any(_is_unreadable(node, "input") for node in (facts, *dictionaries)):
         return
     given = [entry for entry in facts.lines("input") if not entry.target.startswith("model.")]
@@ -61,8 +61,6 @@ def _missing(facts: Facts, dictionary: Facts, name: str, strays: list[Entry]) ->
 
 
 def provider_parameters(review: Review, facts: Facts) -> Iterator[Report]:
-    if facts.role != PROVIDER:
-        return
     dictionaries = [user for user in review.users.get(facts.key, ()) if user.role == DICTIONARY]
     declared = {name for dictionary in dictionaries for name in dictionary.parameters}
     judged = dictionaries and not any(_is_unreadable(dictionary, "input") for dictionary in dictionaries)

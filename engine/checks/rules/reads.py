@@ -54,6 +54,7 @@ def _unwritten(review: Review, entry: Entry, read: Read) -> Report | None:
         message = f"{path} has no value: it comes from {idle.alias}, which never runs"
         return entry.report("unwritten-read", message, f"Connect or jump to {idle.alias}.", awaits=MORE_EDITS)
     near = _nearest_written(review, keys, owner)
+    near = None if near == entry.target else near
     fix = f"Did you mean {near}?" if near else "Write it in an earlier line or node, or read another path."
     ready = entry.with_source(".".join(keys), near) if near else None
     return entry.report("unwritten-read", f"{path} has no value: nothing writes it", fix, ready, MORE_EDITS)
@@ -61,15 +62,14 @@ def _unwritten(review: Review, entry: Entry, read: Read) -> Report | None:
 
 def _nearest_written(review: Review, keys: Keys, owner: Facts | None) -> str | None:
     data = review.data
-    for other in ((keys[0], "result", *keys[1:]), ("model", *keys[2:]), ("output", "body", *keys[1:])):
-        if other in data.writes.exact or (other[1:2] == ("result",) and data.writes.meeting(other)):
-            return ".".join(other)
+    if data.writes.meeting((keys[0], "result", *keys[1:])):
+        return ".".join((keys[0], "result", *keys[1:]))
     parent = keys[: 2 if len(keys) > 2 and keys[1] in ("result", "body") else 1]
     names = data.written_under.get(parent, [])
     if owner and len(parent) == 1:
         names = [*names, *(".".join(known[1:]) for known in owner.properties.exact)]
     near = review.nearest(".".join(keys[len(parent) :]), names)
-    return near and ".".join((*parent, near))
+    return ".".join((*parent, near) if near else data.by_last_key.get(keys[-1], ())) or None
 
 
 def _too_early(review: Review, facts: Facts, entry: Entry, read: Read, writers: int) -> Report | None:

@@ -22,6 +22,7 @@ _PARTS = {
     "input": ("body", "header", "query", "path_parameter", "method", "uri", "ip"),
     "error": ("source", "code", "message", "stack"),
 }
+_DOTTED = re.compile(r"[A-Za-z][\w-]*+(?:\.[\w-]++)+")
 _OPERATOR = re.compile(r"\s[-/%?]\s|[+*<>]|[=!]=|&&|\|\||\?\?|/(?:[0-9]|input\.|model\.)|^[!(]")
 _ONE_OPERATION = re.compile(r"([\w.\[\]-]+) ?([+*/]| -) ?([\w.\[\]-]+)")
 _PLUGINS = {"+": "add", " -": "subtract", "*": "multiply", "/": "div"}
@@ -48,7 +49,7 @@ def bad_source(review: Review, facts: Facts) -> Iterator[Report]:
 
 def _form_fault(read: Read) -> Fault | None:
     text = read.path
-    if isinstance(read.source, Query) or "{" in text or (len(read.keys) > 1 and _is_plain(read)):
+    if _DOTTED.fullmatch(text) or "{" in text or isinstance(read.source, Query):
         return None
     if constant := _constant_for(text):
         return Fault("a literal must be written as a constant", meant=constant)
@@ -63,14 +64,6 @@ def _form_fault(read: Read) -> Fault | None:
         fix = "Index with [0] or [{model.i}]. For every item use $.PATH[*], and for the last f:getLast(PATH)."
         return Fault("it is not a valid path", fix if "[" in text else "Write a path such as input.body.KEY.")
     return None
-
-
-def _is_plain(read: Read) -> bool:
-    return (
-        NAME.fullmatch(read.path.replace(".", "")) is not None
-        and all(read.keys)
-        and not read.keys[0].lstrip("-").isdigit()
-    )
 
 
 def _constant_for(text: str) -> str | None:

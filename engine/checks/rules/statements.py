@@ -8,7 +8,7 @@ from engine.checks.entries import Entry
 from engine.checks.facts import Facts, always_jumps
 from engine.checks.finding import Report
 from engine.checks.review import Review
-from engine.errors import clip
+from engine.errors import Problem, clip
 from engine.graph.model import Graph
 from engine.language.expressions.tree import Name, String
 from engine.language.statements import (
@@ -23,6 +23,7 @@ from engine.language.statements import (
     if_target,
     keyword_of,
     next_target,
+    parse_statement,
 )
 
 _ONE_LINE_IF = re.compile(r"\s*IF:(.{1,2000}?)\sTHEN:?\s+([\w-]+)\s+ELSE:?\s+([\w-]+)\s*", re.IGNORECASE)
@@ -35,14 +36,23 @@ def malformed(facts: Facts) -> Iterator[Report]:
     strays = [entry for entry, problem in faulty if problem.code == "incomplete-if" and not keyword_of(entry.text)]
     open_if = bool(strays) and any(keyword_of(entry.text) == "if" for entry, _ in faulty)
     for entry, problem in faulty:
+        if entry.text != entry.written and _parses(entry.written):
+            continue  # a ${key} with no value emptied a part of it, and the expression rules say so
         if problem.code != "incomplete-if" or not open_if:
             yield entry.report(problem.code, problem.message, problem.fix, _mended(entry))
         elif keyword_of(entry.text):
             yield entry.report(problem.code, "THEN: and ELSE: must be in the same statement as their IF", problem.fix)
-    if facts.statements and not faulty and not facts.executes and not any(e.formula for e in facts.statements):
+    if not faulty and not facts.executes and not any(e.formula for e in facts.statements):
         for problem in expand_statements(facts.node, Graph(), facts.limits).refusals:
             if problem.line is None:
                 yield facts.report(problem.code, problem.message, problem.fix)
+
+
+def _parses(text: str) -> bool:
+    try:
+        return isinstance(parse_statement(text), If | Compute)
+    except Problem:
+        return False
 
 
 def _mended(entry: Entry) -> str | None:

@@ -6,6 +6,7 @@ from engine.checks.digraph import reachable
 from engine.checks.entries import Entry
 from engine.checks.facts import Facts
 from engine.checks.finding import MORE_EDITS, Report
+from engine.checks.flow import Flow
 from engine.checks.keys import meet
 from engine.checks.review import Review
 from engine.checks.stalls import Choice, Stall
@@ -15,7 +16,7 @@ from engine.graph.model import ISLAND
 
 def stalls(review: Review) -> Iterator[Report]:
     flow = review.flow
-    if review.drafting and not any(route.kind == "join" for route in flow.routes.values()):
+    if review.drafting and not any(flow.routes[key].kind == "join" for key in review.downstream):
         return  # any other stall only lacks a connection
     found = flow.stalls
     # A branch that ends in plain data is an anchor for that data, and stops on purpose.
@@ -43,7 +44,14 @@ def _starved(review: Review, stall: Stall) -> Report:
         "A join needs every node that is connected to it. Connect alternatives (THEN and ELSE, a call and its "
         "handler) to one plain node with no skill, and that node to the join. With no fork, remove skill=graph.join."
     )
-    return join.report("starved-join", message[0].upper() + message[1:], fix)
+    awaits = MORE_EDITS if review.drafting and _has_loose_end(review.flow, stall.choice) else ""
+    return join.report("starved-join", message[0].upper() + message[1:], fix, awaits=awaits)
+
+
+def _has_loose_end(flow: Flow, choice: Choice | None) -> bool:
+    """Whether a branch stops at a node that is not connected yet, and so may still be led to the join."""
+    walked = reachable(choice.outcome.targets if choice else ["root"], flow.targets.__getitem__)
+    return any(flow.routes[key].falls and not flow.connected[key] for key in walked)
 
 
 def _stopped(review: Review, stall: Stall) -> Report:
@@ -52,7 +60,7 @@ def _stopped(review: Review, stall: Stall) -> Report:
     if facts.role == ISLAND:
         why = "an island never follows its connections"
         fix = "Connect the node before the island straight to the next step. Islands are for data and shared nodes."
-    elif not flow.routes[facts.key].falls or flow.targets[facts.key] != flow.falls_to(facts.key) != []:
+    elif not flow.routes[facts.key].falls or facts.key in flow.loop_of:
         why, fix = (
             "no way on from here leads to end",
             "Add an IF that jumps to end, or to a node that is connected to it.",
@@ -122,6 +130,8 @@ def next_fans_out(review: Review) -> Iterator[Report]:
 
 
 def missing_join(review: Review) -> Iterator[Report]:
+    if "end" not in review.downstream:
+        return
     first = {merge.node: merge for merge in reversed(review.flow.branches.merges)}
     for key, (fork, _, heads) in reversed(first.items()):
         facts = review.facts[key]
@@ -138,9 +148,10 @@ def parallel_write(review: Review) -> Iterator[Report]:
     if not flow.branches.forks:
         return
     writers: dict[str, dict[str, Entry]] = {}
-    for facts in review.live:
+    targets = {entry.target for facts in review.focus for entry in facts.mappings}
+    for facts in map(review.facts.__getitem__, flow.order if targets else ()):
         for entry in facts.mappings:
-            if entry.writes and entry.key != "for_each" and "[]" not in entry.target:
+            if entry.target in targets and entry.writes and entry.key != "for_each" and "[]" not in entry.target:
                 writers.setdefault(entry.target, {}).setdefault(facts.key, entry)
     for entries in writers.values():
         if len(entries) > 1:
