@@ -20,6 +20,7 @@ class SessionEvent(NamedTuple):
 
     kind: str
     data: Any
+    tone: str = ""  # of a message: "command" for an echo, "step" for a run's progress, or "error"
 
 
 @dataclass(slots=True)
@@ -36,9 +37,9 @@ class Reply:
     runs: list[RunRecord] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)  # what a tool shows that the console says in words
 
-    def say(self, message: str) -> None:
+    def say(self, message: str, tone: str = "") -> None:
         self.output.append(message)
-        self.emit(SessionEvent("message", message))
+        self.emit(SessionEvent("message", message, tone))
 
     def show(self, value: Any) -> None:
         """Give a structured message, which must be plain JSON."""
@@ -47,7 +48,7 @@ class Reply:
 
     def fail(self, problem: Problem) -> None:
         self.problem = self.problem or problem
-        self.say(str(problem))
+        self.say(str(problem), "error")
 
     def envelope(self) -> dict[str, Any]:
         """Mercury's reply to a console command."""

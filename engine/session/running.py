@@ -91,9 +91,9 @@ async def walk_instance(
 ) -> None:
     def narrate(event: Event) -> None:
         if event["type"] == "node.start":
-            reply.say(f"Walk to {event['node']}")
+            reply.say(f"Walk to {event['node']}", "step")
         elif event["type"] == "node.end" and "skill" in event:
-            reply.say(f"Executed {event['node']} with skill {event['skill']} in {event['took_ms']:.2f} ms")
+            reply.say(f"Executed {event['node']} with skill {event['skill']} in {event['took_ms']:.2f} ms", "step")
 
     async with instance.turn:
         instance.cancel_leftovers()

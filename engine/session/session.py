@@ -17,6 +17,7 @@ from engine.session.instance import Instance
 from engine.session.refusals import RefusedNodes
 from engine.session.reply import Reply, SessionEvent
 from engine.session.requests import Options, Request
+from engine.session.transcript import Transcript
 from engine.storage.drafts import Draft, Drafts
 
 Listener = Callable[[SessionEvent], None]  # must neither wait nor raise
@@ -40,6 +41,7 @@ class Session:
         self.last_run: RunRecord | None = None
         self.settings: dict[str, str] = {}  # what f:setConfig has stored
         self.listeners: list[Listener] = []
+        self.transcript = Transcript()
         self.subscribed_to: str | None = None  # only a Playground console can subscribe
         self.subscribers: list[str] = []
         self.described: Described | None = None
@@ -70,8 +72,9 @@ class Session:
         return await self._perform(request, options, self._begin(echo))
 
     def emit(self, event: SessionEvent) -> None:
+        self.transcript.note(event)
         if self.listeners:
-            masked = SessionEvent(event.kind, self.workspace.masker.mask(event.data))
+            masked = SessionEvent(event.kind, self.workspace.masker.mask(event.data), event.tone)
             for listener in list(self.listeners):
                 listener(masked)
 
@@ -98,7 +101,7 @@ class Session:
     def _begin(self, command: str) -> Reply:
         reply = Reply(self.name, command, self.emit)
         first_line, more, _ = command.partition("\n")
-        reply.say(f"> {first_line}..." if more else f"> {command}")
+        reply.say(f"> {first_line}..." if more else f"> {command}", "command")
         return reply
 
     async def _perform(self, request: Request, options: Options | None, reply: Reply) -> Reply:
