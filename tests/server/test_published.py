@@ -1,0 +1,125 @@
+"""Graphs as tools."""
+
+import json
+import re
+
+import anyio
+import pytest
+from mcp_types import ToolListChangedNotification
+
+from engine.publishing.marks import assign_names
+from tests.support.clients import both_eras, ok, sdk_client
+from tests.support.scripts import GREETER, mapper, through
+from tests.support.server import ServerProcess
+
+DOUBLER = through(
+    "skill=graph.math",
+    "statement[]=COMPUTE: x -> {input.body.n} * 2",
+    "statement[]=MAPPING: work.result.x -> output.body.x",
+)
+
+
+def listed(server):
+    return {tool["name"]: tool for tool in server.request("tools/list")["tools"]}
+
+
+def publish(server, script, graph_id):
+    server.ok("build", script=script)
+    return server.ok("deploy_graph", graph_id=graph_id, as_tool=True)["tool"]
+
+
+def test_the_schema_comes_from_the_contract_and_arguments_are_checked_before_the_run(server):
+    name = publish(server, DOUBLER, "Double-It")
+    tool = listed(server)[name]
+    assert (tool["name"], tool["description"]) == ("double_it", "Test")
+    assert tool["inputSchema"] == {"type": "object", "properties": {"n": {"type": "number"}}, "required": ["n"]}
+    assert (tool["annotations"]["readOnlyHint"], tool["annotations"]["openWorldHint"]) == (True, False)
+    assert server.ok("double_it", n=4)["body"] == {"x": 8.0}
+    for arguments, said in (
+        ({}, "'n' is a required"),
+        ({"n": "x"}, "n: 'x' is not of type"),
+        ({"m": 1}, "no argument 'm'"),
+    ):
+        refused = server.tool("double_it", **arguments)
+        assert refused["code"] == "bad-argument" and said in refused["error"]
+
+
+def test_saved_tests_and_a_declared_schema_refine_it(server):
+    server.ok("build", script=GREETER)
+    server.ok("test_graph", cases=[{"name": "greets", "body": {"name": "A"}, "expect": {"status": 200}}], save=True)
+    server.ok("deploy_graph", as_tool=True)
+    assert listed(server)["greeter"]["inputSchema"]["required"] == ["name"]
+    server.ok("update_node", name="root", set={"input_schema": '{"properties": {"name": {"pattern": "^(A+)+$"}}}'})
+    assert server.ok("deploy_graph")["tool"] == "greeter"
+    assert listed(server)["greeter"]["inputSchema"]["properties"] == {"name": {"type": "string", "pattern": "^(A+)+$"}}
+    assert "does not match" in server.tool("greeter", name="A" * 200 + "!")["error"]
+    server.ok("update_node", name="root", set={"input_schema": {"properties": {"name": {"$ref": "#"}}}})
+    assert server.tool("deploy_graph")["code"] == "bad-input-schema"
+
+
+def test_headers_and_list_bodies_become_arguments(server):
+    publish(server, mapper("input.header.x-app -> output.body.app", "input.body.headers -> output.body.own"), "a")
+    assert server.ok("a", headers=1, call_headers={"X-App": "shop"})["body"] == {"app": "shop", "own": 1}
+    publish(server, mapper("input.body[0] -> output.body.first"), "b")
+    assert server.ok("b", body=[7])["body"] == {"first": 7}
+
+
+def test_a_workflow_gives_its_correlation_id_and_takes_it_back(server):
+    script = mapper("input.body.item -> model.item") + (
+        "create node resume\nskill=graph.resume\ntask=v1.redis.retrieve.model\n"
+        "create node suspend\nskill=graph.suspend\ntask=v1.redis.persist.model\nttl=1m\n"
+        "create node finish\nskill=graph.data.mapper\nmapping[]=model.item -> output.body.item\n"
+        "delete connection root and work\ndelete connection work and end\n"
+    )
+    links = ("root to resume", "resume to work", "work to suspend", "work to finish", "finish to end", "suspend to end")
+    publish(server, script + "".join(f"connect {link} with then\n" for link in links), "order")
+    paused = server.ok("order", item="lamp")
+    assert paused["suspended"] is True
+    done = server.ok("order", correlation_id=paused["correlation_id"])
+    assert (done["suspended"], done["body"]) == (False, {"item": "lamp"})
+
+
+def test_names_are_short_unique_and_never_a_built_in_one(server):
+    assert publish(server, GREETER, "run") == "run_graph"
+    assert publish(server, GREETER, "a_b") == "a_b"
+    assert publish(server, GREETER, "a-b") == "a_b_graph"
+    assert server.ok("deploy_graph", graph_id="a_b")["tool"] == "a_b"
+    names = assign_names(dict.fromkeys(["x" * 40, "x" * 41, "9", "-", "_", "help"], "true"), ["help"]).values()
+    assert len(set(names)) == 6 and all(re.fullmatch("[a-z][a-z0-9_]{0,29}", name) for name in names)
+
+
+def test_only_published_offers_nothing_else_and_a_tool_can_be_withdrawn(server, tmp_path):
+    publish(server, GREETER, "greeter")
+    server.ok("deploy_graph", graph_id="private")
+    with ServerProcess(tmp_path, "--only-published") as other:
+        assert list(listed(other)) == ["greeter"]
+        assert other.tool("call_graph", graph_id="private")["code"] == "unknown-tool"
+        assert "resources" not in other.hello["capabilities"]
+        assert other.ok("greeter", name="A")["body"] == {"greeting": "Hello A"}
+        server.ok("deploy_graph", as_tool=False)
+        assert other.notifications.get(timeout=30)["method"] == "notifications/tools/list_changed"
+        assert listed(other) == {}
+    assert "mcp_tool" not in json.dumps(server.ok("describe_graph", graph_id="greeter", format="json"))
+
+
+@both_eras
+@pytest.mark.anyio
+async def test_clients_are_told_that_the_list_changed(tmp_path, era):
+    told = anyio.Event()
+
+    async def on_message(message):
+        if isinstance(message, ToolListChangedNotification):
+            told.set()
+
+    async with sdk_client(tmp_path, era, message_handler=on_message) as client:
+        assert client.server_capabilities.tools.list_changed
+        await ok(client, "build", script=GREETER)
+        with anyio.fail_after(30):
+            if era == "legacy":
+                await ok(client, "deploy_graph", as_tool=True)
+                await told.wait()
+            else:
+                async with client.listen(tools_list_changed=True) as changes:
+                    await ok(client, "deploy_graph", as_tool=True)
+                    await anext(aiter(changes))
+        assert "greeter" in [tool.name for tool in (await client.list_tools()).tools]
