@@ -30,6 +30,8 @@ class Limits:
     undo_steps: int = 100
     stored_runs: int = 100
     stored_run_bytes: int = 4_000_000
+    stored_total_bytes: int = 256_000_000
+    capture_bytes: int = 256_000_000
     trace_events: int = 2_000
 
     def exceeded(self, name: str, what: str) -> Problem:

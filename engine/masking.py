@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 _SHORTEST_PREFIX = 4  # of a secret that a message cut short
+_SHORTEST_EMBEDDED = 8  # base64 characters; fewer would turn up by chance
 _CUT = "…"
 
 
@@ -15,11 +16,12 @@ class Masker:
 
     def __init__(self, secrets: dict[str, str]) -> None:
         self._labels: dict[str, str] = {}
+        self._texts: dict[str, str] = {}  # every label, since another value of the secret may have needed it
         for name, secret in secrets.items():
             for form, text in _spellings(secret).items():
                 if text:
                     self._labels.setdefault(text, f"[secret:{name}{form}]")
-        self._texts = {label: text for text, label in self._labels.items()}
+                    self._texts[f"[secret:{name}{form}]"] = text
         # Labels match too, and stay as they are, so that masking twice changes nothing.
         self._pattern = _any_of([*self._labels, *self._texts])
 
@@ -46,7 +48,7 @@ class Masker:
         if isinstance(value, bytes):
             return self.text(value.decode("utf-8", "surrogateescape")).encode("utf-8", "surrogateescape")
         if isinstance(value, list | tuple):
-            if value and all(type(item) is int and 0 <= item < 256 for item in value):  # bytes, once published
+            if _is_published_bytes(value):
                 return list(self.mask(bytes(value)))
             return [self.mask(item) for item in value]
         if type(value) is int and str(value) in self._labels:
@@ -63,6 +65,8 @@ class Masker:
             return self.unmask(value.decode("utf-8", "surrogateescape")).encode("utf-8", "surrogateescape")
         if isinstance(value, dict):
             return {self.unmask(key): self.unmask(item) for key, item in value.items()}
+        if isinstance(value, list) and _is_published_bytes(value):
+            return list(self.unmask(bytes(value)))
         return [self.unmask(item) for item in value] if isinstance(value, list) else value
 
     def _without_prefix(self, text: str) -> str:
@@ -87,7 +91,19 @@ def _spellings(secret: str) -> dict[str, str]:
         ":form": quote_plus(raw),
         ":base64": base64.b64encode(raw).decode(),
         ":lower": secret.lower(),
+        **{f":base64-{shift}": _embedded_base64(raw, shift) for shift in range(3)},
     }
+
+
+def _embedded_base64(raw: bytes, shift: int) -> str:
+    """The characters that the secret alone decides when it is encoded inside longer text, as in Basic credentials."""
+    encoded = base64.b64encode(bytes(shift) + raw).decode()
+    core = encoded[(shift * 8 + 5) // 6 : (shift + len(raw)) * 8 // 6]
+    return core if len(core) >= _SHORTEST_EMBEDDED else ""
+
+
+def _is_published_bytes(items: list[Any] | tuple[Any, ...]) -> bool:
+    return bool(items) and all(type(item) is int and 0 <= item < 256 for item in items)
 
 
 def _any_of(texts: list[str]) -> re.Pattern[str]:

@@ -51,6 +51,11 @@ class Tree:
         self._weight = 0
         self._ceiling = limits.state_bytes
 
+    @property
+    def written_bytes(self) -> int:
+        """What writes have been charged so far."""
+        return self._weight
+
     def read(self, path: Path) -> Value:
         if path.text in self.open:
             self.close(path.text)

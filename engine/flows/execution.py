@@ -131,7 +131,7 @@ class Execution:
                 raise
             if perf_counter() > self._scheduler.slice_end:
                 await BREATH
-                if self._run.world.elapsed_ms() > self._expires_ms:  # timers wait while any branch is ready
+                if self._run.world.interrupts(self._expires_ms):  # timers wait while any branch is ready
                     self._expire()
                     return draft
         for key, value in draft.external:

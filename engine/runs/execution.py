@@ -31,7 +31,7 @@ class Execution:
         self._owns_mocks = mocks is None
         mocks = mocks or Mocks(launch.mocks)
         self.run = Run(world, self._library, limits, mocks=mocks, log=log, settings=dict(launch.settings))
-        self.walk = Walk(self.run, launch.program, launch.state, marks=launch.marks)
+        self.walk = Walk(self.run, launch.program, launch.state, marks=launch.marks and launch.marks.copy())
         self.run.abort = self.walk.fail
 
     @property
@@ -92,6 +92,7 @@ class Execution:
             warnings,
             log,
             log.close() if log else None,
+            written_bytes=walk.state.written_bytes,
         )
 
 

@@ -1,24 +1,95 @@
-"""Recent runs, for `inspect run_id=…`."""
+"""Recent runs, for `inspect run_id=…` and `test_graph from_run`.
 
-from collections import OrderedDict
+Dry runs go to the database. Deployed calls must stay fast, so they are only held in memory, without a trace: replaying
+one makes its trace when somebody asks.
+"""
+
+from collections import deque
+from contextlib import suppress
+from dataclasses import replace
 
 from engine.errors import Problem, clip
+from engine.limits import Limits
 from engine.runs.record import RunRecord
+from engine.storage.runs import StoredRuns
+from engine.values import ITEM_BYTES, weigh
 from engine.workspace.workspace import Workspace
+
+# Weighing gives up at this size, so it costs little however large a call is. Larger runs are bounded by their number.
+_SMALL = Limits(state_bytes=256_000)
+_LARGE_RUNS_HELD = 4
 
 
 class History:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._recent: OrderedDict[str, RunRecord] = OrderedDict()
+        self._stored = StoredRuns(workspace.database)
+        self._small: deque[RunRecord] = deque()
+        self._large: deque[RunRecord] = deque(maxlen=_LARGE_RUNS_HELD)
 
     def add(self, record: RunRecord, session: str | None) -> None:
-        """`session` is None for a deployed call."""
-        self._recent[record.run_id] = record
-        while len(self._recent) > self._workspace.limits.stored_runs:
-            self._recent.popitem(last=False)
+        """`session` is None for a deployed call. Never raises."""
+        if session is not None and self._store(record, session):
+            return
+        held = self._small if _is_small(record) else self._large
+        held.append(record)
+        while len(held) > self._workspace.limits.stored_runs:
+            held.popleft()
 
     def get(self, run_id: str) -> RunRecord:
-        if record := self._recent.get(run_id):
+        """A deployed call comes without `log` and `events`. One that was too large says so in `missing`."""
+        for record in (*self._large, *self._small):
+            if record.run_id == run_id:
+                return record
+        if stored := self._stored.get(run_id):
+            from engine.replay.stored import load_stored
+
+            return load_stored(run_id, stored, self._workspace)
+        count = self._workspace.limits.stored_runs
+        fix = (
+            f"Run the graph again for a new run_id. Each session keeps its last {count} dry runs; a server holds its "
+            f"last {count} deployed calls ({_LARGE_RUNS_HELD} if they are large) until it stops."
+        )
+        raise Problem("unknown-run", f"No run '{clip(run_id)}' is kept", fix)
+
+    async def traced(self, run_id: str) -> RunRecord:
+        """The run, with its trace if it has one or a replay can make it."""
+        record = self.get(run_id)
+        if record.events is not None or record.missing:
             return record
-        raise Problem("unknown-run", f"No run '{clip(run_id)}' is kept", "Run the graph again for a new run_id.")
+        from engine.replay.replayer import retrace
+
+        return await retrace(record, self._workspace.limits) or replace(record, missing=("trace", "written_by"))
+
+    def _store(self, record: RunRecord, session: str) -> bool:
+        """Returns whether the database now has all of it."""
+        from engine.replay.stored import dump_stored
+
+        # A full disk, a locked database or data too deep to write is no failure of the run, which memory then holds.
+        with suppress(Problem, RecursionError):
+            content, whole = dump_stored(record, self._workspace)
+            self._stored.put(record.run_id, session, record.started_ms, content, self._workspace.limits)
+            return whole
+        return False
+
+
+def not_kept(record: RunRecord, what: str, limits: Limits) -> Problem:
+    """Why a part of a run cannot be shown."""
+    message = f"Run {record.run_id} was kept without {clip(', '.join(record.missing), 300)}, so it has no {clip(what)}"
+    if record.journal is not None and record.journal.interrupted and record.launch.kind == "deployed":
+        fix = "A deadline ended its computation midway, which cannot be replayed. Trace a dry run of the same body."
+    else:
+        fix = (
+            f"A run is kept whole up to {limits.stored_run_bytes:,} bytes. Run it again and inspect it without a "
+            "run_id, or raise stored_run_bytes under [limits] in minigraph.toml."
+        )
+    return Problem("not-kept", message, fix, not_kept=list(record.missing[:20]))
+
+
+def _is_small(record: RunRecord) -> bool:
+    try:
+        weight = weigh(record.launch.state.get("input"), _SMALL)
+    except Problem:
+        return False
+    weight += record.written_bytes + ITEM_BYTES * len(record.path) + (record.journal.weight if record.journal else 0)
+    return weight <= _SMALL.state_bytes

@@ -67,6 +67,8 @@ class RunRecord:
     warnings: list[RunWarning]
     log: TraceLog | None = None
     events: list[Event] | None = None
+    written_bytes: int = 0  # roughly what the run added to its first state
+    missing: tuple[str, ...] = ()  # the parts that were too large to store: "trace", "journal", "state.input"…
 
     def report(self) -> dict[str, Any]:
         """A dry run as replies show it."""

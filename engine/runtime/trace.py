@@ -1,4 +1,4 @@
-"""What happened in a run, as typed events. docs/testing.md lists them."""
+"""What happened in a run, as typed events. docs/replay.md lists them."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ EVENT_TYPES = (
 _REPEATS_KEPT = 5  # of one line's events within one visit to its node
 
 Event = dict[str, Any]
+Witness = Callable[[str, str | None, Site, str, Value], None]  # kind, graph, site, path or target, whole value
 
 
 @dataclass(slots=True)
@@ -38,6 +39,7 @@ class TraceLog:
         self.coverage = Coverage()
         self.last_writes: dict[str, Site] = {}  # by path, oldest first
         self.clock: Callable[[], float] = float
+        self.witness: Witness | None = None  # told of every write and decision, with nothing summarised or cut
         self._listener = listener
         self._head_size = capacity // 2
         self._head: list[Event] = []
@@ -101,6 +103,8 @@ class Trace:
             self.summarise(node)
 
     def write(self, site: Site, path: str, value: Value) -> None:
+        if self.log.witness is not None:
+            self.log.witness("write", self._within, site, path, value)
         if self._within is None and first_key(path) != "cache":
             writes = self.log.last_writes
             writes.pop(path, None)
@@ -109,6 +113,8 @@ class Trace:
             self.event("write", node=site.node, line=site.line or None, path=path, value=preview(value))
 
     def decision(self, site: Site, condition: bool, target: str) -> None:
+        if self.log.witness is not None:
+            self.log.witness("decision", self._within, site, target, None)
         if self._within is None:
             self.log.coverage.branches.add((site.node, site.line, condition))
         if self.admits("decision", site.node, site.line):

@@ -35,6 +35,9 @@ class Marks:
     visited: dict[Step, bool] = field(default_factory=dict)  # false for a join that is still waiting
     complete: set[Step] = field(default_factory=set)
 
+    def copy(self) -> Marks:
+        return Marks(dict(self.visited), set(self.complete))
+
     def forget(self, step: Step) -> None:
         self.visited.pop(step, None)
         self.complete.discard(step)
@@ -62,6 +65,7 @@ class Walk:
         self.outcome: Promise[Outcome] = self.scheduler.promise()
         ttl = root["model"].get("ttl")
         self.ttl_ms = ttl if depth else read_ttl(ttl)
+        self._began_ms = self.scheduler.now_ms
         self._expires_ms = run.world.elapsed_ms() + self.ttl_ms
         self._timers: list[int] = []
         self._branches = 0
@@ -108,11 +112,12 @@ class Walk:
     async def breathe(self) -> None:
         """Let the server attend to others in the middle of long work, which the deadline may end here."""
         await BREATH
-        if self.is_overdue():
+        if self.run.world.interrupts(self._expires_ms):
             raise self.deadline_problem()
 
     def is_overdue(self) -> bool:
-        return self.run.world.elapsed_ms() > self._expires_ms
+        """By the scheduler's clock, so that a replay agrees."""
+        return self.scheduler.now_ms - self._began_ms >= self.ttl_ms
 
     def _start_deadline(self) -> bool:
         if self.ttl_ms > self.run.limits.ttl_ms and not self.depth:

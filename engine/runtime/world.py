@@ -21,6 +21,9 @@ class World(Timeline, Protocol):
     def ask(self, port: str, *arguments: Value) -> Any:
         """Use one of the ports that answer at once, by its method's name."""
 
+    def interrupts(self, expires_ms: float) -> bool:
+        """Whether a deadline has passed in the middle of computation, which the caller then ends."""
+
 
 @dataclass(slots=True)
 class Journal:
@@ -31,6 +34,7 @@ class Journal:
     finished: list[tuple[int, float, Answer | None]] = field(default_factory=list)
     weight: int = 0
     complete: bool = True  # false once it outgrew its budget and was dropped
+    interrupted: bool = False  # a deadline cut computation short, at a point that only the machine's speed chose
 
 
 class LiveWorld:
@@ -72,6 +76,11 @@ class LiveWorld:
 
     def elapsed_ms(self) -> float:
         return (perf_counter() - self._began) * 1000 + self._skipped_ms
+
+    def interrupts(self, expires_ms: float) -> bool:
+        overdue = self.elapsed_ms() > expires_ms
+        self.journal.interrupted |= overdue
+        return overdue
 
     def start_timer(self, ticket: int, ms: float) -> None:
         self._open.add(ticket)

@@ -55,6 +55,16 @@ class Database:
             except sqlite3.Error as error:
                 raise self._explained(error) from error
 
+    @contextmanager
+    def impatient(self, wait_s: float) -> Iterator[None]:
+        """Within this, wait no longer than `wait_s` for another process's lock."""
+        with self._lock:
+            self.read(f"PRAGMA busy_timeout = {min(wait_s, self._busy_timeout_s) * 1000:.0f}")
+            try:
+                yield
+            finally:
+                self.read(f"PRAGMA busy_timeout = {self._busy_timeout_s * 1000:.0f}")
+
     def close(self) -> None:
         with self._lock:
             if self._connection:

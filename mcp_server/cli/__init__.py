@@ -9,7 +9,7 @@ import click
 from mcp_server import VERSION
 
 # Each command's module is imported only when it is used, so that one does not pay for another's libraries.
-_COMMANDS = ("run", "check", "import-openapi", "serve", "render")
+_COMMANDS = ("run", "check", "test", "init", "replay", "import-openapi", "serve", "console", "push", "render")
 
 
 class _Commands(click.Group):

@@ -1,13 +1,19 @@
 """`minigraph run`"""
 
 import json
+import os
+from pathlib import Path
 from typing import Any
 
 import click
 
+from engine.adapters.atomic import write_atomically
+from engine.errors import Problem
 from engine.graph.gate import run_problems
 from engine.graph.model import Graph
 from engine.graph.resolve import resolve_graph, rewrite_suffixes
+from engine.language.settings import Lookup
+from engine.limits import Limits
 from engine.runs.approval import decide
 from engine.runs.record import RunRecord
 from engine.runtime.mocks import parse_mocks, require_targets
@@ -16,7 +22,7 @@ from engine.runtime.trace import TRACE_VERSION, TraceLog
 from engine.session.workbench import Workbench
 from engine.workspace.workspace import Workspace
 from mcp_server.cli import common
-from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
+from mcp_server.cli.common import CALL_AT_FAULT, GOOD, GRAPH_AT_FAULT, Report
 
 
 @click.command("run")
@@ -26,6 +32,7 @@ from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
 @click.option("--query", "-q", "queries", multiple=True, metavar="NAME=VALUE", help="A query parameter.")
 @click.option("--mocks", default="[]", metavar="JSON", help="A list of mocks: JSON or @FILE.")
 @click.option("--trace", is_flag=True, help="Also print every step, write and call.")
+@click.option("--capture", metavar="FILE", help="Save the run, for minigraph replay.")
 @common.confirm_option
 @common.json_option
 @common.workspace_option
@@ -36,6 +43,7 @@ def command(
     queries: tuple[str, ...],
     mocks: str,
     trace: bool,
+    capture: str | None,
     confirm_writes: bool,
     as_json: bool,
     workspace: str | None,
@@ -53,7 +61,7 @@ def command(
         named = common.pairs_argument("--header", headers), common.pairs_argument("--query", queries)
         if common.is_file_name(graph):
             graph_id, written = common.load_graph(graph, space)
-            program = _undeployed(graph_id, written, space)
+            program = undeployed(graph_id, written, space.ports.setting, space.limits)
             decision = await decide(space, written, common.terminal_consent(confirm_writes), "This run", canned)
         else:
             program, decision = space.program(graph), None
@@ -62,10 +70,14 @@ def command(
 
                 require_targets(canned, effects_of(space.graphs.deployed(graph).graph, space.callees()).targets)
         launch = runner.deployed_launch(program, request, *named, mocks=canned)
-        execution = runner.prepare(launch, decision, TraceLog(space.limits.trace_events) if trace else None)
+        log = TraceLog(space.limits.trace_events) if trace or capture else None
+        execution = runner.prepare(launch, decision, log, space.limits.capture_bytes if capture else 0)
         record = await execution.finish()
+        report = response_report(record, trace)
+        if capture:
+            report = _captured(report, record, space, Path(capture), graph)
         await execution.drain()  # a flow that has answered may still be working
-        return response_report(record, trace)
+        return report
 
     common.conclude(workspace, as_json, work)
 
@@ -84,14 +96,37 @@ def response_report(record: RunRecord, with_trace: bool) -> Report:
     return Report(GOOD if data["ok"] else GRAPH_AT_FAULT, data, _printed(data["body"]), "\n".join(notes))
 
 
+def _captured(report: Report, record: RunRecord, workspace: Workspace, file: Path, graph: str) -> Report:
+    """The run has happened, so its answer is reported whether or not it can be saved."""
+    from engine.replay.capture import write_capture
+    from engine.replay.replayer import interruption
+
+    exit_code, data, note = report.exit_code, report.data | {"capture": str(file)}, f"Captured in {file}"
+    try:
+        graph_file = _relative(graph, file.resolve().parent) if common.is_file_name(graph) else None
+        write_atomically(file, write_capture(record, workspace, graph_file))
+        if record.journal and record.journal.interrupted:
+            data["capture_problem"], note = interruption().to_json(), f"{note}. {interruption()}"
+    except Problem as problem:
+        exit_code, data = CALL_AT_FAULT, report.data | {"capture_problem": problem.to_json()}
+        note = f"error {problem.code}: The capture was not saved. {problem}"
+    return Report(exit_code, data, report.text, f"{report.notes}\n{note}".lstrip())
+
+
+def _relative(name: str, folder: Path) -> str:
+    """So that a capture and its graph can be moved or committed together."""
+    path = Path(name).resolve()
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+
+
 def _printed(body: Any) -> str:
     return body if isinstance(body, str) else json.dumps(body, indent=2, ensure_ascii=False)
 
 
-def _undeployed(graph_id: str, graph: Graph, workspace: Workspace) -> Program:
+def undeployed(graph_id: str, graph: Graph, setting: Lookup, limits: Limits) -> Program:
     """A file runs under a dry run's rules: it needs no purpose."""
-    resolved = rewrite_suffixes(resolve_graph(graph, workspace.ports.setting))
+    resolved = rewrite_suffixes(resolve_graph(graph, setting))
     require_ends(resolved)
     if problems := run_problems(resolved):
         raise problems[0]
-    return Program(graph_id, resolved, workspace.limits)
+    return Program(graph_id, resolved, limits)

@@ -10,6 +10,8 @@ from engine.graph.file_format import graph_to_json
 from engine.graph.model import Graph
 from engine.graph.script_format import to_script
 from engine.graph.views import describe_node, edit_text
+from engine.language.mappings import first_key
+from engine.runs.history import not_kept
 from engine.runs.record import RunRecord
 from engine.runtime.diagnosis import explain_absence
 from engine.runtime.trace import TRACE_VERSION
@@ -37,21 +39,31 @@ async def inspect(call: ToolCall, arguments: InspectArguments) -> Result:
     """Read a value from the state after a run, with the node and line that wrote it, or the nearest keys if it is
     absent. With no key, gives the run's trace."""
     session = call.workbench.session(arguments.session)
-    record = call.workbench.runner.history.get(arguments.run_id) if arguments.run_id else session.last_run
+    record = await call.workbench.runner.history.traced(arguments.run_id) if arguments.run_id else session.last_run
     if arguments.key is None:
         if record is None:
             raise Problem("unknown-run", "This session has no run to show", "Run the graph, or give a key or a run_id.")
+        if record.events is None:
+            raise not_kept(record, "trace", call.workspace.limits)
         about = {key: value for key, value in record.report().items() if key not in ("ok", "output")}
         data = {"ok": True, "run_id": record.run_id, "trace_version": TRACE_VERSION}
-        data |= {} if arguments.offset else {"run": about}
-        return _paged(call, "inspect", arguments, data, "trace", record.events or [])
+        data |= {} if arguments.offset else {"run": about} | _gaps(record)
+        return _paged(call, "inspect", arguments, data, "trace", record.events)
     root = record.state if record and arguments.run_id else session.require_instance().state.root
     value = look_up(root, arguments.key, call.workspace.limits)
+    if record and f"state.{first_key(arguments.key.removeprefix('$.'))}" in record.missing:
+        raise not_kept(record, arguments.key, call.workspace.limits)
     if value is None:
         reason, near = explain_absence(root, arguments.key)
-        return Result({"ok": True, "key": arguments.key, "found": False, "reason": reason, "nearest": near})
-    data = {"ok": True, "key": arguments.key, "found": True} | _writer(record, arguments.key)
+        return Result(
+            {"ok": True, "key": arguments.key, "found": False, "reason": reason, "nearest": near} | _gaps(record)
+        )
+    data = {"ok": True, "key": arguments.key, "found": True} | _writer(record, arguments.key) | _gaps(record)
     return _paged(call, "inspect", arguments, data, "value", publish(call.workspace.masker.mask(value)))
+
+
+def _gaps(record: RunRecord | None) -> dict[str, Any]:
+    return {"not_kept": list(record.missing[:_NODES_NAMED])} if record and record.missing else {}
 
 
 def _writer(record: RunRecord | None, key: str) -> dict[str, Any]:
