@@ -129,7 +129,7 @@ class Facts:
         return index
 
     @cached_property
-    def names(self) -> set[str]:
+    def names(self) -> frozenset[str]:
         """All that the node's lines use as a node's name, in lower case."""
         paths = [read.keys for entry in self.entries for read in entry.reads] + [e.writes for e in self.mappings]
         return self.mentioned | {keys[0].lower() for keys in paths if keys}

@@ -30,8 +30,11 @@ def gate(review: Review) -> Iterator[Report]:
                 yield Report("missing-setting", facts.alias, unset.message, unset.fix, unset.line or "")
     graph = replace(review.graph, nodes=review.graph.nodes | resolved) if resolved else review.graph
     for problem in run_problems(graph):
-        if problem.code == "bad-suspend":  # a write to an engine key is left to bad_target, which has the line
-            yield _suspend_report(review.facts[(problem.node or "").lower()], problem)
+        facts = review.facts[(problem.node or "").lower()]
+        if problem.code == "bad-suspend":
+            yield _suspend_report(facts, problem)
+        elif all(entry.text != problem.line for entry in facts.entries):  # other rules see the lines that run
+            yield facts.report(problem.code, f"{problem.message}, even in a line that never runs", problem.fix)
 
 
 def _suspend_report(facts: Facts, problem: Problem) -> Report:
@@ -115,7 +118,9 @@ def unknown_callee(review: Review, facts: Facts) -> Iterator[Report]:
 
 
 def missing_skill(review: Review, facts: Facts) -> Iterator[Report]:
-    key = next((key for key in ("mapping", "statement", "dictionary") if facts.node.lines(key)), None)
+    properties = facts.node.properties
+    calls = ("input", "output") if not facts.role and ("task" in properties or "extension" in properties) else ()
+    key = next((key for key in ("mapping", "statement", "dictionary", *calls) if facts.node.lines(key)), None)
     if key and facts.key in review.flow.rank:
         line = f"skill={skill_for(facts)}"
         message = f"The node has no skill, so the walk passes through it and its {key}[] never runs"

@@ -7,7 +7,7 @@ from engine.checks.facts import DICTIONARY, KEYWORDS, LISTS, PROVIDER, Facts
 from engine.checks.finding import Report
 from engine.errors import clip
 from engine.graph.effect_classes import EFFECTS, effect_problem
-from engine.graph.model import EXTENSION, FETCHER, JS, MAPPER, MATH, SKILLS, TASK
+from engine.graph.model import EXTENSION, FETCHER, JS, MAPPER, MATH, RESUME, SKILLS, SUSPEND, TASK
 from engine.runtime.http import METHODS
 from engine.suggest import nearest
 from engine.text_forms import text_form
@@ -22,7 +22,7 @@ _REQUIRED = {
     PROVIDER: {"url": "url=https://HOST/PATH", "method": "method=GET"},
 }
 _SKILL_KEYWORDS = frozenset({key for skill in SKILLS for key in KEYWORDS[skill]} - {"ttl"} | {"feature"})
-_TELLS_SKILL = {"mapping": MAPPER, "statement": MATH, "dictionary": FETCHER, "extension": EXTENSION}
+_TELLS_SKILL = {"mapping": MAPPER, "statement": MATH, "dictionary": FETCHER, "extension": EXTENSION, "task": TASK}
 _INSTEAD = {
     "exception": "Only a call can be caught. Move it to the fetcher, task or extension node, or test first with IF.",
     "feature": "Move it to the Provider node.",
@@ -47,7 +47,8 @@ def unknown_skill(facts: Facts) -> Iterator[Report]:
         return
     endings = {known.rpartition(".")[2]: known for known in SKILLS}
     near = [endings[word] for word in nearest(skill.rpartition(".")[2], endings)]
-    meant = skill_for(facts) or next(iter(near), None)
+    stores = [known for known in near if known in (SUSPEND, RESUME)]  # these have a task too
+    meant = next(iter(stores), None) or skill_for(facts) or next(iter(near), None)
     fix = (
         f"Did you mean {meant}?" if meant else f"Use one of {', '.join(SKILLS)}. A function is called with graph.task."
     )

@@ -84,7 +84,9 @@ def _when(review: Review, choice: Choice | None) -> str:
     node, (kind, targets) = review.alias(choice.node), choice.outcome
     if kind == "jump":
         return f"when {node} jumps to {review.listing(targets) or '.sink'}, "
-    return f"when {node} {'fails' if kind == 'failure' else 'follows its connections'}, "
+    if kind == "failure":
+        return f"when {node} fails, "
+    return f"when {node} {'succeeds' if review.flow.routes[choice.node].handler else 'goes on with next'}, "
 
 
 def unreachable_node(review: Review) -> Iterator[Report]:
@@ -121,10 +123,8 @@ def next_fans_out(review: Review) -> Iterator[Report]:
     for key, targets in review.flow.branches.fanning.items():
         facts, target = review.facts[key], review.alias(targets[0])
         on_failure = targets[0] == review.flow.routes[key].handler
-        when = "a call that succeeds" if on_failure else "next"
-        message = (
-            f"{when.capitalize()} follows every connection, so {review.listing(targets)} runs even without the jump"
-        )
+        when = "A call that succeeds" if on_failure else "The decision next"
+        message = f"{when} follows every connection, so {review.listing(targets)} runs even without the jump"
         fix = f"A jump needs no connection: delete connection {facts.alias} and {target}"
         yield facts.report("next-fans-out", message, fix + ("." if on_failure else ", or name both targets in the IF."))
 
