@@ -65,7 +65,7 @@ class _ScriptReader:
             line = written.strip()
             if not line or line.startswith(_SKIPPED):
                 continue
-            if self.block and not _starts_command(line):
+            if self.block and not starts_command(line):
                 self.block.add(self.number, line, self._quoted_lines())
             else:
                 self._end_block()
@@ -107,7 +107,7 @@ class _ScriptReader:
         self.head = self.block = None
 
 
-def _starts_command(line: str) -> bool:
+def starts_command(line: str) -> bool:
     """Whether a line under a node is a command, well formed or not, rather than a property such as `help = text`."""
     first, *rest = line.split(None, 1)
     if not rest:

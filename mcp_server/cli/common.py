@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import redirect_stdout
@@ -27,8 +28,9 @@ from engine.workspace.workspace import Workspace
 GOOD, GRAPH_AT_FAULT, CALL_AT_FAULT = 0, 1, 2
 _CALLERS_MISTAKES = frozenset(
     {"unknown-graph", "unknown-file", "bad-argument", "bad-name", "bad-mock", "unknown-mock-target", "confirm-writes"}
-    | {"bad-workspace", "cannot-save"}
+    | {"bad-workspace", "no-tests", "cannot-save", "bad-playground", "draft-not-empty"}
 )
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 workspace_option = click.option("--workspace", metavar="DIR", help="The folder of graphs and configuration.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, for programs.")
@@ -72,6 +74,11 @@ def conclude(directory: str | None, as_json: bool, work: Callable[[Workbench], A
 def failed(problem: Problem) -> Report:
     exit_code = CALL_AT_FAULT if problem.code in _CALLERS_MISTAKES else GRAPH_AT_FAULT
     return Report(exit_code, {"ok": False, **problem.to_json()}, "", f"error {problem.code}: {problem}")
+
+
+def printable(text: str) -> str:
+    """Others' text, with its control characters spelt out so that it cannot drive the terminal."""
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def is_file_name(name: str) -> bool:
