@@ -22,17 +22,17 @@ def dump_stored(record: RunRecord, workspace: Workspace) -> tuple[bytes, bool]:
     """The bytes to store, and whether they hold the whole run."""
     document = dump_record(record, workspace)
     budget = workspace.limits.stored_run_bytes
-    if document["journal"] is None or not _Room(budget).takes(document):
-        document = _reduced(document, _Room(budget))
+    whole = _without_repeats(document)
+    document = whole if whole["journal"] and _Room(budget).takes(whole) else _reduced(document, _Room(budget))
     data = {"version": VERSION, "run": to_json(document, workspace.masker)}
-    return json.dumps(data, separators=(",", ":"), check_circular=False).encode("ascii"), "missing" not in document
+    return json.dumps(data, separators=(",", ":"), check_circular=False).encode("ascii"), document is whole
 
 
 def load_stored(run_id: str, content: bytes, workspace: Workspace) -> RunRecord:
     try:
         data = json.loads(content)
         if data["version"] <= VERSION:
-            return load_record(from_json(data["run"], workspace.masker))
+            return load_record(_with_repeats(from_json(data["run"], workspace.masker)))
         reason = "a newer minigraph-mcp stored it"
     except MALFORMED:
         reason = "it is damaged"
@@ -51,6 +51,18 @@ class _Room:
         return True
 
 
+def _without_repeats(document: Fields) -> Fields:
+    """The input and the nodes' properties, which are most of many states, are written once."""
+    first, last = document["launch"]["state"], document["state"]
+    unchanged = dict.fromkeys(key for key, value in last.items() if key in first and first[key] is value)
+    return document | {"state": last | unchanged, "unchanged": list(unchanged)}
+
+
+def _with_repeats(document: Fields) -> Fields:
+    unchanged = {key: document["launch"]["state"][key] for key in document.get("unchanged", ())}
+    return document | {"state": document["state"] | unchanged}
+
+
 def _reduced(document: Fields, room: _Room) -> Fields:
     """Keeps what fits, the most useful first."""
     kept: Fields = dict.fromkeys(document) | {"summary": document["summary"], "limits": document["limits"]}
@@ -67,6 +79,7 @@ def _reduced(document: Fields, room: _Room) -> Fields:
     fitting |= {key for key in state if key not in ("output", "model") and room.takes(state[key])}
     kept["state"] = {key: value for key, value in state.items() if key in fitting}
     keep("outcome")
-    keep("launch", "library", "journal")  # a replay needs all three
+    if len(fitting) == len(state):
+        keep("launch", "library", "journal")  # a replay needs all three
     missing = [name for name, part in kept.items() if part is None]
     return kept | {"missing": missing + [f"state.{key}" for key in state if key not in fitting]}
