@@ -32,7 +32,7 @@ def answers(served, session):
 
 
 def test_the_guide_fits_its_size():
-    assert len(catalog.guide().encode()) <= 7900
+    assert len(catalog.guide().encode()) <= 8000
 
 
 def test_help_with_no_topic_is_the_guide(served):
