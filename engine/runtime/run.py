@@ -64,6 +64,7 @@ class Run:
         self.scheduler = Scheduler(world)
         self.warnings: dict[tuple[str, Site, str], RunWarning] = {}
         self.abort: Callable[[Problem], None] | None = None  # fails the top-level walk
+        self.gaps_expected = False  # while mapping the answer of a call that failed
         self.nested_calls = 0
         self._calls = 0
         if log is not None:
@@ -151,7 +152,7 @@ class Run:
 
     def missing(self, site: Site, source: str, state: State) -> None:
         key = "no-value", site, source if source in site.line else ""  # a computed path may differ on every pass
-        if key not in self.warnings and len(self.warnings) < _MOST_WARNINGS:
+        if not self.gaps_expected and key not in self.warnings and len(self.warnings) < _MOST_WARNINGS:
             reason, near = explain_absence(state.root, source)
             fix = f"Did you mean {near[0]}?" if near else "If it is optional, read it with f:defaultValue."
             self.warnings[key] = RunWarning("no-value", *site, f"{clip(source, 200)} had no value: {reason}", fix)

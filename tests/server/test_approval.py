@@ -1,4 +1,4 @@
-"""No route to a run gets round `[network] writes`. No test here approves an HTTP write: the one real write is a task."""
+"""No route to a run gets round `[network] writes`. No HTTP write is approved here: the one real write is a task."""
 
 import pytest
 from mcp_types import ElicitResult

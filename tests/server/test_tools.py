@@ -110,6 +110,7 @@ def test_a_failed_call_gives_the_request_and_the_answer(tools, stub):
     run = tools.run(fetcher(f"{stub.url}/status/503"))
     assert (run["request"]["method"], run["request"]["url"]) == ("GET", f"{stub.url}/status/503")
     assert (run["answer"]["status"], run["answer"]["body"]["detail"]) == (503, "as asked")
+    assert run["warnings"] == []
 
 
 def test_a_stall_names_where_each_branch_stopped(tools):

@@ -51,6 +51,15 @@ async def apply_lines(walk: Walk, lines: list[Line], *arguments: object) -> None
             await walk.breathe()
 
 
+async def apply_outputs(walk: Walk, lines: list[Line], after_failure: bool) -> None:
+    """After a failed call its sources have no value, which is no news to report."""
+    walk.run.gaps_expected = after_failure
+    try:
+        await apply_lines(walk, lines)
+    finally:
+        walk.run.gaps_expected = False
+
+
 class Caller:
     """The part of a calling node that does not depend on what it calls."""
 
@@ -147,7 +156,7 @@ class Caller:
                 await walk.breathe()
         verdict = self.settle(walk, failure) if failure else None
         if failure is None or self.items:
-            await apply_lines(walk, self.outputs)
+            await apply_outputs(walk, self.outputs, failure is not None)
         return verdict or self.settle(walk, None)
 
 

@@ -13,7 +13,7 @@ from engine.runtime.http import build_request
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call
 from engine.runtime.program import Skill
-from engine.runtime.skills.calling import Budget, Caller, Planned, apply_lines
+from engine.runtime.skills.calling import Budget, Caller, Planned, apply_lines, apply_outputs
 from engine.runtime.walk import Walk
 from engine.values import equal
 
@@ -45,7 +45,7 @@ class _Fetcher(Caller):
             requests = await self.requests(walk) if each_item is None else each_item
             failure = await self._fetch(walk, dictionary, requests) or failure
         verdict = self.settle(walk, failure) if failure else None
-        await apply_lines(walk, self.outputs)
+        await apply_outputs(walk, self.outputs, failure is not None)
         self.forget(walk, "response")
         return verdict or self.settle(walk, None)
 
@@ -100,7 +100,7 @@ class _Fetcher(Caller):
             self.forget(walk, "response")
         else:
             self.note(walk, answer.body, "response")
-        await apply_lines(walk, dictionary.outputs)
+        await apply_outputs(walk, dictionary.outputs, answer.failed)
 
     def _reused(self, walk: Walk, provider: Provider, picked: Parameters) -> Answer | None:
         entries = walk.state.read(path_of("cache", provider.alias))
