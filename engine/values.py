@@ -8,6 +8,7 @@ import json
 import math
 import re
 import struct
+from itertools import chain, repeat
 from typing import Any, TypeAlias
 
 from engine.limits import Limits
@@ -20,6 +21,7 @@ ITEM_BYTES = 32  # roughly what one list item or map entry costs in memory
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_FEW = 16
 _READY = frozenset({str, bool, float, bytes})
 
 
@@ -72,13 +74,32 @@ def admit(value: Any, limits: Limits, depth: int = 0) -> Value:
     if kind is list:
         if depth >= limits.nesting:
             raise limits.exceeded("nesting", "A value is nested too deeply")
-        kinds = set(map(type, value))
-        if kinds <= _READY or (kinds == {int} and min(value) >= SMALLEST_WHOLE and max(value) <= LARGEST_WHOLE):
+        if _are_ready(value):
             return value
-        return [admit(item, limits, depth + 1) for item in value]
+        rows = _admit_table(value) if len(value) > _FEW and depth + 1 < limits.nesting else None
+        return rows or [admit(item, limits, depth + 1) for item in value]
     if kind is int and not SMALLEST_WHOLE <= value <= LARGEST_WHOLE:
         return float(value) if value.bit_length() < 1024 else math.inf if value > 0 else -math.inf
     return value
+
+
+def _are_ready(items: list[Any]) -> bool:
+    """Whether all are scalars that need no change."""
+    kinds = set(map(type, items))
+    if int not in kinds or not kinds - {int} <= _READY:
+        return kinds <= _READY
+    wholes = items if len(kinds) == 1 else [item for item in items if type(item) is int]
+    return bool(min(wholes) >= SMALLEST_WHOLE and max(wholes) <= LARGEST_WHOLE)
+
+
+def _admit_table(rows: list[Any]) -> list[Value] | None:
+    """Most large bodies are flat rows with the same keys. Those are checked by column, and their keys sorted once."""
+    if set(map(type, rows)) != {dict} or len(set(map(len, rows))) != 1:
+        return None
+    in_order = dict.fromkeys(sorted(rows[0]))
+    if not all(_are_ready(list(map(dict.get, rows, repeat(key)))) for key in in_order):
+        return None
+    return list(map(in_order.__or__, rows))
 
 
 def without_nulls(value: Value) -> Value:
@@ -103,29 +124,37 @@ def publish(value: Value) -> Any:
 
 def weigh(value: Value, limits: Limits, depth: int = 0) -> int:
     """The bytes a value would take with nothing shared. Refuses one that is too large or, placed at `depth`, too deep."""
-    weight = ITEM_BYTES
-    level = [value]
-    most_items = limits.state_bytes // ITEM_BYTES
+    weight, level = ITEM_BYTES, [value]
     while level:
         if depth > limits.nesting:
             raise limits.exceeded("nesting", "A value is nested too deeply")
-        below: list[Value] = []
-        for item in level:
-            kind = type(item)
-            if kind is str or kind is bytes:
-                weight += len(item)
-            elif kind is dict or kind is list:
-                if kind is dict:
-                    weight += len("".join(item))
-                below.extend(item.values() if kind is dict else item)
-                if len(below) > most_items or weight > limits.state_bytes:
-                    break
-        weight += ITEM_BYTES * len(below)
+        maps, lists, text_length = _sorted_out(level)
+        if maps or lists:
+            weight += ITEM_BYTES * (sum(map(len, maps)) + sum(map(len, lists)))
+        weight += text_length
+        if weight <= limits.state_bytes and maps:  # only now is it known that there are not too many keys to visit
+            weight += sum(map(len, chain.from_iterable(maps)))
         if weight > limits.state_bytes:
             raise limits.exceeded("state_bytes", "The data has grown too large")
-        level = below
+        level = [*chain.from_iterable(map(dict.values, maps)), *chain.from_iterable(lists)] if maps or lists else []
         depth += 1
     return weight
+
+
+def _sorted_out(items: list[Value]) -> tuple[list[Value], list[Value], int]:
+    """The maps and the lists among the items, and the length of their texts."""
+    maps, lists, text_length = [], [], 0
+    for item in items:
+        kind = type(item)
+        if kind is str:
+            text_length += len(item)
+        elif kind is dict:
+            maps.append(item)
+        elif kind is list:
+            lists.append(item)
+        elif kind is bytes:
+            text_length += len(item)
+    return maps, lists, text_length
 
 
 def parse_json(text: str, limits: Limits) -> Any:

@@ -1,17 +1,16 @@
 """`minigraph-mcp`: the stdio server."""
 
 import asyncio
+import gc
 import os
 import sys
 from pathlib import Path
-from typing import Any
 
 import click
 
 from engine.errors import Problem
 from engine.workspace.location import find_workspace
 from mcp_server import VERSION
-from mcp_server.stdio import Wire
 from mcp_server.web.access import DEFAULT_PORT
 
 
@@ -36,22 +35,30 @@ def main(workspace: str | None, playground: int | None, only_published: bool, ve
         root = find_workspace(workspace)
     except Problem as problem:
         raise click.UsageError(str(problem)) from None
-    asyncio.run(_serve(root, Wire(), playground, only_published=only_published, verbose=verbose))
+    asyncio.run(_serve(root, playground, only_published=only_published, verbose=verbose))
 
 
-async def _serve(root: Path, wire: Any, playground_port: int | None, **options: bool) -> None:
-    from mcp.server.stdio import stdio_server
-
+async def _serve(root: Path, playground_port: int | None, **options: bool) -> None:
+    gc.disable()  # importing makes much that lives for good, and no garbage
     from engine.session.workbench import Workbench
     from mcp_server.server import MiniGraphServer
+    from mcp_server.stdio import Wire
 
     server = MiniGraphServer(Workbench(root), **options)
+    wire = Wire(lambda: server.workbench.workspace.limits)
+    _start_collecting()
     if playground_port is not None:
         from mcp_server.web.beside import open_playground
 
         _playground = open_playground(server, playground_port, wire.has_replied)  # held, or it may be collected
-    async with stdio_server(wire, wire) as (incoming, outgoing):
-        await server.sdk.run(incoming, outgoing, server.sdk.create_initialization_options())
+    await server.sdk.run(wire, wire, server.sdk.create_initialization_options())
     server.workbench.workspace.database.close()
     sys.stdout.flush()
     os._exit(0)  # a task's threads must not keep the server alive after its client has left
+
+
+def _start_collecting() -> None:
+    """A large body is tens of thousands of new containers, and by default every 700 would start a collection."""
+    gc.freeze()
+    gc.set_threshold(50_000)
+    gc.enable()

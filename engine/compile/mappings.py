@@ -43,7 +43,26 @@ def compile_assignment(mapping: Mapping, site: Site) -> Action:
         else:
             clear(state)
 
-    return assign
+    path = parse_path(mapping.target)
+    if path is None or (slot := _map_slot(path)) is None:
+        return assign
+    text, parent_text, key = slot
+
+    def assign_small(state: State) -> None:
+        # The shortcut of `compile_writer`, in line: most mappings take it, and a call is a third of their cost.
+        value = read(state)
+        kind = type(value)
+        if kind in _NUMBERS or (kind is str and len(value) <= SHORT_TEXT):
+            parent = state.open_maps.get(parent_text)
+            if parent is not None and text not in state.open:
+                parent[key] = value
+                return
+        if value is None:
+            clear(state)
+        else:
+            state.write(path, value, site)
+
+    return assign if matched_null else assign_small
 
 
 def compile_target(target: str, site: Site) -> Writer:
@@ -64,10 +83,10 @@ def compile_clear(target: str, site: Site) -> Action:
 
 
 def compile_writer(path: Path, site: Site) -> Writer:
-    text, key = path.text, path.steps[-1]
-    if type(key) is not str or None in path.steps:
+    slot = _map_slot(path)
+    if slot is None:
         return lambda state, value: state.write(path, value, site)
-    parent_text = text[: -len(key) - 1]
+    text, parent_text, key = slot
 
     def write(state: State, value: Value) -> None:
         # A small value going into an open map needs no weighing and no copying.
@@ -80,6 +99,12 @@ def compile_writer(path: Path, site: Site) -> Writer:
         state.write(path, value, site)
 
     return write
+
+
+def _map_slot(path: Path) -> tuple[str, str, str] | None:
+    """The path, its parent and its key, if it always names the same entry of a map."""
+    key = path.steps[-1]
+    return (path.text, path.text[: -len(key) - 1], key) if type(key) is str and None not in path.steps else None
 
 
 def _null_match(source: Query) -> Callable[[State], bool]:

@@ -112,3 +112,12 @@ def test_verbose_logs_each_call_to_stderr(tmp_path):
     with ServerProcess(tmp_path, "--verbose") as server:
         server.tool("help", topic="no-such-topic")
         assert "code=unknown-topic" in server.stderr()
+
+
+def test_a_request_that_is_too_large_or_unreadable_is_refused_and_the_next_is_served(tmp_path):
+    write_workspace(tmp_path, "[limits]\nrequest_bytes = 100000")
+    with ServerProcess(tmp_path) as server:
+        with pytest.raises(RuntimeError, match="request_bytes"):
+            server.tool("call_graph", graph_id="starter", body={"id": 5, "name": "x" * 300_000})
+        server.process.stdin.write(b"not JSON\n\n[]\n")
+        assert server.ok("call_graph", graph_id="example-echo", body={"a": "\ud800"})["body"] == {"a": "\ufffd"}

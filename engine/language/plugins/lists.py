@@ -45,7 +45,13 @@ def remove_keys(state: State, source: Value = None, *keys: Value) -> Value:
     unwanted = set(convert_within_limit(state, "removeKey", text_form, keys))
     if type(source) is dict:
         return _without(source, unwanted)
-    return [_without(item, unwanted) if type(item) is dict else item for item in source]
+    if len(unwanted) > 1:
+        return [_without(item, unwanted) if type(item) is dict else item for item in source]
+    key, rows = unwanted.pop(), [item.copy() if type(item) is dict else item for item in source]
+    for row in rows:
+        if type(row) is dict and key in row:
+            del row[key]
+    return rows
 
 
 def rows_from_columns(state: State, source: Value = None, *more: Value) -> list[Map]:
