@@ -49,10 +49,8 @@ class Mock:
         headers = {name.lower(): text for name, text in self.headers.items()}
         return Answer(self.status, _as_received(self.body, headers, call.http, limits), headers)
 
-    def accepts(self, call: Call) -> bool:
-        if not self.when:
-            return True
-        request = request_parts(call)
+    def accepts(self, request: dict[str, Any]) -> bool:
+        """Whether `when` fits these `request_parts`."""
         passed = [request[part] for part in ("parameters", "body") if type(request.get(part)) is dict]
         if not self.when.keys() <= _REQUEST_PARTS:  # bare fields: what the node passed
             return any(matches(self.when, fields) for fields in passed)
@@ -71,14 +69,20 @@ class Mocks:
     def __init__(self, mocks: Sequence[Mock] = ()) -> None:
         self.all = mocks
         self.uses: Counter[Mock] = Counter()
+        self._unspent: dict[str, list[Mock]] = {}
+        for mock in mocks:
+            self._unspent.setdefault(mock.target.lower(), []).append(mock)
 
     def covers(self, target: str) -> bool:
-        return any(mock.names(target) for mock in self.all)
+        return target.lower() in self._unspent
 
     def take(self, call: Call) -> Mock | None:
-        for mock in self.all:
-            if mock.names(call.target) and (mock.times is None or self.uses[mock] < mock.times) and mock.accepts(call):
+        unspent, request = self._unspent.get(call.target.lower(), []), None
+        for index, mock in enumerate(unspent):
+            if not mock.when or mock.accepts(request := request or request_parts(call)):
                 self.uses[mock] += 1
+                if self.uses[mock] == mock.times:
+                    del unspent[index]
                 return mock
         return None
 

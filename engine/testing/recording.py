@@ -27,6 +27,7 @@ from engine.testing.verdicts import answer_of
 from engine.values import publish
 from engine.workspace.workspace import Workspace
 
+_FEW_REQUESTS = 20  # with more, every mock has `times`: once spent, it is no longer compared with each later call
 _DAY_S = 86_400
 # Seconds added to the clock, and the random number: between them, they change every field of a date and every toss.
 _WORLDS = ((400 * _DAY_S + 47_111.111, 0.0), (-3_850 * _DAY_S - 29_222.777, 0.999_999), (4 * _DAY_S, 0.5))
@@ -75,8 +76,11 @@ class _Playback(Mocks):
         for exchange in exchanges:
             self._queues[exchange.call.target, exchange.call.node].append(exchange)
 
+    def covers(self, target: str) -> bool:
+        return super().covers(target) or any(target == called for called, _ in self._queues)
+
     def take(self, call: Call) -> Mock | None:
-        queue = self._queues[call.target, call.node]
+        queue = self._queues.get((call.target, call.node))
         if (mock := super().take(call)) or not queue:
             return mock
         exchange = queue.popleft()
@@ -100,12 +104,14 @@ async def case_of_run(runner: Runner, record: RunRecord) -> Recorded:
     kept = [*(mock for mock in launch.mocks if mock in used), *_mocks_of(exchanges)]
     case = {"name": f"run {record.run_id}", **request}
     if kept:
-        case["mocks"] = [publish(mock.to_json()) | _nulls_kept(mock) for mock in kept]
+        case["mocks"] = list(map(_written, kept))
     return Recorded(case | {"expect": expect}, [each.path for each in differences(answer, expect)])
 
 
-def _nulls_kept(mock: Mock) -> dict[str, Any]:
-    return {"when": mock.when} if mock.when else {}
+def _written(mock: Mock) -> dict[str, Any]:
+    """The request before the answer. A null in `when` means absent, so it stays."""
+    answer: dict[str, Any] = publish(replace(mock, when={}).to_json())
+    return {"target": mock.target} | ({"when": mock.when} if mock.when else {}) | answer
 
 
 def _request_of(record: RunRecord) -> dict[str, Any]:
@@ -131,7 +137,7 @@ def _exchanges(record: RunRecord, workspace: Workspace) -> list[_Exchange]:
     journal, fix = record.journal, "Give the run_id of a run or a call that went through the whole graph."
     if record.launch.kind == "execute":
         raise Problem("bad-argument", f"Run {record.run_id} executed a single node, which a case cannot do", fix)
-    if journal is None or not journal.complete:
+    if journal is None or not journal.complete or "outcome" in record.missing:
         raise workspace.limits.exceeded(
             "stored_run_bytes", f"The answers in run {record.run_id} were too large to keep"
         )
@@ -195,15 +201,17 @@ def _target_mocks(exchanges: list[_Exchange]) -> list[Mock]:
     mocks = []
     for request in sorted(by_request, key=lambda text: (text.count(ANYTHING), -text.count(":"))):  # narrowest first
         streaks = [list(same) for _, same in groupby(by_request[request], lambda mock: _spelling(mock.to_json()))]
-        mocks += [*(replace(streak[0], times=len(streak)) for streak in streaks[:-1]), streaks[-1][0]]
+        mocks += [replace(streak[0], times=len(streak)) for streak in streaks]
+        if len(by_request) <= _FEW_REQUESTS:
+            mocks[-1] = streaks[-1][0]
     return mocks
 
 
 def _steady(expected: Any, other: Any) -> Any:
     """As much of `expected` as holds for `other` too."""
     if type(expected) is dict and type(other) is dict:
-        kept = (key for key, item in expected.items() if item is None or other.get(key) is not None)
-        return {key: _steady(expected[key], other.get(key)) for key in kept if expected[key] is not None}
+        kept = (key for key, item in expected.items() if item is not None and other.get(key) is not None)
+        return {key: _steady(expected[key], other.get(key)) for key in kept}
     if type(expected) is list and type(other) is list and len(expected) == len(other):
         pairs = list(zip(expected, other, strict=True))
         if all((item is None) == (found is None) for item, found in pairs):

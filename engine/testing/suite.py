@@ -48,7 +48,7 @@ class Results:
         warnings = [
             each.to_json() | {"message": f"In '{clip(verdict.case.name)}', {clip(each.message, 600)}"}
             for verdict in passes
-            for each in verdict.warnings
+            for each in verdict.notable_warnings()
         ]
         return {
             "passed": len(passes),
@@ -105,8 +105,9 @@ class Suite:
         return Results(verdicts, find_gaps(self.subject.compiled, reached))
 
     def keep_runs(self, verdicts: Sequence[Verdict], session: str) -> None:
-        """For `inspect`. Failures go in last, so that they are the last to be pushed out."""
-        records = [record for verdict in sorted(verdicts, key=lambda each: not each.passed) for record in verdict.runs]
+        """For `inspect`. The first failure goes in last, so that it is the last to be pushed out."""
+        in_order = sorted(verdicts, key=lambda verdict: verdict.passed)[::-1]
+        records = [record for verdict in in_order for record in verdict.runs]
         for record in records[-self._workspace.limits.stored_runs :]:
             self._runner.history.add(record, session)
 

@@ -33,6 +33,12 @@ class Verdict:
     def passed(self) -> bool:
         return not self.differences and self.problem is None
 
+    def notable_warnings(self) -> list[RunWarning]:
+        """In a case that passed by way of a failed call, values that the call did not give are no news."""
+        failed_call = any(run.outcome.failure or (run.log and run.log.coverage.exceptions) for run in self.runs)
+        foreseen = ("no-value",) if self.passed and failed_call else ()
+        return [each for each in dict.fromkeys(self.warnings) if each.code not in foreseen]
+
     def to_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {"name": self.case.name}
         if self.runs and len(self.case.steps) > 1:
@@ -46,7 +52,7 @@ class Verdict:
         if self.problem is not None:
             fields |= self.problem.to_json()
         if self.warnings:
-            fields["warnings"] = [warning.to_json() for warning in self.warnings]
+            fields["warnings"] = [warning.to_json() for warning in self.notable_warnings()]
         return fields | ({"run_id": self.runs[-1].run_id} if self.runs else {})
 
     def reasons(self) -> list[str]:

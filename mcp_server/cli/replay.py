@@ -14,10 +14,10 @@ from engine.replay.replayer import Replay, replay_capture, replay_edited
 from engine.runtime.program import Program
 from engine.session.workbench import Workbench
 from engine.values import publish
+from engine.workspace.graphs import undeployed_program
 from engine.workspace.workspace import Workspace
 from mcp_server.cli import common
 from mcp_server.cli.common import CALL_AT_FAULT, GOOD, GRAPH_AT_FAULT, Report
-from mcp_server.cli.run import undeployed
 
 _ORIGINS = {CAPTURE: "the copy in the capture", WORKSPACE: "the workspace"}
 
@@ -73,7 +73,7 @@ def _current_program(
             return copy, CAPTURE
         named = str(path.resolve())
     _, written = common.load_graph(named, workspace)
-    program = undeployed(copy.graph_id, written, library.setting, copy.limits)
+    program = undeployed_program(copy.graph_id, written, copy.limits, library.setting)
     return program, named if common.is_file_name(named) else WORKSPACE
 
 

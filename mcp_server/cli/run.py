@@ -9,17 +9,12 @@ import click
 
 from engine.adapters.atomic import write_atomically
 from engine.errors import Problem
-from engine.graph.gate import run_problems
-from engine.graph.model import Graph
-from engine.graph.resolve import resolve_graph, rewrite_suffixes
-from engine.language.settings import Lookup
-from engine.limits import Limits
 from engine.runs.approval import decide
 from engine.runs.record import RunRecord
 from engine.runtime.mocks import parse_mocks, require_targets
-from engine.runtime.program import Program, require_ends
 from engine.runtime.trace import TRACE_VERSION, TraceLog
 from engine.session.workbench import Workbench
+from engine.workspace.graphs import undeployed_program
 from engine.workspace.workspace import Workspace
 from mcp_server.cli import common
 from mcp_server.cli.common import CALL_AT_FAULT, GOOD, GRAPH_AT_FAULT, Report
@@ -61,7 +56,7 @@ def command(
         named = common.pairs_argument("--header", headers), common.pairs_argument("--query", queries)
         if common.is_file_name(graph):
             graph_id, written = common.load_graph(graph, space)
-            program = undeployed(graph_id, written, space.ports.setting, space.limits)
+            program = undeployed_program(graph_id, written, space.limits, space.ports.setting)
             decision = await decide(space, written, common.terminal_consent(confirm_writes), "This run", canned)
         else:
             program, decision = space.program(graph), None
@@ -121,12 +116,3 @@ def _relative(name: str, folder: Path) -> str:
 
 def _printed(body: Any) -> str:
     return body if isinstance(body, str) else json.dumps(body, indent=2, ensure_ascii=False)
-
-
-def undeployed(graph_id: str, graph: Graph, setting: Lookup, limits: Limits) -> Program:
-    """A file runs under a dry run's rules: it needs no purpose."""
-    resolved = rewrite_suffixes(resolve_graph(graph, setting))
-    require_ends(resolved)
-    if problems := run_problems(resolved):
-        raise problems[0]
-    return Program(graph_id, resolved, limits)

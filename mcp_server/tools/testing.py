@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 from pydantic import Field
 
 from engine.errors import Problem
+from engine.limits import Limits
 from engine.runtime.run import RunWarning
 from engine.session.session import Session
 from engine.workspace.graphs import file_name_of
-from mcp_server.tools.arguments import ConfirmWrites, InSession, Object
+from mcp_server.tools.arguments import ConfirmWrites, InSession, Object, decoded
 from mcp_server.tools.results import Result
 from mcp_server.tools.tool import RUNS, ToolCall, tool
 
@@ -42,7 +43,7 @@ async def test_graph(call: ToolCall, arguments: CaseArguments) -> Result:
     from engine.testing.suite import Suite
 
     workspace, session = call.workspace, call.workbench.session(arguments.session)
-    entries = arguments.cases or []
+    entries = [_with_body_decoded(entry, workspace.limits) for entry in arguments.cases or ()]
     made: dict[str, Any] = {}
     subject = _subject(session, arguments.graph_id or _called_graph(session, arguments.from_run))
     if arguments.from_run:
@@ -65,6 +66,16 @@ async def test_graph(call: ToolCall, arguments: CaseArguments) -> Result:
     data |= results.to_json() | made
     data["warnings"][:0] = _untested_draft(session, subject)
     return Result(data, "Give fewer cases at once; inspect with a run_id shows one run")
+
+
+def _with_body_decoded(case: Object, limits: Limits) -> Object:
+    """As for any tool's `body`, a string that holds an object or an array stands for it."""
+
+    def mend(step: Any) -> Any:
+        return step | {"body": decoded(step["body"], {}, limits)} if type(step) is dict and "body" in step else step
+
+    steps = {"steps": list(map(mend, case["steps"]))} if type(case.get("steps")) is list else {}
+    return dict(mend(case), **steps)
 
 
 def _subject(session: Session, graph_id: str | None) -> Subject:
@@ -125,11 +136,13 @@ def _require_id(subject: Subject, arguments: CaseArguments) -> None:
 def _untested_draft(session: Session, subject: Subject) -> list[dict[str, str]]:
     """An author who has edited the draft may believe that it was what ran."""
     from engine.graph.file_format import write_graph
+    from engine.publishing.marks import with_mark
 
     draft = session.graph
-    if not draft.nodes or draft is subject.graph or draft.root_text("name") not in (subject.graph_id, ""):
+    names = (subject.graph_id,) if subject.shipped else (subject.graph_id, "")
+    if "root" not in draft.nodes or draft is subject.graph or draft.root_text("name") not in names:
         return []
-    if write_graph(draft) == write_graph(subject.graph):
+    if write_graph(with_mark(draft, None)) == write_graph(with_mark(subject.graph, None)):
         return []
     message = f"This tested {subject.label}, and the draft of session {session.name} differs from it"
     fix = (

@@ -12,7 +12,7 @@ from engine.replay.capture import read_capture, write_capture
 from engine.replay.replayer import replay_capture, replay_edited, replay_recorded
 from engine.runtime.trace import TraceLog
 from engine.session.workbench import Workbench
-from mcp_server.cli.run import undeployed
+from engine.workspace.graphs import undeployed_program
 from tests.support.graphs import built
 from tests.support.replays import Desk, http, links, mapper, node
 from tests.support.stub import running_stub
@@ -92,7 +92,7 @@ def runs(tmp_path_factory):
         space, runner = workbench.workspace, workbench.runner
 
         async def run(seed):
-            program = undeployed("made", built(Generator(seed, url).script()), space.ports.setting, space.limits)
+            program = undeployed_program("made", built(Generator(seed, url).script()), space.limits, space.ports.setting)
             execution = runner.prepare(runner.deployed_launch(program, {"naps": [9, 1, 5, 0]}), log=TraceLog(2000))
             record = await execution.finish()
             await execution.drain()
