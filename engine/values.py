@@ -123,7 +123,7 @@ def publish(value: Value) -> Any:
 
 
 def weigh(value: Value, limits: Limits, depth: int = 0) -> int:
-    """The bytes a value would take with nothing shared. Refuses one that is too large or, placed at `depth`, too deep."""
+    """The bytes a value would take with nothing shared. Refuses one that is too large or, at `depth`, too deep."""
     weight, level = ITEM_BYTES, [value]
     while level:
         if depth > limits.nesting:

@@ -30,13 +30,23 @@ def finish(result: Result, masker: Masker, budget: int) -> tuple[dict[str, Any],
     if (clean := scrub(encoded)) != encoded:  # one lone surrogate would end the SDK's writer
         data = json.loads(clean)
     if (size := size_of(clean)) > budget:
-        data, cut = cut_to_fit(data, budget - _NOTE_BYTES)
-        note = {"cut": cut, "bytes": size, "limit": "[limits] result_bytes", "rest": result.rest}
-        data["truncated"] = note | data.get("truncated", {})
+        data = _cut(data, budget, {"bytes": size, "limit": "[limits] result_bytes", "rest": masker.text(result.rest)})
     if result.text_field is None:
         return data, as_text(data)
     extras = {key: data[key] for key in ("truncated", "config_problems") if key in data}
     return data, "\n".join(filter(None, [data[result.text_field], as_text(extras)]))
+
+
+def _cut(data: dict[str, Any], budget: int, note: dict[str, Any]) -> dict[str, Any]:
+    """The note names what was cut, so its own size is known only afterwards."""
+    room = budget - _NOTE_BYTES
+    while True:
+        fitted, paths = cut_to_fit(data, room)
+        fitted["truncated"] = {"cut": paths, **note, **data.get("truncated", {})}
+        excess = size_of(compact(fitted)) - budget
+        if excess <= 0 or room <= 0:
+            return fitted
+        room -= max(excess, budget // 10)
 
 
 def as_text(data: dict[str, Any], indent: str = "") -> str:
