@@ -50,7 +50,7 @@ async def _serve(root: Path, playground_port: int | None, **options: bool) -> No
     if playground_port is not None:
         from mcp_server.web.beside import open_playground
 
-        _playground = open_playground(server, playground_port, wire.has_replied)  # held, or it may be collected
+        _playground = open_playground(server, playground_port)  # held, or it may be collected
     await server.sdk.run(wire, wire, server.sdk.create_initialization_options())
     server.workbench.workspace.database.close()
     sys.stdout.flush()

@@ -37,7 +37,6 @@ class Wire:
         self._input = os.fdopen(os.dup(0), "rb", _CHUNK, closefd=False)
         self._output = os.fdopen(os.dup(1), "wb", closefd=False)
         self._lines: asyncio.Queue[tuple[bytes, bool] | None] = asyncio.Queue()  # each with whether it is whole
-        self.has_replied = asyncio.Event()
         with open(os.devnull, "rb") as nothing:  # noqa: PTH123
             os.dup2(nothing.fileno(), 0)
         os.dup2(2, 1)
@@ -89,7 +88,6 @@ class Wire:
         try:
             self._output.write(message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
             self._output.flush()
-            self.has_replied.set()
         except OSError:  # the client has gone
             self._lines.put_nowait(None)
 

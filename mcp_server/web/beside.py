@@ -1,9 +1,10 @@
 """The Playground beside the stdio server, which it must neither slow down nor stop."""
 
 import asyncio
+import selectors
 import socket
 import sys
-from contextlib import suppress
+import threading
 
 from engine.errors import Problem
 from mcp_server.logs import logger
@@ -11,11 +12,9 @@ from mcp_server.server import MiniGraphServer
 from mcp_server.web.access import LOOPBACK
 from mcp_server.web.listening import listen, url_of
 
-_PATIENCE_S = 0.5  # for a first request; a person who started the server by hand never sends one
 
-
-def open_playground(server: MiniGraphServer, port: int, has_replied: asyncio.Event) -> asyncio.Task[None] | None:
-    """Takes the port now, so that replies can give the address. Browsers wait there until the task serves them."""
+def open_playground(server: MiniGraphServer, port: int) -> asyncio.Task[None] | None:
+    """Takes the port now, so that replies can give the address. The rest is loaded when someone first connects."""
     try:
         listener = _listen_somewhere(port)
     except Problem as problem:
@@ -23,7 +22,7 @@ def open_playground(server: MiniGraphServer, port: int, has_replied: asyncio.Eve
         return None
     server.playground_url = url_of(listener)
     print(f"The Playground is at {server.playground_url}", file=sys.stderr)
-    return asyncio.create_task(_serve(server, listener, has_replied))
+    return asyncio.create_task(_serve(server, listener))
 
 
 def _listen_somewhere(port: int) -> socket.socket:
@@ -34,9 +33,8 @@ def _listen_somewhere(port: int) -> socket.socket:
         return listen(LOOPBACK, 0)
 
 
-async def _serve(server: MiniGraphServer, listener: socket.socket, has_replied: asyncio.Event) -> None:
-    with suppress(TimeoutError):
-        await asyncio.wait_for(has_replied.wait(), _PATIENCE_S)
+async def _serve(server: MiniGraphServer, listener: socket.socket) -> None:
+    await _first_visitor(listener)
     try:
         from mcp_server.web.hosting import WebServer
 
@@ -45,3 +43,17 @@ async def _serve(server: MiniGraphServer, listener: socket.socket, has_replied: 
         server.playground_url = None
         listener.close()
         logger(server.workbench.workspace.masker.text).exception("The Playground stopped")
+
+
+async def _first_visitor(listener: socket.socket) -> None:
+    """In a thread, because the event loop on Windows cannot watch a socket without accepting from it."""
+    loop, has_come = asyncio.get_running_loop(), asyncio.Event()
+
+    def watch() -> None:
+        with selectors.DefaultSelector() as selector:
+            selector.register(listener, selectors.EVENT_READ)
+            selector.select()
+        loop.call_soon_threadsafe(has_come.set)
+
+    threading.Thread(target=watch, name="playground", daemon=True).start()
+    await has_come.wait()

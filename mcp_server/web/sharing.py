@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import secrets
 from dataclasses import dataclass
+from functools import partial
 
 from engine.errors import Problem, clip
 from engine.graph.model import Graph
@@ -120,7 +121,7 @@ class SocketSession(Session):
     def _begin(self, command: str) -> Reply:
         if not _is_about_session(command):
             return super()._begin(command)
-        reply = Reply(self.name, command, lambda event: _tell(self, event.data))
+        reply = Reply(self.name, command, partial(_emit_unshared, self))
         reply.say(f"> {command}")
         return reply
 
@@ -201,11 +202,16 @@ def _is_about_session(text: str) -> bool:
 
 
 def _tell(session: Session, message: str) -> None:
-    """A line for this session's own watchers, and not for its subscribers."""
-    event = SessionEvent("message", session.workspace.masker.text(message))
+    _emit_unshared(session, SessionEvent("message", message))
+
+
+def _emit_unshared(session: Session, event: SessionEvent) -> None:
+    """For this session's own watchers, and not for its subscribers."""
+    session.transcript.note(event)
+    masked = event._replace(data=session.workspace.masker.mask(event.data))
     for listener in list(session.listeners):
         if not isinstance(listener, _Relay):
-            listener(event)
+            listener(masked)
 
 
 def _take_draft(session: Session, graph: Graph, origin: str) -> None:
