@@ -51,9 +51,10 @@ class BuildArguments(Editing):
 
 @tool(BuildArguments, RUNS)
 async def build(call: ToolCall, arguments: BuildArguments) -> Result:
-    """Build a whole graph as the session's draft, check it, and run it on sample bodies, in one call. All or nothing,
-    and one undo step. Gives each mistake with its fix, and each run's output. Read help first. Every tool that takes
-    `session` works on that named draft (default "default"); edits refuse a stale `if_revision`."""
+    """Build a whole graph as the session's draft, check it, and run it on sample bodies, in one call. A refused
+    script changes nothing; a failed run makes ok false but keeps the draft. Gives each mistake with its fix, and each
+    run's output. Read help first. Every tool that takes `session` works on that named draft (default "default");
+    edits refuse a stale `if_revision`."""
     if (arguments.script is None) == (arguments.graph is None):
         raise Problem("bad-argument", "build needs either script or graph, and not both", "help shows a script.")
     source = graph_from_json(arguments.graph, call.workspace.limits) if arguments.script is None else arguments.script
