@@ -14,6 +14,7 @@ from engine.errors import Problem, clip
 from engine.graph.file_format import write_graph
 from engine.help import help_text
 from engine.session.workbench import Workbench
+from mcp_server import picture_app
 
 _JSON, _MARKDOWN = "application/json", "text/markdown"
 _MOST_COMPLETIONS = 100
@@ -45,6 +46,7 @@ _FIXED = {
         for name in ("commands", "skills", "plugins", "checks")
     },
     "minigraph://llms.txt": _Fixed("The language and an index of the reference", _MARKDOWN, catalog.llms_txt),
+    picture_app.URI: _Fixed("The App that shows a graph's picture", picture_app.MIME_TYPE, picture_app.document),
 }
 
 

@@ -11,7 +11,7 @@ from mcp.server.models import InitializationOptions
 from engine.errors import Problem, clip
 from engine.session.workbench import Workbench
 from engine.suggest import did_you_mean
-from mcp_server import NAME, VERSION
+from mcp_server import NAME, VERSION, picture_app
 from mcp_server.asking import AnswerNeeded, asker
 from mcp_server.list_changes import ListChanges
 from mcp_server.logs import logger
@@ -72,6 +72,8 @@ class MiniGraphServer:
             on_subscriptions_listen=self._changes.listen,
             **({} if only_published else for_authors),
         )
+        if not only_published:
+            self.sdk.extensions[picture_app.EXTENSION] = {}
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         self._changes.follow(context)
@@ -95,7 +97,10 @@ class MiniGraphServer:
             result = await self._tool(params.name).call(call, params.arguments or {})
             if may_change_list:
                 await self._changes.announce()
-            return self._finish(params.name, result)
+            reply = self._finish(params.name, result)
+            if params.name == picture_app.TOOL and params.name in self._built_in:
+                reply.meta = await picture_app.result_meta(context, self.workbench, result.data)
+            return reply
         except AnswerNeeded as question:
             return question.result
         except Problem as problem:

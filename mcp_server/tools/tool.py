@@ -17,6 +17,7 @@ from engine.session.reply import Reply
 from engine.session.requests import Options, Request
 from engine.session.workbench import Workbench
 from engine.workspace.workspace import Workspace
+from mcp_server import picture_app
 from mcp_server.tools.arguments import Arguments, InSession, input_schema, validate
 from mcp_server.tools.results import Result
 
@@ -65,7 +66,10 @@ class Tool(Generic[A]):
 
     def listing(self) -> types.Tool:
         schema = input_schema(self.arguments)
-        return types.Tool(name=self.name, description=self.description, input_schema=schema, annotations=self.hints)
+        meta = picture_app.TOOL_META if self.name == picture_app.TOOL else None
+        return types.Tool(
+            name=self.name, description=self.description, input_schema=schema, annotations=self.hints, _meta=meta
+        )
 
     async def call(self, call: ToolCall, arguments: dict[str, Any]) -> Result:
         return await self.handle(call, validate(self.name, self.arguments, arguments, call.workspace.limits))

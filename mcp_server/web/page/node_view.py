@@ -1,0 +1,79 @@
+"""One node as its panel shows it: the definition to edit, and its part in the last run."""
+
+import hashlib
+import json
+from typing import Any
+
+from engine.graph.file_format import node_to_json
+from engine.graph.model import Graph, Node
+from engine.graph.script_format import Losses, property_lines
+from engine.masking import Masker
+from engine.runs.record import RunRecord
+from engine.runtime.diagnosis import values_named_in
+from engine.runtime.trace import Event
+from mcp_server.web.page.run_view import own_events
+from mcp_server.web.page.shown import shown
+
+_READING = ("for_each", "input", "mapping", "statement", "output")
+_MOST_LINES = 200
+
+
+def node_view(graph: Graph, node: Node, record: RunRecord | None, masker: Masker) -> dict[str, Any]:
+    losses = Losses()
+    lines = sorted(property_lines(node, losses), key=lambda line: not line.startswith("skill="))
+    lost = losses.sentences() + ["The node has several types."] * (len(node.types) > 1)
+    definition = {"types": list(node.types), "properties": masker.mask(node.properties)}
+    return {
+        "key": node.key,
+        "name": node.alias,
+        "skill": node.skill,
+        "version": version_of(node),
+        "json": json.dumps(definition, indent=2, ensure_ascii=False),
+        "script": None if lost else "\n".join([f"with type {node.types[0]}", "with properties", *lines]),
+        "script_loses": lost,
+        "from": sorted(graph.nodes[key].alias for key in graph.predecessors.get(node.key, ())),
+        "to": sorted(graph.nodes[key].alias for key in graph.successors.get(node.key, ())),
+        "run": record and _part_in(record, node.key, masker),
+    }
+
+
+def version_of(node: Node) -> str:
+    """Changes with this node only, so that the agent's edits elsewhere do not get in a person's way."""
+    return hashlib.blake2b(json.dumps(node_to_json(node)).encode(), digest_size=8).hexdigest()
+
+
+def _part_in(record: RunRecord, key: str, masker: Masker) -> dict[str, Any]:
+    node = record.launch.program.graph.find(key)
+    visits = record.path.count(node.alias) if node else 0
+    if node is None or not visits:
+        return {"visits": 0}
+    lines = [line for name in _READING for line in node.lines(name)][:_MOST_LINES]
+    read = {path: value for line in lines for path, value in values_named_in(line, record.state).items()}
+    events = [event for event in own_events(record) if event.get("node") == node.alias]
+    wrote = [(event["path"], event.get("value")) for event in events if event["type"] == "write"]
+    did = [row for event in events if (row := _deed(event))]
+
+    def rows(pairs: Any) -> list[list[str | None]]:
+        return [[label, None if value is None else shown(value, masker)] for label, value in pairs]
+
+    took_ms = sum(event["took_ms"] for event in events if event["type"] == "node.end")
+    return {"visits": visits, "took_ms": took_ms, "read": rows(read.items()), "wrote": rows(wrote), "did": rows(did)}
+
+
+def _deed(event: Event) -> tuple[str, Any] | None:
+    match event["type"]:
+        case "decision":
+            return f"{event['line'].splitlines()[0]} → {event['target']}", event["condition"]
+        case "call.start":
+            return f"Called {event['target']}", event.get("request", {})
+        case "call.end":
+            return f"{'A mock of ' if event.get('mocked') else ''}{event['target']} answered", event.get("answer", {})
+        case "exception":
+            return f"Failed, and went to {event['handler']}", event["status"]
+        case "join.wait" if event.get("waiting_for"):
+            return "Waited for", event["waiting_for"]
+        case "branch.stop":
+            return "The branch stopped", event["reason"]
+        case "loop.summary":
+            return f"More events like those of {event['line']}", event["omitted"]
+    return None

@@ -1,0 +1,27 @@
+"""A draft as the canvas shows it. This is the costly view, so it is made in a thread."""
+
+from typing import Any
+
+from engine.checks import Environment, check_graph
+from engine.masking import Masker
+from engine.pictures.drawing import draw
+from engine.pictures.model import picture_of, twin
+from engine.storage.drafts import Draft
+
+MOST_DRAWN = 3_000  # nodes; a browser labours beyond
+
+
+def scene_of(draft: Draft, environment: Environment, masker: Masker) -> dict[str, Any]:
+    graph = draft.graph
+    picture = picture_of(graph, masker.text)
+    findings = check_graph(twin(graph, "page"), environment) if graph.nodes else []
+    scene = {
+        "type": "scene",
+        "revision": draft.revision,
+        "name": picture.title,
+        "purpose": graph.root_text("purpose"),
+        "nodes": [box._asdict() for box in picture.boxes],
+        "findings": [finding.to_json() for finding in findings],
+        "drawing": draw(picture).to_json() if 0 < len(picture.boxes) <= MOST_DRAWN else None,
+    }
+    return dict(masker.mask(scene))

@@ -1,0 +1,77 @@
+// The help pages, and the tutorials, which can be loaded into the session.
+
+import { byId, el, fill, icon } from "./dom.js";
+import { ask, lookUp } from "./link.js";
+import { renderMarkdown } from "./markdown.js";
+import { emit, on, set, state } from "./state.js";
+import { latest, succeeded, toast } from "./widgets.js";
+
+const REFERENCE = { guide: "Guide", skills: "Skills", commands: "Commands", plugins: "Plugins", checks: "Checks", topics: "All topics" };
+const FIRST_TRIES = ["example-decision", "example-fork-join", "example-retry"];
+
+const dialog = byId("help");
+const page = byId("help-page");
+let catalog = { topics: [], tutorials: [] };
+let topic = "guide";
+
+const load = latest(() => (topic === "keyboard" ? { ok: true } : lookUp("help", { topic })), show);
+
+export function startHelp() {
+  on("catalog", list);
+  byId("open-help").onclick = () => openHelp();
+  byId("all-tutorials").onclick = () => openHelp("starter");
+  byId("help-search").onsubmit = (event) => {
+    event.preventDefault();
+    openHelp(byId("help-topic").value);
+  };
+}
+
+export function openHelp(wanted = topic) {
+  topic = wanted;
+  if (!dialog.open) dialog.showModal();
+  load();
+}
+
+function list(loaded) {
+  catalog = loaded;
+  const link = (name, title) => el("button", { "data-topic": name, onclick: () => openHelp(name) }, title);
+  fill(
+    byId("help-contents"),
+    el("h3", {}, "Reference"),
+    Object.entries({ ...REFERENCE, keyboard: "Keyboard" }).map(([name, title]) => link(name, title)),
+    el("h3", {}, "Tutorials"),
+    catalog.tutorials.map(({ id, title }, index) => link(id, [el("span", {}, `${index + 1}`), title])),
+  );
+  const tries = catalog.tutorials.filter(({ id }) => FIRST_TRIES.includes(id));
+  fill(byId("first-tries"), tries.map((each) => el("button", { onclick: () => loadTutorial(each) }, each.title)));
+}
+
+function show({ ok, markdown, message }) {
+  for (const link of dialog.querySelectorAll("[data-topic]")) link.ariaCurrent = link.dataset.topic === topic ? "page" : null;
+  const hadFocus = page.contains(document.activeElement);
+  if (!ok) fill(page, el("p.problem", {}, message));
+  else if (topic === "keyboard") fill(page, byId("keyboard-help").content.cloneNode(true));
+  else {
+    const tutorial = catalog.tutorials.find(({ id }) => markdown.split("\n", 1)[0].endsWith(`(${id})`));
+    const loader = tutorial && el("button.primary", { onclick: () => loadTutorial(tutorial) }, icon("open"), "Load this graph");
+    fill(page, loader, renderMarkdown(markdown, code));
+  }
+  page.scrollTop = 0;
+  if (hadFocus) page.focus();
+}
+
+function code(text) {
+  const name = text.replace(/^help |\(.*/g, "");
+  const isTopic = name !== topic && catalog.topics.includes(name);
+  return isTopic ? el("button.topic", { onclick: () => openHelp(name) }, text) : el("code", {}, text);
+}
+
+async function loadTutorial({ id, body, cid }) {
+  const replaces = state.scene?.nodes.length > 0;
+  dialog.close();
+  if (!succeeded(await ask("open_graph", { name: id }))) return;
+  set("tab", "run");
+  emit("input", { body, cid });
+  byId("run-submit").focus();
+  if (replaces) toast(`Loaded ${id}. Undo brings the earlier draft back.`);
+}

@@ -1,0 +1,118 @@
+"""Keeping one page up to date with one session, at no cost to whoever works in it."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NoReturn
+
+from engine.errors import Problem
+from engine.graph.model import Graph
+from engine.runtime.trace import Event
+from engine.session.reply import SessionEvent
+from engine.session.session import Session
+from mcp_server.web.page.run_view import finished_view, running_view
+from mcp_server.web.page.scene import scene_of
+from mcp_server.web.page.shown import shown
+
+_GATHER_S = 0.04  # a burst of events becomes one update
+_POLL_S = 0.5  # for edits by other processes
+_REST = 4  # after drawing, wait this many times as long as it took
+_LIVE_EVENTS = 5_000
+_LIGHTING = frozenset({"node.start", "node.end", "exception"})
+
+
+class Watcher:
+    def __init__(self, session: Session, send: Callable[[dict[str, Any]], None], lines_seen: int) -> None:
+        """`send` masks and queues. `lines_seen` counts the console lines that the page has from an earlier socket."""
+        self._session = session
+        self._send = send
+        self._lines_seen = lines_seen
+        self._stirred = asyncio.Event()
+        self._live: deque[Event] = deque(maxlen=_LIVE_EVENTS)
+        self._drawn: tuple[object, ...] = ()  # what the page's scene was made from
+        self._lit: tuple[object, ...] = ()  # and its run
+        self._trouble = ""
+
+    async def watch(self) -> NoReturn:
+        self._session.listeners.append(self._hear)
+        try:
+            while True:
+                await self._update()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(_POLL_S):
+                        await self._stirred.wait()
+                await asyncio.sleep(_GATHER_S)
+                self._stirred.clear()
+        finally:
+            self._session.listeners.remove(self._hear)
+
+    def _hear(self, event: SessionEvent) -> None:
+        """This alone runs inside the agent's calls."""
+        self._stirred.set()
+        if event.kind == "trace" and "graph" not in event.data:
+            if event.data["type"] == "run.start":
+                self._live.clear()
+            elif event.data["type"] in _LIGHTING:
+                self._live.append(event.data)
+
+    async def _update(self) -> None:
+        try:
+            self._session.workspace.refresh()
+            self._send_lines()
+            drawing_s = await self._send_scene()
+            self._send_run()
+        except Problem as problem:  # such as a damaged database
+            if str(problem) != self._trouble:
+                self._trouble = str(problem)
+                self._send({"type": "trouble", "message": self._trouble})
+        else:
+            self._trouble = ""
+            await asyncio.sleep(drawing_s * _REST)
+
+    def _send_lines(self) -> None:
+        transcript, masker = self._session.transcript, self._session.workspace.masker
+        if kept := transcript.since(self._lines_seen):
+            lines = [
+                {"tone": tone, "text": shown(content, masker) if tone == "result" else content, "mine": from_page}
+                for tone, content, from_page in kept
+            ]
+            missed = transcript.count - self._lines_seen - len(kept)
+            self._lines_seen = transcript.count
+            self._send({"type": "lines", "lines": lines, "missed": missed, "count": transcript.count})
+
+    async def _send_scene(self) -> float:
+        """Returns the processor time that it took."""
+        draft, workspace = self._session.draft, self._session.workspace
+        if self._drawn == (draft, workspace.masker):  # the masker is as new as the configuration
+            return 0
+        self._drawn = (draft, workspace.masker)
+        environment, masker = workspace.environment(), workspace.masker
+
+        def timed() -> tuple[dict[str, Any], float]:
+            started = time.thread_time()
+            return scene_of(draft, environment, masker), time.thread_time() - started
+
+        scene, took_s = await asyncio.to_thread(timed)
+        self._send(scene)
+        return took_s
+
+    def _send_run(self) -> None:
+        session = self._session
+        instance, record = session.instance, session.last_run
+        if instance is not None and instance.turn.locked():
+            if self._is_news("running", self._live[-1] if self._live else None):
+                self._send({"type": "run", "run": running_view(list(self._live), instance.program.graph)})
+            return
+        is_stale = instance is None or not _alike(instance.draft, session.graph)
+        if self._is_news(record and record.run_id, is_stale):
+            self._send({"type": "run", "run": record and finished_view(record, is_stale, session.workspace.masker)})
+
+    def _is_news(self, *signs: object) -> bool:
+        is_news, self._lit = signs != self._lit, signs
+        return is_news
+
+
+def _alike(one: Graph, other: Graph) -> bool:
+    return one is other or (one.nodes == other.nodes and one.connections == other.connections)
