@@ -35,11 +35,12 @@ def instantiate(
     instance.seed(seeds)
     if isinstance(command, Load):
         instance.load(command)
+    tone = "step" if isinstance(command, Load) else ""
     if made_up := instance.ensure_cid():
-        reply.say(f"No business correlation ID given - this dry-run created model.cid = {made_up}")
+        reply.say(f"No business correlation ID given - this dry-run created model.cid = {made_up}", tone)
     ttl_ms = read_ttl(find(instance.state.root, "model.ttl"))
     entries = "1 mock entry" if len(seeds) == 1 else f"{len(seeds)} mock entries"
-    reply.say(f"Graph instance created. Loaded {entries}, model.ttl = {ttl_ms} ms")
+    reply.say(f"Graph instance created. Loaded {entries}, model.ttl = {ttl_ms} ms", tone)
     reply.facts |= {"cid": find(instance.state.root, "model.cid"), "ttl_ms": ttl_ms}
     reply.warnings = _shared_record_warnings(session, instance)
     session.instance, session.last_run = instance, None
@@ -89,8 +90,15 @@ async def run_afresh(session: Session, command: RunAfresh, options: Options, rep
 async def walk_instance(
     session: Session, instance: Instance, decision: Decision, options: Options, reply: Reply
 ) -> None:
+    last_line = len(reply.output) + session.workspace.limits.console_lines
+
     def narrate(event: Event) -> None:
-        if event["type"] == "node.start":
+        if len(reply.output) >= last_line:
+            if len(reply.output) == last_line:
+                reply.say(
+                    session.workspace.limits.exceeded("console_lines", "The rest of the walk is not shown").message
+                )
+        elif event["type"] == "node.start":
             reply.say(f"Walk to {event['node']}", "step")
         elif event["type"] == "node.end" and "skill" in event:
             reply.say(f"Executed {event['node']} with skill {event['skill']} in {event['took_ms']:.2f} ms", "step")
@@ -144,7 +152,7 @@ async def _perform(
     launch.settings = dict(session.settings)
     launch.warnings = [*_stale_warnings(session, instance), *_shared_record_warnings(session, instance)]
     execution = session.runner.prepare(launch, decision, TraceLog(session.workspace.limits.trace_events, listen))
-    instance.state = execution.walk.state
+    instance.continue_in(execution.walk.state)
     if launch.refusal is None:
         instance.marks = execution.walk.marks
     if options.watch is not None:
