@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _CASE = (
     "{name, body, headers?, mocks?: as for run, expect: {status?, body?, headers?, visits?: [node]}}; "
-    "to suspend and resume, steps: [{body, expect}]"
+    "to suspend and resume, steps: [{body, expect}], which share a cid"
 )
 _UNTITLED = "untitled"
 

@@ -1,30 +1,14 @@
 """The whole loop that docs/tools-from-graphs.md walks through."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.clients import ok, sdk_client
 from tests.support.shop_api import running_shop
 
-JOIN_BOTH = """
-create node item
-skill=graph.api.fetcher
-dictionary[]=read_item
-input[]=input.body.item_id -> item_id
-output[]=result.name -> output.body.name
-create node similar
-skill=graph.api.fetcher
-dictionary[]=search
-input[]=text(near) -> path_end
-input[]=input.body.model -> query_model
-output[]=result.body.model -> output.body.model
-create node both
-skill=graph.join
-connect root to item with then
-connect root to similar with then
-connect item to both with then
-connect similar to both with then
-connect both to end with then
-"""
+PAGE = (Path(__file__).parents[2] / "docs" / "tools-from-graphs.md").read_text(encoding="utf-8")
+JOIN_BOTH = PAGE.split("```")[3]
 
 
 @pytest.mark.anyio
