@@ -7,14 +7,17 @@ made or shallow-copied itself, listed by path. Handing one out closes it, so the
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Protocol
 
-from engine.errors import Site
+from engine.budgets import Pool
+from engine.errors import Problem, Site
 from engine.language.paths import Path, Step
 from engine.limits import Limits
 from engine.values import ITEM_BYTES, Value, weigh
 
 SHORT_TEXT = 256  # text up to this long is written without being weighed
+_WORTH_WEIGHING = 20_000
 
 Watcher = Callable[[Site, str, Value], None]
 
@@ -40,7 +43,7 @@ class Host(Protocol):
 class Tree:
     """A map written by path, within the limits."""
 
-    __slots__ = ("_ceiling", "_weight", "limits", "open", "open_maps", "root")
+    __slots__ = ("_ceiling", "_weight", "limits", "open", "open_maps", "pool", "root")
 
     def __init__(self, root: dict[str, Value], limits: Limits) -> None:
         self.root = root.copy()
@@ -48,6 +51,7 @@ class Tree:
         self.open: dict[str, Value] = {}
         # The open containers that compiled writers may assign into directly.
         self.open_maps: dict[str, dict[str, Value]] = {}
+        self.pool: Pool | None = None  # of the run, if this is one of many states in it
         self._weight = 0
         self._ceiling = limits.state_bytes
 
@@ -55,6 +59,18 @@ class Tree:
     def written_bytes(self) -> int:
         """What writes have been charged so far."""
         return self._weight
+
+    def held_bytes(self, exactly: bool) -> int:
+        """What writes have added: at most their sum and, weighed `exactly`, at most the whole tree."""
+        if exactly and self._weight > _WORTH_WEIGHING:
+            with suppress(Problem):
+                self._weight = min(self._weight, weigh(self.root, self.limits))
+        return self._weight
+
+    def release(self) -> None:
+        """Let go of the data of a graph or flow that is over."""
+        self.snapshot()
+        self.root, self._weight = {}, 0
 
     def read(self, path: Path) -> Value:
         if path.text in self.open:
@@ -141,6 +157,8 @@ class Tree:
             if self._weight > self.limits.state_bytes:
                 raise self.limits.exceeded("state_bytes", "The data has grown too large")
             self._ceiling = max(self.limits.state_bytes, self._weight + self.limits.state_bytes // 4)
+        if self.pool is not None:
+            self.pool.charge(weight)
 
 
 class State(Tree):

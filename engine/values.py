@@ -8,6 +8,7 @@ import json
 import math
 import re
 import struct
+from collections.abc import Iterable
 from itertools import chain, repeat
 from typing import Any, TypeAlias
 
@@ -22,6 +23,8 @@ ITEM_BYTES = 32  # roughly what one list item or map entry costs in memory
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _FEW = 16
+_WIDE = 2_000
+_SAMPLED = 64
 _READY = frozenset({str, bool, float, bytes})
 
 
@@ -124,8 +127,10 @@ def publish(value: Value) -> Any:
 
 def weigh(value: Value, limits: Limits, depth: int = 0) -> int:
     """The bytes a value would take with nothing shared. Refuses one that is too large or, at `depth`, too deep."""
-    weight, level = ITEM_BYTES, [value]
+    weight, level, top = ITEM_BYTES, [value], depth
     while level:
+        if len(level) > _WIDE and _repeats_itself(level):
+            return _weigh_shared(value, limits, top, {})
         if depth > limits.nesting:
             raise limits.exceeded("nesting", "A value is nested too deeply")
         maps, lists, text_length = _sorted_out(level)
@@ -141,7 +146,32 @@ def weigh(value: Value, limits: Limits, depth: int = 0) -> int:
     return weight
 
 
-def _sorted_out(items: list[Value]) -> tuple[list[Value], list[Value], int]:
+def _repeats_itself(items: list[Value]) -> bool:
+    """Whether a sample is mostly the same few containers, as it is in a value that was doubled again and again."""
+    sample = [id(item) for item in items[:: len(items) // _SAMPLED] if type(item) in (dict, list)]
+    return len(set(sample)) * 2 < len(sample)
+
+
+def _weigh_shared(value: Value, limits: Limits, depth: int, known: dict[tuple[int, int], int]) -> int:
+    """The same weight, visiting each container once for each depth at which it occurs."""
+    if weight := known.get((id(value), depth)):
+        return weight
+    if value and depth >= limits.nesting:
+        raise limits.exceeded("nesting", "A value is nested too deeply")
+    maps, lists, weight = _sorted_out(value.values() if type(value) is dict else value)
+    weight += ITEM_BYTES * (1 + len(value) - len(maps) - len(lists))
+    weight += sum(map(len, value)) if type(value) is dict else 0
+    for inner in chain(maps, lists):
+        if weight > limits.state_bytes:
+            break
+        weight += _weigh_shared(inner, limits, depth + 1, known)
+    if weight > limits.state_bytes:
+        raise limits.exceeded("state_bytes", "The data has grown too large")
+    known[id(value), depth] = weight
+    return weight
+
+
+def _sorted_out(items: Iterable[Value]) -> tuple[list[Value], list[Value], int]:
     """The maps and the lists among the items, and the length of their texts."""
     maps, lists, text_length = [], [], 0
     for item in items:

@@ -22,11 +22,12 @@ from mcp.shared.message import SessionMessage
 from pydantic_core import from_json
 
 from engine.limits import Limits
-from engine.values import parse_json
+from engine.values import parse_json, weigh
 
 _ID = re.compile(rb'"id"\s*:\s*(-?[0-9]{1,18}|"[\w .:/-]{0,200}")')
 _ID_WITHIN = 300  # bytes of either end of a line: clients put the id before the parameters, or after them
 _CHUNK = 1 << 16
+_ENVELOPE_DEPTH = 8  # the levels of a message around a value
 
 
 class Wire:
@@ -110,7 +111,9 @@ def _decoded(line: bytes, limits: Limits) -> Any:
     try:
         return from_json(line)
     except ValueError:  # the slower parser also takes a byte order mark, bad UTF-8, lone surrogates and deep nesting
-        return parse_json(line.decode("utf-8-sig", "replace"), limits)
+        fields = parse_json(line.decode("utf-8-sig", "replace"), limits)
+        weigh(fields, limits, depth=-_ENVELOPE_DEPTH)  # what follows walks arguments recursively
+        return fields
 
 
 def _message(fields: dict[str, Any]) -> types.JSONRPCMessage:

@@ -47,6 +47,7 @@ class HttpClient:
         self._resolve = resolve or Resolver()
         self._transport = cache(transport)
         self._threads = DaemonThreads()
+        self._receiving = 0  # the bytes of all responses that are not yet whole
 
     async def send(self, request: HttpRequest, node: str, config: Config) -> Answer:
         """Raises Problem, with the status to answer with, if there is no response."""
@@ -125,8 +126,12 @@ class HttpClient:
         try:
             async for chunk in cast(AsyncIterable[bytes], response.stream):
                 received += chunk
+                self._receiving += len(chunk)
                 _check_size(len(received), origin, limits)
+                if self._receiving > limits.run_bytes:
+                    raise _as_failure(limits.exceeded("run_bytes", "The responses on their way are too large together"))
         finally:
+            self._receiving -= len(received)
             await response.aclose()
         content = bytes(received)
         headers = {name.decode().lower(): text.decode("utf-8", "replace") for name, text in response.headers.raw}
@@ -186,9 +191,12 @@ def _inflated(packed: bytearray, encoding: str, most: int) -> bytes:
 
 def _check_size(size: int, origin: Origin, limits: Limits) -> None:
     if size > limits.response_bytes:
-        problem = limits.exceeded("response_bytes", f"The response of {origin.authority} is too large")
-        problem.status = 500
-        raise problem
+        raise _as_failure(limits.exceeded("response_bytes", f"The response of {origin.authority} is too large"))
+
+
+def _as_failure(problem: Problem) -> Problem:
+    problem.status = 500
+    return problem
 
 
 def _failure(message: str) -> Problem:

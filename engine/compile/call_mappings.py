@@ -3,6 +3,7 @@
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 
+from engine.budgets import Budget
 from engine.compile.mappings import Action, compile_assignment, compile_target
 from engine.compile.sources import Rebase, compile_source, failing
 from engine.errors import Problem, Site, clip
@@ -17,12 +18,13 @@ from engine.values import Value, kind_of
 _BODY = require_path("body")
 
 
-class Request:
-    """What an `input[]` list builds: a body, and for a task its headers."""
+class Request(Budget):
+    """What an `input[]` list builds: a body, and for a task its headers. It is the budget of all but the body."""
 
     __slots__ = ("_tree", "headers")
 
     def __init__(self, limits: Limits) -> None:
+        super().__init__(limits, "The headers and parameters of a request")
         self._tree = Tree({"body": {}}, limits)
         self.headers: dict[str, str] = {}
 
@@ -139,7 +141,8 @@ def _input(mapping: Mapping, site: Site, for_task: bool, drops_nested: bool) -> 
 
     def header(state: State, request: Request) -> None:
         if (value := read(state)) is not None:
-            request.headers[target.removeprefix("header.")] = text_form(value).replace("\r", "").replace("\n", "")
+            text = request.keep(text_form(value))
+            request.headers[target.removeprefix("header.")] = text.replace("\r", "").replace("\n", "")
 
     def dropped(state: State, request: Request) -> None:
         read(state)

@@ -44,7 +44,7 @@ class Provider:
 class Dictionary:
     alias: str
     provider: Provider
-    parameters: list[Line]  # applied to (state, given, picked)
+    parameters: list[Line]  # applied to (state, given, picked, count)
     outputs: list[Line]
 
 
@@ -76,18 +76,19 @@ def _provider(node: Node) -> Provider:
     return Provider(node.alias, method, url, features, node.text("effect") or None, lines_of(node, "input", _part))
 
 
-def _parameter(site: Site, without_default: set[str]) -> Callable[[State, Parameters, Parameters], None]:
+def _parameter(site: Site, without_default: set[str]) -> Callable[..., None]:
     name, default = split_parameter(site.line)
     if default is None or name in without_default:
         read = None
     else:
         read = compile_source(parse_key(default), site, optional=True)
 
-    def pick(state: State, given: Parameters, picked: Parameters) -> None:
+    def pick(state: State, given: Parameters, picked: Parameters, count: Callable[[Value], None]) -> None:
         value = given.get(name)
         if value is None and read is not None:
             value = read(state)
             value = default if value is None else value
+            count(value)
         if value is not None:
             picked[name] = value
 
@@ -113,11 +114,11 @@ def _part(site: Site) -> Callable[[State, Parameters, RequestParts], None]:
         elif not dot or place not in ("path_parameter", "query", "header"):
             parts.fields.put(key if dot and place == "body" else target, value)
         elif place == "path_parameter":
-            parts.path_parameters.setdefault(key, text_form(value))
+            parts.path_parameters.setdefault(key, parts.fields.keep(text_form(value)))
         elif place == "query":
-            parts.query[key] = text_form(value)
+            parts.query[key] = parts.fields.keep(text_form(value))
         else:
-            parts.set_header(key, plain_form(value))
+            parts.set_header(key, parts.fields.keep(plain_form(value)))
 
     return add
 

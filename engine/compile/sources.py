@@ -1,7 +1,10 @@
 """Sources and templates as closures."""
 
+import re
 from collections.abc import Callable
+from functools import lru_cache
 
+from engine.budgets import Budget
 from engine.compile.constants import CONSTANTS, NEEDS_HOST
 from engine.compile.suffixes import apply_suffix
 from engine.errors import Problem, Site
@@ -29,8 +32,10 @@ Reader = Callable[[State], Value]
 Filler = Callable[[State], str]
 Rebase = Callable[[str], str]
 
+_QUERY_START = re.compile(r"[{(,]\s*\$[.\[]")  # of an argument or a variable
 NULL_IDIOM = "model.none"
 NULL_TESTS = frozenset({"defaultValue", "isNull", "notNull"})
+_FEW_ARGUMENTS = 4  # each is within the limit by itself; more than these are weighed together
 
 
 def compile_source(
@@ -141,7 +146,12 @@ def _constant(source: Constant, site: Site) -> Reader:
 
 def _map_constant(source: MapConstant, site: Site) -> Reader:
     entries = [(compile_template(key, site), compile_template(value, site)) for key, value in source.entries]
-    return lambda state: {name: value(state).strip() for key, value in entries if (name := key(state).strip())}
+
+    def read(state: State) -> Value:
+        keep = Budget(state.limits, "The entries of a map").keep
+        return {name: keep(value(state).strip()) for key, value in entries if (name := keep(key(state).strip()))}
+
+    return read
 
 
 def _plugin_call(call: PluginCall, site: Site) -> Reader:
@@ -168,17 +178,26 @@ def _plugin_call(call: PluginCall, site: Site) -> Reader:
     if len(readers) == 2:
         first, second = readers
         return lambda state: apply(state, first(state), second(state))
-    return lambda state: apply(state, *[read(state) for read in readers])
+    if len(readers) <= _FEW_ARGUMENTS:
+        return lambda state: apply(state, *[read(state) for read in readers])
+    what = f"The arguments of f:{call.name}"
+
+    def apply_to_many(state: State) -> Value:
+        keep = Budget(state.limits, what).keep
+        return apply(state, *[keep(read(state)) for read in readers])
+
+    return apply_to_many
 
 
 def _query(template: Template, site: Site, optional: bool, rebase: Rebase) -> Reader:
     fill = compile_template(template, site, in_query=True)
     with_zeros = "".join(part if isinstance(part, str) else "0" for part in template.parts)
+    among = _queries_in(site.line)
 
     def read(state: State) -> Value:
         query = fill(state)
         try:
-            matches = find_all(rebase(query), state.root, state.limits)
+            matches = find_all(rebase(query), state.root, state.limits, among)
         except Problem as problem:
             # The author's own mistake fails the node. A query that only a value has broken matches nothing.
             if problem.code != "bad-mapping" or not query_problem(query) or query_problem(with_zeros):
@@ -190,6 +209,11 @@ def _query(template: Template, site: Site, optional: bool, rebase: Rebase) -> Re
         return matches if len(matches) > 1 else matches[0] if matches else None
 
     return read
+
+
+@lru_cache(maxsize=1)  # asked once for each query in the line
+def _queries_in(line: str) -> int:
+    return max(1, len(_QUERY_START.findall(line)))
 
 
 def _path_read(template: Template, site: Site, optional: bool, borrowed: bool, rebase: Rebase) -> Reader:

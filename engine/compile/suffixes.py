@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from engine.budgets import Budget
 from engine.compile.constants import CONSTANTS
 from engine.errors import Problem
 from engine.language.numbers import read_whole
@@ -24,7 +25,8 @@ def apply_suffix(state: State, value: Value, name: str, argument: str | None, pi
         both = (plain_form(value) == "true", plain_form(pieces[0][1](state)) == "true")
         return all(both) if name == "and" else any(both)
     if name == "concat":
-        added = [plain_form(read(state)) for text, read in pieces if text.startswith(("model.", "text("))]
+        keep = Budget(state.limits, "The pieces of :concat").keep
+        added = [keep(plain_form(read(state))) for text, read in pieces if text.startswith(("model.", "text("))]
         return PLUGINS["concat"].apply(state, plain_form(value), "", *added)
     if name == "substring" and type(value) is str and len(pieces) in (1, 2):
         start, end, *_ = [*(read_whole(index, 32) for index in argument.split(",")), len(value)]

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from engine.budgets import Budget
 from engine.compile.constants import split_file_mode
 from engine.compile.sources import compile_source, compile_template, failing
 from engine.errors import Problem, Site, clip
@@ -26,12 +27,13 @@ _ACCEPTS: dict[str, Callable[[Value], bool]] = {
 }
 
 
-class Draft:
-    """What one list of rules builds outside the state."""
+class Draft(Budget):
+    """What one list of rules builds outside the state. It is the budget of all but the body."""
 
     __slots__ = ("body", "element", "external", "headers")
 
     def __init__(self, limits: Limits, element: dict[str, Value] | None = None) -> None:
+        super().__init__(limits, "The headers and ext: values of a task")
         self.body = Tree({}, limits)
         self.headers: dict[str, str] = {}
         self.external: list[tuple[str, Value]] = []  # the key and value of each `ext:` target
@@ -212,13 +214,13 @@ def _header_writer(target: Template, site: Site) -> Writer:
 
     def write(state: FlowState, draft: Draft, value: Value) -> None:
         if value is not _MISSING and value is not None:
-            draft.headers[fill(state).removeprefix("header.")] = text_form(value)
+            draft.headers[draft.keep(fill(state).removeprefix("header."))] = draft.keep(text_form(value))
 
     return write
 
 
 def _write_headers(state: FlowState, draft: Draft, value: Value) -> None:
-    draft.headers.update(as_headers(value))
+    draft.headers.update(draft.keep(as_headers(value)))
 
 
 def as_headers(value: Value) -> dict[str, str]:
@@ -229,7 +231,8 @@ def _external_writer(target: Template, site: Site) -> Writer:
     fill = compile_template(target, site)
 
     def write(state: FlowState, draft: Draft, value: Value) -> None:
-        draft.external.append((fill(state).removeprefix(EXTERNAL).strip(), None if value is _MISSING else value))
+        key = draft.keep(fill(state).removeprefix(EXTERNAL).strip())
+        draft.external.append((key, None if value is _MISSING else draft.keep(value)))
 
     return write
 

@@ -52,11 +52,19 @@ class Execution:
         self._answered: Promise[Answer] = run.scheduler.promise()
         self._closed = False
         self._branches = 0
-        self._bytes_in_flight = 0
+        self._bytes_in_flight = self._bytes_waiting = 0
         self._last_task = flow.first_task
         self._pauses: dict[int, Promise[None]] = {}  # by ticket
         self._expires_ms = run.world.elapsed_ms() + deadline_ms
         self._deadline = run.scheduler.after(deadline_ms, self._expire)
+        run.pool.holders.add(self)
+
+    def held_bytes(self, exactly: bool) -> int:
+        return self._state.held_bytes(exactly) + self._bytes_in_flight + self._bytes_waiting
+
+    def release(self) -> None:
+        self._run.pool.holders.discard(self)
+        self._state.release()
 
     async def answer(self) -> Answer:
         await self._spawn([Start(self._flow.first_task)])
@@ -85,6 +93,8 @@ class Execution:
         self._branches -= 1
         if not self._branches and not self._closed:
             self._run_dry()
+        if not self._branches:
+            self.release()
 
     async def _perform(self, start: Start) -> list[Start]:
         """Run one task, and give those that follow it."""
@@ -97,7 +107,7 @@ class Execution:
         if delay_ms := self._delay_ms(task):
             if trace:
                 trace.event("delay", node=task.name, delay_ms=delay_ms)
-            await self._pause(delay_ms)
+            await self._hold(draft, delay_ms)
         if self._closed:
             return []
         ttl_ms = task.ttl_ms or self._deadline_ms
@@ -145,6 +155,14 @@ class Execution:
         ms = max(1, as_int(value))
         return 0 if value is None or ms >= self._deadline_ms else ms
 
+    async def _hold(self, draft: Draft, ms: int) -> None:
+        """Wait with a request that is already built."""
+        weight = draft.weight + draft.body.written_bytes
+        self._bytes_waiting += weight
+        self._run.pool.charge(weight)
+        await self._pause(ms)
+        self._bytes_waiting -= weight
+
     async def _pause(self, ms: int) -> None:
         """Wait, but no longer than the flow stays open."""
         if not self._closed:
@@ -162,6 +180,7 @@ class Execution:
             raise limits.exceeded("state_bytes", "The requests in flight are too large together")
         self._bytes_in_flight += weight
         try:
+            self._run.pool.charge(weight)
             if process.startswith(FLOW_PREFIX):
                 answer = await self._call_flow(Call("flow", process, task.name, without_nulls(body), headers), ttl_ms)
             else:

@@ -42,6 +42,7 @@ class FlowState(State):
         super().__init__(root, run.limits, run, watcher)
         self.run = run
         self.family = family
+        self.pool = run.pool
 
     def claim(self) -> None:
         """Take over the shared map. Call this after every wait, before touching the model."""
@@ -52,6 +53,13 @@ class FlowState(State):
             self._model()["parent"] = holder.read(_PARENT)
             holder._model()["parent"] = holder._model()["root"] = None
             self._weight = max(self._weight, holder._weight)  # or each flow could grow it by the whole limit
+
+    def release(self) -> None:
+        """The shared map stays, for the next flow of the family to claim."""
+        shared, weight = self.read(_PARENT), self._weight
+        super().release()
+        if self.family.holder is self:
+            self.root, self._weight = {"model": {"parent": shared}}, weight
 
     def show_root(self) -> None:
         """Bring `model.root` up to date, for a rule that may read it."""

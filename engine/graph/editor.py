@@ -185,6 +185,8 @@ class Editor:
 
     def _link(self, connection: Connection) -> None:
         pair = (connection.source.lower(), connection.target.lower())
+        if len(self._connections) >= self._limits.connections and pair not in self._connections:
+            raise self._limits.exceeded("connections", "The graph has too many connections")
         self._connections[pair] = connection
         self._graph = None
         if self._pairs_of is not None:

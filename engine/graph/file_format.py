@@ -45,6 +45,8 @@ def graph_from_json(data: object, limits: Limits) -> Graph:
     listed_connections = _field(fields, "connections", list, _GRAPH_SHAPE, default=[])
     if len(listed_nodes) > limits.nodes:
         raise limits.exceeded("nodes", f"The graph has {len(listed_nodes):,} nodes")
+    if len(listed_connections) > limits.connections:
+        raise limits.exceeded("connections", f"The graph has {len(listed_connections):,} connections")
     nodes: dict[str, Node] = {}
     for index, entry in enumerate(listed_nodes):
         try:

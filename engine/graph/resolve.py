@@ -10,7 +10,7 @@ from engine.graph.model import Graph, Node
 from engine.language.mappings import RESERVED_PROPERTIES
 from engine.language.node_rules import mapping_lists
 from engine.language.paths import Path, parse_path
-from engine.language.settings import Lookup, fill_settings, setting_keys
+from engine.language.settings import Lookup, fill_settings, setting_keys, settings_budget
 from engine.language.suffixes import rewrite_suffix
 from engine.limits import Limits
 from engine.state import Tree
@@ -50,6 +50,7 @@ class _Resolver:
         self.lookup = lookup
         self.limits = limits
         self.expanded_weight = 0
+        self.budget = settings_budget(limits)
 
     def resolved(self, node: Node) -> Node:
         # The cache holds None for "the node itself", so that no node refers to itself and outlives its last user.
@@ -66,14 +67,15 @@ class _Resolver:
         except Problem as problem:
             raise problem.at(Site(node.alias)) from None
         # repr, unlike ==, sees the order of keys.
-        resolved = None if repr(properties) == repr(node.properties) else replace(node, properties=properties)
+        is_same = properties == node.properties and repr(properties) == repr(node.properties)
+        resolved = None if is_same else replace(node, properties=properties)
         node.derived["resolved"] = (settings, resolved)
         return resolved or node
 
     def filled(self, value: Value, settings: dict[str, Value]) -> Value:
         kind = type(value)
         if kind is str:
-            return (fill_settings(value, settings.get) or None) if "${" in value else value
+            return (fill_settings(value, settings.get, self.budget) or None) if "${" in value else value
         if kind is list:
             return [self.filled(item, settings) for item in value]
         if kind is not dict:

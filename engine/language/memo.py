@@ -1,20 +1,31 @@
 """One parse for each distinct line, shared by the checker and the runtime."""
 
 from collections.abc import Callable
-from functools import lru_cache, wraps
 from typing import TypeVar
 
 Parsed = TypeVar("Parsed")
 
-_LINES_KEPT = 50_000
-_LONGEST_KEPT = 1_000  # longer lines are rare, and would pin their memory
+# A parse can be a hundred times the size of its text, so each memo is bounded by text and not by lines.
+CHARACTERS_KEPT = 2_000_000
+_LINE_OVERHEAD = 20
+_LONGEST_KEPT = 1_000  # longer lines are rare, and would crowd out the rest
+
+
+class _Memo(dict[str, Parsed]):
+    def __init__(self, parse: Callable[[str], Parsed]) -> None:
+        self._parse = parse
+        self._characters = 0
+
+    def __missing__(self, text: str) -> Parsed:
+        parsed = self._parse(text)
+        if len(text) <= _LONGEST_KEPT:
+            if self._characters > CHARACTERS_KEPT:
+                self.clear()
+                self._characters = 0
+            self._characters += len(text) + _LINE_OVERHEAD
+            self[text] = parsed
+        return parsed
 
 
 def parsed_once(parse: Callable[[str], Parsed]) -> Callable[[str], Parsed]:
-    remembering = lru_cache(_LINES_KEPT)(parse)
-
-    @wraps(parse)
-    def parse_line(text: str) -> Parsed:
-        return remembering(text) if len(text) <= _LONGEST_KEPT else parse(text)
-
-    return parse_line
+    return _Memo(parse).__getitem__

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 
 from engine.errors import Problem, clip
@@ -59,6 +60,7 @@ class _ScriptReader:
         self.block: NodeBlock | None = None
         self.indent = ""
         self.weight = 0
+        self.counts: Counter[type] = Counter()
 
     def read(self) -> list[tuple[int, EditCommand]]:
         for self.number, written in self.lines:  # noqa: B020
@@ -88,13 +90,23 @@ class _ScriptReader:
             self.head = command
             self.block = NodeBlock(command.name, command.type_name, self.limits, self.number)
         elif isinstance(command, EditCommand):
-            self.commands.append((self.number, command))
+            self._add(self.number, command)
         else:
             raise Problem(
                 "bad-command",
                 f"'{clip(line)}' is not an edit, and a script holds only create, update, delete and connect",
                 f"Take it out of the script and use {_TOOLS.get(type(command), 'the command tool')}.",
             )
+
+    def _add(self, number: int, command: EditCommand) -> None:
+        """A script that could never be applied is refused before the rest of it is read."""
+        counts = self.counts
+        counts[type(command)] += 1
+        if counts[commands.CreateNode] - counts[commands.DeleteNode] > self.limits.nodes:
+            raise self.limits.exceeded("nodes", "The script creates too many nodes")
+        if counts[commands.Connect] > self.limits.connections:
+            raise self.limits.exceeded("connections", "The script makes too many connections")
+        self.commands.append((number, command))
 
     def _end_block(self) -> None:
         if self.head and self.block:
@@ -103,7 +115,7 @@ class _ScriptReader:
             self.weight += weigh(command.properties, self.limits)
             if self.weight > self.limits.state_bytes:
                 raise self.limits.exceeded("state_bytes", "The script's properties are too large")
-            self.commands.append((self.block.first_line, command))
+            self._add(self.block.first_line, command)
         self.head = self.block = None
 
 

@@ -2,7 +2,9 @@
 
 import os
 import time
+from functools import cached_property
 
+from engine.errors import Problem
 from engine.limits import Limits
 from engine.previews import preview
 from engine.runs.record import Launch, PinnedLibrary, RunRecord
@@ -11,6 +13,7 @@ from engine.runtime.run import Library, Run, RunWarning
 from engine.runtime.trace import TRACE_VERSION, TraceLog
 from engine.runtime.walk import Walk
 from engine.runtime.world import LiveWorld, World
+from engine.values import weigh
 
 
 class Execution:
@@ -39,21 +42,35 @@ class Execution:
         """Whether calls that began before the run ended are still to finish."""
         return not self.run.scheduler.idle
 
+    def held_bytes(self) -> int:
+        """Roughly what leftovers keep in memory."""
+        held = sum(holder.held_bytes(False) for holder in self.run.pool.holders)
+        return held + self.walk.state.written_bytes + self._first_bytes
+
+    @cached_property
+    def _first_bytes(self) -> int:
+        try:
+            return weigh(self.launch.state.get("input"), self.run.limits)
+        except Problem:
+            return self.run.limits.state_bytes
+
     async def finish(self) -> RunRecord:
         started_ms, started = time.time_ns() // 1_000_000, time.perf_counter()
         self._start()
         try:
             await self.run.scheduler.drive(self.walk.outcome)
         except BaseException:
-            self.run.scheduler.abandon()
+            self.run.abandon()
             raise
+        if self.run.scheduler.stopped:
+            self.run.abandon()
         return self._record(started_ms, round((time.perf_counter() - started) * 1000, 3))
 
     async def drain(self) -> None:
         try:
             await self.run.scheduler.drive()
         finally:
-            self.run.scheduler.abandon()
+            self.run.abandon()
 
     def _start(self) -> None:
         launch, walk = self.launch, self.walk

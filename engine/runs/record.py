@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from engine.errors import Problem
+from engine.previews import preview
 from engine.runtime.mocks import Mock
 from engine.runtime.outcome import Outcome
 from engine.runtime.program import Program
@@ -76,7 +78,8 @@ class RunRecord:
         fields: dict[str, Any] = {"ok": problem is None}
         if problem is not None:
             fields |= problem.to_json() | {"status": problem.status}
-        fields |= {"output": publish(self.outcome.output), "path": self.short_path()}
+        outgrown = problem is not None and problem.details.get("limit") == "state_bytes"
+        fields |= {"output": (preview if outgrown else publish)(self.outcome.output), "path": self.short_path()}
         return fields | {"warnings": [warning.to_json() for warning in self.warnings], "run_id": self.run_id}
 
     def response_report(self) -> dict[str, Any]:
@@ -93,8 +96,13 @@ class RunRecord:
         return fields
 
     def short_path(self) -> list[str]:
-        hidden = len(self.path) - 2 * _PATH_ENDS
-        return [*self.path[:_PATH_ENDS], f"… {hidden} more", *self.path[-_PATH_ENDS:]] if hidden > 1 else self.path
+        """Branches that finish together each pass their join; that is shown as once."""
+        steps, path = self.launch.program.steps, list[str]()
+        for alias, visits in groupby(self.path):
+            step = steps.get(alias.lower())  # a large run may have been kept without its graph
+            path += [alias] if step and step.is_join else visits
+        hidden = len(path) - 2 * _PATH_ENDS
+        return [*path[:_PATH_ENDS], f"… {hidden} more", *path[-_PATH_ENDS:]] if hidden > 1 else path
 
 
 def _pinned(known: dict[str, T | Problem], name: str, load: Callable[[str], T]) -> T:

@@ -24,7 +24,7 @@ class Runner:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.history = History(workspace)
-        self._leftovers: set[asyncio.Task[None]] = set()
+        self._leftovers: dict[asyncio.Task[None], Execution] = {}  # oldest first
 
     def deployed_launch(
         self,
@@ -73,9 +73,26 @@ class Runner:
         if not execution.has_leftovers:
             return None
         task = asyncio.create_task(execution.drain())
-        self._leftovers.add(task)
-        task.add_done_callback(self._leftovers.discard)
+        self._leftovers[task] = execution
+        expiry = asyncio.get_running_loop().call_later(self.workspace.limits.ttl_ms / 1000, task.cancel)
+
+        def forget(_: object) -> None:
+            expiry.cancel()
+            self._leftovers.pop(task, None)
+            execution.run.abandon()  # a task that is cancelled before it starts cleans nothing up
+
+        task.add_done_callback(forget)
+        self._shed_leftovers()
         return task
+
+    def _shed_leftovers(self) -> None:
+        """Nobody waits for leftovers, so they could pile up without end. The largest go first, then the oldest."""
+        limits = self.workspace.limits
+        weights = {task: execution.held_bytes() for task, execution in self._leftovers.items()}
+        while (too_large := sum(weights.values()) > limits.idle_bytes) or len(weights) > limits.leftover_runs:
+            task = max(weights, key=weights.__getitem__) if too_large else next(iter(weights))
+            del weights[task], self._leftovers[task]
+            task.cancel()
 
     async def aclose(self) -> None:
         for task in self._leftovers:

@@ -127,7 +127,7 @@ def _parse_mock(entry: Any, where: str, limits: Limits) -> Mock:
         "status": (lambda v: type(v) is int and 100 <= v <= 599, "a whole number from 100 to 599"),
         "body": (lambda v: True, "any JSON"),
         "headers": (lambda v: type(v) is dict, "an object"),
-        "delay_ms": (lambda v: type(v) is int and 0 <= v <= limits.delay_ms, f"0 to {limits.delay_ms} ms"),
+        "delay_ms": (lambda v: type(v) is int and v >= 0, "a whole number of 0 or more"),
         "when": (lambda v: type(v) is dict, "an object that holds part of the request"),
         "times": (lambda v: type(v) is int and v >= 1, "a whole number of 1 or more"),
     }
@@ -139,6 +139,8 @@ def _parse_mock(entry: Any, where: str, limits: Limits) -> Mock:
         is_valid, wanted = rules[key]
         if not is_valid(value):
             raise Problem("bad-mock", f"{where}.{key} is {quoted(value)}", f"It must be {wanted}.")
+    if given.get("delay_ms", 0) > limits.delay_ms:
+        raise limits.exceeded("delay_ms", f"{where}.delay_ms is {quoted(given['delay_ms'])}")
     headers = {name: text_form(value) for name, value in given.get("headers", {}).items()}
     given |= {"target": given["target"].strip(), "headers": headers, "body": admit(given.get("body"), limits)}
     return Mock(**given)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from engine.budgets import Pool
 from engine.errors import Problem, Site, clip
 from engine.limits import Limits
 from engine.previews import preview
@@ -65,6 +66,7 @@ class Run:
         self.warnings: dict[tuple[str, Site, str], RunWarning] = {}
         self.abort: Callable[[Problem], None] | None = None  # fails the top-level walk
         self.gaps_expected = False  # while mapping the answer of a call that failed
+        self.pool = Pool(limits, self.halt)
         self.nested_calls = 0
         self._calls = 0
         if log is not None:
@@ -113,10 +115,23 @@ class Run:
         """Count a call to a graph or flow made at this depth; the refusal, if it is too deep."""
         self.nested_calls += 1
         if self.nested_calls > self.limits.nested_calls:
-            raise self.limits.exceeded("nested_calls", "This run has called too many graphs and flows")
+            raise self.halt(self.limits.exceeded("nested_calls", "This run has called too many graphs and flows"))
         if depth >= self.limits.call_depth:
             return Answer(400, str(self.limits.exceeded("call_depth", "Graphs and flows are nested too deeply")))
         return None
+
+    def halt(self, problem: Problem) -> Problem:
+        """End the whole run, leftovers too, at a limit on the whole run: a handler could only meet it again."""
+        if self.abort is not None and not self.scheduler.stopped:
+            self.abort(problem)
+            self.scheduler.stopped = True
+        return problem
+
+    def abandon(self) -> None:
+        """Drop whatever is still to do, and the data that it holds."""
+        self.scheduler.abandon()
+        for holder in list(self.pool.holders):
+            holder.release()
 
     def now_ns(self) -> int:
         return int(self.world.ask("now_ns"))

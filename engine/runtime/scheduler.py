@@ -77,6 +77,7 @@ class Scheduler:
         self.ready: deque[Branch] = deque()
         self.now_ms = 0.0  # moves only when something happens outside, so it is the same in a replay
         self.slice_end = perf_counter() + SLICE_S  # long work checks this, and awaits BREATH once it has passed
+        self.stopped = False  # once set, no other branch moves
         self._tickets = 0
         self._waits: dict[int, Callable[[Any], None]] = {}
 
@@ -114,7 +115,7 @@ class Scheduler:
     async def drive(self, goal: Promise[Any] | None = None) -> None:
         """Run, as an asyncio coroutine, until the goal is settled or nothing is left to do."""
         ready = self.ready
-        while not (goal is not None and goal.done):
+        while not (self.stopped or (goal is not None and goal.done)):
             if ready:
                 branch = ready.popleft()
                 try:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from engine.errors import Site
@@ -18,6 +19,7 @@ EVENT_TYPES = (
     *("decision", "write", "delay", "call.start", "call.end", "exception", "loop.summary", "trace.gap"),
 )
 _REPEATS_KEPT = 5  # of one line's events within one visit to its node
+_WRITERS_KEPT = 25_000  # paths, the latest written, whose writer is known
 
 Event = dict[str, Any]
 Witness = Callable[[str, str | None, Site, str, Value], None]  # kind, graph, site, path or target, whole value
@@ -109,6 +111,8 @@ class Trace:
             writes = self.log.last_writes
             writes.pop(path, None)
             writes[path] = site
+            if len(writes) > 2 * _WRITERS_KEPT:
+                self.log.last_writes = dict(islice(writes.items(), _WRITERS_KEPT, None))
         if self.admits("write", site.node, site.line or path.partition("[")[0]):
             self.event("write", node=site.node, line=site.line or None, path=path, value=preview(value))
 

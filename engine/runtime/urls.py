@@ -17,6 +17,7 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _SEGMENT_SAFE = "!$&'()*+,=:@"
 _LONGEST_AUTHORITY = 1_000
+_LONGEST_URL = 1_000_000  # far more than any server takes
 
 
 class Origin(NamedTuple):
@@ -41,6 +42,9 @@ def split_url(url: str) -> tuple[Origin, str]:
 def build_url(url: str, path_parameters: dict[str, str], query: list[tuple[str, str]]) -> str:
     """The URL exactly as it is sent."""
     origin, rest = split_url(url)
+    filled_in = [path_parameters.get(name, "") for name in _PLACEHOLDER.findall(rest)] if path_parameters else []
+    if len(url) + sum(map(len, filled_in)) + sum(len(name) + len(text) for name, text in query) > _LONGEST_URL:
+        raise refusal(f"The URL would have more than {_LONGEST_URL:,} characters", "Send large values in the body.")
     if control := _CONTROL.search(rest):
         raise refusal(f"The URL {quoted(url)} holds the control character {quoted(control[0])}", "Remove it.")
     path, mark, written_query = rest.partition("#")[0].partition("?")
@@ -56,7 +60,7 @@ def _filled(segment: str, parameters: dict[str, str]) -> str:
     def value_of(placeholder: re.Match[str]) -> str:
         name = placeholder[1]
         if name not in parameters:
-            fix = f"Map a value to path_parameter.{clip(name)} (parameters.path.{clip(name)} for a task)."
+            fix = f"Supply the input that is mapped to path_parameter.{clip(name)}, or add that mapping."
             raise refusal(f"The URL's placeholder {{{clip(name)}}} has no value", fix)
         return _encoded(parameters[name], _SEGMENT_SAFE)
 

@@ -59,6 +59,10 @@ class Walk:
         self.scheduler = run.scheduler
         self.trace = run.trace(program.graph_id if depth else None)
         self.state = State(root, run.limits, run, self.trace.write if self.trace else None)
+        self.gathered: dict[str, int] = {}  # the bytes of each calling node's requests and answers
+        if depth:
+            self.state.pool = run.pool
+            run.pool.holders.add(self)
         self.marks = marks or Marks()
         self.path: list[str] = []
         self.came_from: Step | None = None  # what led to the node that is starting
@@ -78,6 +82,20 @@ class Walk:
     def cid(self) -> str | None:
         cid = find(self.state.root, "model.cid")
         return cid.strip() or None if type(cid) is str else None
+
+    def gather(self, alias: str, weight: int) -> None:
+        """Count what a node holds outside the state while it makes its calls."""
+        self.gathered[alias] = self.gathered.get(alias, 0) + weight
+        self.run.pool.holders.add(self)
+        self.run.pool.charge(weight)
+
+    def held_bytes(self, exactly: bool) -> int:
+        return sum(self.gathered.values()) + (self.state.held_bytes(exactly) if self.depth else 0)
+
+    def release(self) -> None:
+        self.run.pool.holders.discard(self)
+        if self.depth:  # the top state is the run's result
+            self.state.release()
 
     def start(self) -> None:
         """Queue the walk; `outcome` is settled when it is over."""
@@ -188,8 +206,10 @@ class Walk:
         except Problem as problem:
             self.fail(problem.at(Site(step.alias)))
         self._branches -= 1
-        if not self._branches and not outcome.done:
-            self.fail(stall_problem(self._stops, self.marks))
+        if not self._branches:
+            if not outcome.done:
+                self.fail(stall_problem(self._stops, self.marks))
+            self.release()
 
     async def _execute(self, step: Step) -> None:
         assert step.skill is not None

@@ -9,6 +9,7 @@ from engine.graph.model import Graph
 from engine.publishing.directory import marked_for_deployment
 from engine.publishing.marks import mark_of
 from engine.runs.approval import decide
+from engine.session.long_work import computed
 from engine.session.reply import Reply
 from engine.session.requests import Deploy, Options
 from engine.workspace.graphs import GraphFile, file_name_of, ids_in, save_to
@@ -24,7 +25,7 @@ async def deploy(session: Session, command: Deploy, options: Options, reply: Rep
     if not graph_id:
         raise Problem("bad-argument", "The graph has no id", "Give graph_id, or set name on root.")
     file_name_of(graph_id)
-    _require_sound(workspace, graph_id, graph, reply)
+    await computed(graph, lambda: _require_sound(workspace, graph_id, graph, reply))
     marked = marked_for_deployment(workspace, graph_id, graph, command.as_tool, command.reserved_names)
     await _require_tested_and_approved(session, graph_id, graph, options, reply)
     deployments = workspace.graphs.deployments

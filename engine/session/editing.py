@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,7 @@ from engine.language.commands import EditCommand, Export, ImportGraph, ImportNod
 from engine.language.script import parse_script
 from engine.limits import Limits
 from engine.runs.approval import Decision, decide
+from engine.session.long_work import computed
 from engine.session.reply import Reply, SessionEvent
 from engine.session.requests import Build, Change, ImportFile, Options, Undo
 from engine.session.running import DRY_RUN, instantiate, walk_instance
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from engine.session.session import Session
 
 
-def edit(session: Session, command: EditCommand, options: Options, reply: Reply) -> None:
+async def edit(session: Session, command: EditCommand, options: Options, reply: Reply) -> None:
     message = ""
 
     def apply(graph: Graph) -> Graph:
@@ -34,18 +36,18 @@ def edit(session: Session, command: EditCommand, options: Options, reply: Reply)
         message = editor.apply(command)
         return editor.graph()
 
-    _report_new_findings(session, _commit(session, apply, options, reply), reply)
+    await _report_new_findings(session, _commit(session, apply, options, reply), reply)
     reply.say(message)
 
 
-def change(session: Session, command: Change, options: Options, reply: Reply) -> None:
-    _report_new_findings(session, _commit(session, command.apply, options, reply), reply)
+async def change(session: Session, command: Change, options: Options, reply: Reply) -> None:
+    await _report_new_findings(session, _commit(session, command.apply, options, reply), reply)
     reply.say(command.label)
 
 
-def undo(session: Session, command: Undo, options: Options, reply: Reply) -> None:
+async def undo(session: Session, command: Undo, options: Options, reply: Reply) -> None:
     undone = _announce(session, session.drafts.undo(session.name, command.steps, options.if_revision), reply)
-    _report_new_findings(session, undone, reply)
+    await _report_new_findings(session, undone, reply)
     reply.say(f"Draft is now at revision {undone.revision}")
 
 
@@ -53,28 +55,33 @@ async def build(session: Session, command: Build, options: Options, reply: Reply
     from engine.checks import check_graph
 
     workspace = session.workspace
-    apply = _builder(command, workspace.limits)
+    if len(command.loads) > workspace.limits.bodies:
+        raise workspace.limits.exceeded("bodies", f"build was given {len(command.loads):,} bodies")
+    apply = await computed(command.source, lambda: _builder(command, workspace.limits))
     decision = Decision()
     if command.loads:
         # Asked before anything changes, because a call that needs an answer is made a second time.
         decision = await decide(workspace, apply(session.graph), options.consent, DRY_RUN, options.mocks)
     graph = _commit(session, apply, options, reply).after
-    reply.findings = check_graph(graph, workspace.environment())
+    reply.findings = await computed(graph, lambda: check_graph(graph, workspace.environment()))
     reply.say(f"Built {len(graph.nodes)} nodes and {len(graph.connections)} connections")
     for load in command.loads:
         await walk_instance(session, instantiate(session, load, options, reply, graph), decision, options, reply)
+        if sum(record.written_bytes for record in reply.runs) > workspace.limits.run_bytes:
+            raise workspace.limits.exceeded("run_bytes", "The runs of this build are too large together")
+        await asyncio.sleep(0)  # a short run never pauses by itself
 
 
-def import_graph(session: Session, command: ImportGraph, options: Options, reply: Reply) -> None:
-    _replace_draft(session, session.workspace.graphs.importable(command.graph_id).graph, options, reply)
+async def import_graph(session: Session, command: ImportGraph, options: Options, reply: Reply) -> None:
+    await _replace_draft(session, session.workspace.graphs.importable(command.graph_id).graph, options, reply)
 
 
-def import_node(session: Session, command: ImportNode, options: Options, reply: Reply) -> None:
+async def import_node(session: Session, command: ImportNode, options: Options, reply: Reply) -> None:
     graph = session.workspace.graphs.importable(command.graph_id).graph
-    _copy_node(session, graph, command.name, command.graph_id, options, reply)
+    await _copy_node(session, graph, command.name, command.graph_id, options, reply)
 
 
-def import_file(session: Session, command: ImportFile, options: Options, reply: Reply) -> None:
+async def import_file(session: Session, command: ImportFile, options: Options, reply: Reply) -> None:
     workspace, path = session.workspace, Path(command.path)
     inside = path.is_absolute() and path.is_relative_to(workspace.root)
     raw = workspace.ports.read_file(str(path.relative_to(workspace.root)) if inside else command.path)
@@ -83,9 +90,9 @@ def import_file(session: Session, command: ImportFile, options: Options, reply: 
         raise Problem("unknown-file", f"There is no file '{clip(command.path)}'", fix)
     graph = read_graph(raw, command.path, workspace.limits)
     if command.node is None:
-        _replace_draft(session, graph, options, reply)
+        await _replace_draft(session, graph, options, reply)
     else:
-        _copy_node(session, graph, command.node, command.path, options, reply)
+        await _copy_node(session, graph, command.node, command.path, options, reply)
 
 
 def export(session: Session, command: Export, options: Options, reply: Reply) -> None:
@@ -137,22 +144,22 @@ def _merged(draft: Graph, added: Graph, limits: Limits) -> Graph:
     return editor.graph()
 
 
-def _replace_draft(session: Session, graph: Graph, options: Options, reply: Reply) -> None:
+async def _replace_draft(session: Session, graph: Graph, options: Options, reply: Reply) -> None:
     from engine.checks import check_graph
 
     _commit(session, lambda draft: graph, options, reply)
     if session.instance is not None:
         session.drop_instance()
         reply.say("Graph instance cleared")
-    reply.findings = check_graph(graph, session.workspace.environment())
+    reply.findings = await computed(graph, lambda: check_graph(graph, session.workspace.environment()))
     reply.say("Graph model imported as draft")
 
 
-def _copy_node(session: Session, source: Graph, name: str, origin: str, options: Options, reply: Reply) -> None:
+async def _copy_node(session: Session, source: Graph, name: str, origin: str, options: Options, reply: Reply) -> None:
     copied = _commit(
         session, lambda draft: _merged(draft, _alone(source.node(name)), session.workspace.limits), options, reply
     )
-    _report_new_findings(session, copied, reply)
+    await _report_new_findings(session, copied, reply)
     reply.say(f"node {name} {'overwritten by node' if copied.before.find(name) else 'imported'} from {origin}")
 
 
@@ -172,8 +179,9 @@ def _announce(session: Session, done: Edit, reply: Reply) -> Edit:
     return done
 
 
-def _report_new_findings(session: Session, done: Edit, reply: Reply) -> None:
+async def _report_new_findings(session: Session, done: Edit, reply: Reply) -> None:
     from engine.checks import new_findings
 
     if done.changed:
-        reply.findings = new_findings(done.before, done.after, session.workspace.environment())
+        environment = session.workspace.environment()
+        reply.findings = await computed(done.after, lambda: new_findings(done.before, done.after, environment))

@@ -17,7 +17,7 @@ from engine.runtime.world import LiveWorld
 from engine.session.requests import Load
 from engine.state import State
 from engine.text_forms import text_form
-from engine.values import Value, admit
+from engine.values import Value, admit, weigh
 from engine.workspace.workspace import Workspace
 
 _SEED_TARGETS = ("input.body", "input.header", "model.")
@@ -28,7 +28,7 @@ class Instance:
     def __init__(self, draft: Graph, workspace: Workspace, settings: dict[str, str]) -> None:
         self.draft = draft  # as written
         host = Run(LiveWorld(workspace.ports, workspace.limits), workspace, workspace.limits, settings=settings)
-        graph = resolve_graph(draft, host.setting)
+        graph = resolve_graph(draft, host.setting, workspace.limits)
         require_ends(graph)
         self.program = Program(graph.root_text("name") or "untitled", graph, workspace.limits)
         first = {**self.program.initial_state, "input": {"body": {}}, "model": {}, "output": {}}
@@ -37,6 +37,17 @@ class Instance:
         self.turn = asyncio.Lock()  # runs of one instance share its state, so they take turns
         self.leftovers: asyncio.Task[None] | None = None
         self.has_own_cid = False
+        self._earlier_bytes = 0  # written to the states before this one
+
+    @property
+    def held_bytes(self) -> int:
+        return self._earlier_bytes + self.state.written_bytes
+
+    def continue_in(self, state: State) -> None:
+        """Each run counts its writes from nothing, so what they add up to is checked here."""
+        held = self.held_bytes
+        self._earlier_bytes = weigh(state.root, state.limits) if held > state.limits.state_bytes else held
+        self.state = state
 
     def seed(self, lines: Sequence[str]) -> None:
         for line in lines:

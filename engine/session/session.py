@@ -31,7 +31,9 @@ class Described(NamedTuple):
 
 
 class Session:
-    def __init__(self, name: str, drafts: Drafts, runner: Runner) -> None:
+    def __init__(
+        self, name: str, drafts: Drafts, runner: Runner, on_used: Callable[[Session], None] | None = None
+    ) -> None:
         self.name = name
         self.drafts = drafts
         self.runner = runner
@@ -45,7 +47,9 @@ class Session:
         self.subscribed_to: str | None = None  # only a Playground console can subscribe
         self.subscribers: list[str] = []
         self.described: Described | None = None
+        self.crowded_out = False
         self._refused = RefusedNodes()
+        self._on_used = on_used
 
     @property
     def draft(self) -> Draft:
@@ -84,7 +88,8 @@ class Session:
     def require_instance(self) -> Instance:
         if self.instance is None:
             fix = "Use `instantiate graph` (the tool instantiate_graph, or run with a body) first."
-            raise Problem("no-instance", "This session has no graph instance", fix)
+            why = ": it was dropped to make room for newer ones ([limits] idle_bytes)" if self.crowded_out else ""
+            raise Problem("no-instance", f"This session has no graph instance{why}", fix)
         return self.instance
 
     def drop_instance(self) -> None:
@@ -92,10 +97,23 @@ class Session:
             self.instance.cancel_leftovers()
         self.instance = None
 
+    def held_bytes(self) -> int:
+        """Roughly what `forget` would free."""
+        held = sum(map(len, self.settings)) + sum(map(len, self.settings.values()))
+        if self.instance or self.described:
+            held += self.drafts.held_bytes(self.name)
+        if self.instance:
+            return held + self.instance.held_bytes
+        return held + (self.last_run.written_bytes if self.last_run else 0)
+
+    def forget(self) -> None:
+        """Keep only the draft."""
+        self.instance, self.last_run, self.described, self.settings = None, None, None, {}
+
     def clear(self) -> None:
         """Forget what belonged to a draft that has been deleted."""
         self.drop_instance()
-        self.last_run, self.described, self.settings = None, None, {}
+        self.forget()
         self.emit(SessionEvent("draft", 0))
 
     def _begin(self, command: str) -> Reply:
@@ -111,4 +129,7 @@ class Session:
             self._refused.note_success(request)
         except Problem as problem:
             reply.fail(self._refused.explain(problem, request, lambda: self.graph))
+        finally:
+            if self._on_used is not None:
+                self._on_used(self)
         return reply

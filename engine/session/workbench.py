@@ -21,6 +21,7 @@ class Workbench:
         self.runner = Runner(self.workspace)
         self.drafts = Drafts(self.workspace.database, lambda: self.workspace.limits)
         self.open_sessions: OrderedDict[str, Session] = OrderedDict()
+        self._heavy: dict[Session, int] = {}  # the bytes held by each that holds many, least recently used first
 
     def session(self, name: str) -> Session:
         """A new name starts an empty draft."""
@@ -31,7 +32,7 @@ class Workbench:
             fix = "Use up to 100 letters, digits, spaces and _ - . @, starting with a letter or digit."
             raise Problem("bad-name", f"'{clip(name)}' is not a session name", fix)
         self._close_oldest()
-        session = self.open_sessions[name] = Session(name, self.drafts, self.runner)
+        session = self.open_sessions[name] = Session(name, self.drafts, self.runner, self._make_room)
         return session
 
     def delete_session(self, name: str) -> bool:
@@ -51,3 +52,18 @@ class Workbench:
         unwatched = (session for session in self.open_sessions.values() if not session.listeners)
         for session in list(islice(unwatched, max(excess, 0))):
             del self.open_sessions[session.name]
+            self._heavy.pop(session, None)
+
+    def _make_room(self, used: Session) -> None:
+        """Drop the instances of other sessions while all of them together are too large."""
+        limits, held = self.workspace.limits, used.held_bytes()
+        used.crowded_out = used.crowded_out and used.instance is None
+        self._heavy.pop(used, None)
+        if held <= limits.idle_bytes // (10 * limits.open_sessions):  # all such together come to a tenth
+            return
+        while self._heavy and held + sum(self._heavy.values()) > limits.idle_bytes:
+            oldest = next(iter(self._heavy))
+            del self._heavy[oldest]
+            oldest.crowded_out = oldest.instance is not None
+            oldest.forget()
+        self._heavy[used] = held

@@ -48,9 +48,11 @@ class _Stored(NamedTuple):
     revision: int
     stamp: int
     step: int
+    size: int  # of its records
 
 
-_NOTHING = _Stored(Graph(), 0, 0, 0)
+_NOTHING = _Stored(Graph(), 0, 0, 0, 0)
+_COMPILED_GROWTH = 16  # roughly how much larger a draft is in memory, parsed and checked, than as JSON
 # One statement, so that the session's row and its parts come from one moment.
 _WHOLE_DRAFT = """
     SELECT revision, stamp, step, key, record FROM sessions LEFT JOIN parts ON session = name WHERE name = ?"""
@@ -67,6 +69,7 @@ class Drafts:
         self._database = database
         self._limits = limits
         self._cache: OrderedDict[str, _Stored] = OrderedDict()
+        self._cached_size = 0
         self._cache_lock = threading.Lock()
 
     def load(self, session: str) -> Draft:
@@ -87,6 +90,8 @@ class Drafts:
                 and connection.execute("SELECT * FROM session_count").fetchone()[0] >= limits.sessions
             ):
                 raise _too_many_sessions(session, limits)
+            if _size(stored, changes) > max(stored.size, limits.file_bytes):
+                raise limits.exceeded("file_bytes", "The draft would be too large for a graph file")
             step = stored.step + 1
             forget = "DELETE FROM history WHERE session = ? AND step "
             connection.execute(forget + ">= ?", (session, step))
@@ -154,7 +159,8 @@ class Drafts:
         graph = self._with_records(Graph(), ((key, record) for *_, key, record in rows if key))
         if known.nodes:
             graph = _applied(known, changes_between(known, graph))
-        return _Stored(graph, *rows[0][:3])
+        revision, stamp, step = rows[0][:3]
+        return _Stored(graph, revision, stamp, step, sum(len(record or "") for *_, record in rows))
 
     def _with_records(self, graph: Graph, records: str | Iterable[tuple[str, str]]) -> Graph:
         try:
@@ -167,7 +173,7 @@ class Drafts:
         self, connection: sqlite3.Connection, session: str, old: _Stored, changes: Sequence[Change], step: int
     ) -> Edit:
         graph = _applied(old.graph, changes)
-        new = _Stored(graph, old.revision + bool(changes), int.from_bytes(os.urandom(7)) + 1, step)
+        new = _Stored(graph, old.revision + bool(changes), int.from_bytes(os.urandom(7)) + 1, step, _size(old, changes))
         written = [(session, change.key, change.new_record) for change in changes if change.new]
         removed = [(session, change.key) for change in changes if not change.new]
         connection.executemany("INSERT OR REPLACE INTO parts VALUES (?, ?, ?)", written)
@@ -179,16 +185,27 @@ class Drafts:
 
     def _remember(self, session: str, stored: _Stored) -> None:
         with self._cache_lock:
-            is_new = self._cache.pop(session, None) is None
+            self._cached_size += stored.size - self._cache.pop(session, _NOTHING).size
             if stored is not _NOTHING:
                 self._cache[session] = stored
-                while is_new and len(self._cache) > max(self._limits().open_sessions, 0):
-                    self._cache.popitem(last=False)
+            limits = self._limits()
+            while len(self._cache) > max(limits.open_sessions, 0) or (
+                len(self._cache) > 1 and self._cached_size * _COMPILED_GROWTH > limits.idle_bytes
+            ):
+                self._cached_size -= self._cache.popitem(last=False)[1].size
+
+    def held_bytes(self, session: str) -> int:
+        """Roughly what the draft takes in memory."""
+        return self._cache.get(session, _NOTHING).size * _COMPILED_GROWTH
 
     def list(self) -> list[DraftSummary]:
         """Every stored draft, the most recently edited first."""
         query = "SELECT name, revision, nodes, purpose, updated_ms FROM sessions ORDER BY updated_ms DESC, name"
         return [DraftSummary(*row) for row in self._database.read(query)]
+
+
+def _size(old: _Stored, changes: Sequence[Change]) -> int:
+    return old.size + sum(len(change.new_record or "") - len(change.old_record or "") for change in changes)
 
 
 def _applied(graph: Graph, changes: Sequence[Change]) -> Graph:

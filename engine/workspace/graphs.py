@@ -29,7 +29,7 @@ class GraphFile:
     @cached_property
     def _gated(self) -> Program | list[Problem]:
         try:
-            resolved = rewrite_suffixes(resolve_graph(self.graph, self._setting))
+            resolved = rewrite_suffixes(resolve_graph(self.graph, self._setting, self._limits))
         except Problem as problem:
             return [problem]
         return gate_problems(resolved) or Program(self.graph_id, resolved, self._limits)
@@ -88,7 +88,7 @@ class Graphs:
 
 def undeployed_program(graph_id: str, graph: Graph, limits: Limits, setting: Lookup) -> Program:
     """A draft or a loose file runs under a dry run's rules: it needs no purpose."""
-    resolved = rewrite_suffixes(resolve_graph(graph, setting))
+    resolved = rewrite_suffixes(resolve_graph(graph, setting, limits))
     require_ends(resolved)
     if problems := run_problems(resolved):
         raise problems[0]

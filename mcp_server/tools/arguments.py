@@ -12,7 +12,7 @@ from engine.previews import preview
 from engine.session.workbench import DEFAULT_SESSION
 from engine.suggest import did_you_mean
 from engine.text_forms import quoted
-from engine.values import parse_json
+from engine.values import parse_json, weigh
 
 Object = dict[str, Any]
 Body = Annotated[Any, Field(description="The request body, any JSON: input.body")]
@@ -83,6 +83,7 @@ def decoded(value: Any, schema: dict[str, Any], limits: Limits) -> Any:
             value = parse_json(value, limits)
         except ValueError:
             return value
+        weigh(value, limits)  # text can nest deeper than the transport lets JSON
     if kind == "array" and isinstance(value, list):
         return [decoded(item, schema.get("items", {}), limits) for item in value]
     return value

@@ -7,6 +7,7 @@ from pydantic import Field
 from engine.errors import Problem
 from engine.graph.file_format import graph_from_json
 from engine.help import help_text
+from engine.session.long_work import computed
 from engine.session.requests import Build, Load
 from mcp_server.tools.arguments import (
     Arguments,
@@ -41,7 +42,9 @@ async def help_tool(call: ToolCall, arguments: HelpArguments) -> Result:
 class BuildArguments(Editing):
     script: Annotated[str | None, Field(description="create node and connect commands, as help shows")] = None
     graph: Annotated[Object | None, Field(description="Instead of script: a graph in Mercury's JSON format")] = None
-    replace: Annotated[bool, Field(description="Default true; false applies it to the present draft")] = True
+    replace: Annotated[
+        bool, Field(description="Default true; false applies it to the present draft, so it may also `delete node N`")
+    ] = True
     bodies: Annotated[list[Any] | None, Field(description="Request bodies to run, in order, one run each")] = None
     headers: Headers = None
     model: Model = None
@@ -64,7 +67,7 @@ async def build(call: ToolCall, arguments: BuildArguments) -> Result:
     runs = [record.report() for record in reply.runs]
     if failed := [number for number, run in enumerate(runs, 1) if not run["ok"]]:
         first = runs[failed[0] - 1]
-        error = f"The draft was built, but run {', '.join(map(str, failed))} failed: {first['error']}"
+        error = f"The draft was built, but run {', '.join(map(str, failed))} failed. The first: {first['error']}"
         data |= {"code": first["code"], "error": error}
     elif reply.problem is not None:
         data |= reply.problem.to_json()
@@ -113,7 +116,7 @@ async def check_graph(call: ToolCall, arguments: CheckArguments) -> Result:
 
     workspace, graph_id = call.workspace, arguments.graph_id
     graph = workspace.graphs.named(graph_id).graph if graph_id else call.workbench.session(arguments.session).graph
-    found = checks.check_graph(graph, workspace.environment())
+    found = await computed(graph, lambda: checks.check_graph(graph, workspace.environment()))
     counts = {f"{kind}s": sum(each.severity == kind for each in found) for kind in ("error", "warning", "hint")}
     page = page_of_items(
         (each.to_json() for each in found[arguments.offset :]), page_budget(workspace.limits.result_bytes)

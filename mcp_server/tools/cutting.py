@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 _SMALLEST_SHARE = 60
@@ -15,6 +16,18 @@ def size_of(text: str) -> int:
     return len(text) if text.isascii() else len(text.encode("utf-8", "replace"))
 
 
+def _size_within(value: Any, most: int) -> int:
+    """The value's size as JSON, or just something above `most`. It costs little however large the value is."""
+    least, pending, most = 0, [value], max(most, _SMALLEST_SHARE)
+    while pending and least <= most:
+        item = pending.pop()
+        if isinstance(item, str | list | tuple | dict):
+            least += len(item)
+            if least <= most and not isinstance(item, str):
+                pending += [*item, *item.values()] if isinstance(item, dict) else item
+    return least if least > most else size_of(compact(value))
+
+
 def page_budget(result_bytes: int, beside: object = None) -> int:
     """The room for a page in a result that also holds `beside`."""
     return max(result_bytes - _ENVELOPE_BYTES - size_of(compact(beside)), result_bytes // 4)
@@ -24,7 +37,7 @@ def page_of_items(items: Iterable[Any], budget: int) -> list[Any]:
     """The leading items that fit, and always one."""
     page: list[Any] = []
     for item in items:
-        budget -= size_of(compact(item)) + 1
+        budget -= _size_within(item, budget) + 1
         if page and budget < 0:
             break
         page.append(item)
@@ -52,8 +65,10 @@ def _cut(value: Any, budget: int, path: str, cuts: list[str]) -> Any:
         return page_of_text(value, max(budget - 4, 8)) + "…"
     if not isinstance(value, dict | list):
         return value
-    entries: list[tuple[Any, Any]] = list(value.items() if isinstance(value, dict) else enumerate(value))
-    keys_size = sum(size_of(str(key)) + 4 for key, _ in entries[:budget])
+    entries: list[tuple[Any, Any]] = list(
+        islice(value.items() if isinstance(value, dict) else enumerate(value), budget)
+    )
+    keys_size = sum(size_of(str(key)) + 4 for key, _ in entries)
     # A few parts share the room; of many, the leading ones are kept whole.
     if keys_size + len(entries) * _SMALLEST_SHARE * (1 if isinstance(value, dict) else 10) > budget:
         cuts.append(path[:60])
@@ -65,7 +80,7 @@ def _cut(value: Any, budget: int, path: str, cuts: list[str]) -> Any:
 
 def _shared(entries: list[tuple[Any, Any]], budget: int, path: str, cuts: list[str]) -> list[Any]:
     """Small parts stay whole, and the large ones split what is left equally."""
-    sizes = [size_of(compact(item)) for _, item in entries]
+    sizes = [_size_within(item, budget) for _, item in entries]
     budget -= 2 + sum(1 if isinstance(key, int) else size_of(compact(key)) + 2 for key, _ in entries)
     items = [item for _, item in entries]
     for done, index in enumerate(sorted(range(len(entries)), key=sizes.__getitem__)):

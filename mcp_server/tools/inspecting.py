@@ -15,6 +15,7 @@ from engine.runs.history import not_kept
 from engine.runs.record import RunRecord
 from engine.runtime.diagnosis import explain_absence
 from engine.runtime.trace import TRACE_VERSION
+from engine.session.long_work import computed
 from engine.session.reading import look_up
 from engine.values import Value, publish
 from mcp_server.tools.arguments import InSession, Offset
@@ -96,7 +97,7 @@ async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result
     if arguments.node:
         return Result(data | _node_view(call, graph, arguments.node), whole)
     if arguments.format == "summary":
-        return Result(data | _summary(call, graph), whole)
+        return Result(data | await computed(graph, lambda: _summary(call, graph)), whole)
     if arguments.format == "json":
         return _graph_page(call, arguments, data, graph)
     if arguments.format == "mermaid":

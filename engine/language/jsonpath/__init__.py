@@ -21,17 +21,20 @@ class _Parsed(NamedTuple):
     leniency: str | None
 
 
-def find_all(query: str, root: Value, limits: Limits) -> list[Value]:
-    """Every match, in the RFC's order with maps by sorted key. The matches share no map or list with `root`."""
+def find_all(query: str, root: Value, limits: Limits, among: int = 1) -> list[Value]:
+    """Every match, in the RFC's order with maps by sorted key. The matches share no map or list with `root`.
+
+    `among` queries run with no pause between them, and so share the steps allowed.
+    """
     parsed = _parse(query, limits).query
     try:
-        matches = Search(root, limits).run(parsed, root)
+        matches = Search(root, limits, among).run(parsed, root)
     except RecursionError:
         raise _too_deep(limits) from None
     if len(matches) == 1 and type(matches[0]) not in (dict, list):
         return matches
     weigh(matches, limits, depth=-1)  # matches can repeat and hold one another, so copies may dwarf the state
-    return _sorted_copy(matches)  # type: ignore[no-any-return]
+    return _sorted_copy(matches, {})  # type: ignore[no-any-return]
 
 
 def query_problem(query: str, limits: Limits = _DEFAULT_LIMITS) -> Problem | None:
@@ -78,8 +81,11 @@ def _too_deep(limits: Limits) -> Problem:
     return limits.exceeded("nesting", "A JSONPath query is nested too deeply")
 
 
-def _sorted_copy(value: Value) -> Value:
-    kind = type(value)
-    if kind is dict:
-        return {key: _sorted_copy(value[key]) for key in sorted(value)}
-    return list(map(_sorted_copy, value)) if kind is list else value
+def _sorted_copy(value: Value, copies: dict[int, Value]) -> Value:
+    """What occurs many times is copied once."""
+    if (copy := copies.get(id(value))) is None:
+        copy = copies[id(value)] = {key: value[key] for key in sorted(value)} if type(value) is dict else value.copy()
+        for step, item in copy.items() if type(copy) is dict else enumerate(copy):
+            if type(item) is dict or type(item) is list:
+                copy[step] = _sorted_copy(item, copies)
+    return copy

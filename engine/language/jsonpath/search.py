@@ -16,10 +16,10 @@ _LOOKUPS_PER_STEP = 4
 class Search:
     __slots__ = ("limits", "root", "steps_left")
 
-    def __init__(self, root: Value, limits: Limits) -> None:
+    def __init__(self, root: Value, limits: Limits, among: int = 1) -> None:
         self.root = root
         self.limits = limits
-        self.steps_left = limits.query_steps
+        self.steps_left = limits.query_steps // among
 
     def run(self, query: Query, current: Value) -> list[Value]:
         if query.steps is not None:

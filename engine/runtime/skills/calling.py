@@ -4,6 +4,7 @@ from collections.abc import Callable, Coroutine
 from time import perf_counter
 from typing import Any, NamedTuple
 
+from engine.budgets import Budget
 from engine.compile.call_mappings import Line, Request, compile_inputs, compile_outputs
 from engine.compile.for_each import compile_for_each
 from engine.errors import Problem, Site
@@ -14,7 +15,7 @@ from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call
 from engine.runtime.scheduler import Promise
 from engine.runtime.walk import Walk
-from engine.values import Value, weigh
+from engine.values import Value
 
 DEFAULT_CONCURRENCY = 3
 MOST_CONCURRENCY = 30
@@ -28,17 +29,18 @@ class Planned(NamedTuple):
     inside: Callable[[], Coroutine[Any, Any, Answer]] | None = None  # the graph or flow that answers it
 
 
-class Budget:
-    """Holds what one node gathers outside the state, its requests or its answers, to the state's limit."""
+class Gathering(Budget):
+    """One node's requests, or its answers. They count towards the run's limit too, until the node is done."""
 
-    def __init__(self, walk: Walk) -> None:
-        self._limits = walk.run.limits
-        self._weight = 0
+    def __init__(self, walk: Walk, alias: str) -> None:
+        super().__init__(walk.run.limits, "The requests or answers of this node")
+        self._walk = walk
+        self._alias = alias
 
     def add(self, value: Value) -> None:
-        self._weight += weigh(value, self._limits)
-        if self._weight > self._limits.state_bytes:
-            raise self._limits.exceeded("state_bytes", "The requests or answers of this node are too large together")
+        before = self.weight
+        self.keep(value)
+        self._walk.gather(self._alias, self.weight - before)
 
 
 async def apply_lines(walk: Walk, lines: list[Line], *arguments: object) -> None:
@@ -90,7 +92,7 @@ class Caller:
     async def requests(self, walk: Walk) -> list[Request]:
         """One request, or under `for_each` one for each item."""
         items = self.items(walk.state) if self.items else None
-        built, budget = [], Budget(walk)
+        built, budget = [], Gathering(walk, self.alias)
         for index in range(items.count if items else 1):
             if items:
                 items.select(walk.state, index)
@@ -103,7 +105,7 @@ class Caller:
         """Make the calls, `concurrency` at a time; the answers come back in the plans' order."""
         deadline_ms = self.deadline_ms(walk)
         answers: dict[int, Answer] = {}
-        waiting, budget = enumerate(plans), Budget(walk)
+        waiting, budget = enumerate(plans), Gathering(walk, self.alias)
         finished: Promise[Problem | None] = walk.scheduler.promise()
 
         async def work() -> None:
@@ -129,6 +131,7 @@ class Caller:
 
     def settle(self, walk: Walk, failure: CallFailure | None) -> str | CallFailure:
         """Leave the failed call's status, error and target under the node, or record that it has recovered."""
+        walk.gathered.pop(self.alias, None)
         if failure is not None:
             self.note(walk, failure.target, "target")
             self.note(walk, failure.answer.status, "status")

@@ -13,7 +13,7 @@ from engine.runtime.http import build_request
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call
 from engine.runtime.program import Skill
-from engine.runtime.skills.calling import Budget, Caller, Planned, apply_lines, apply_outputs
+from engine.runtime.skills.calling import Caller, Gathering, Planned, apply_lines, apply_outputs
 from engine.runtime.walk import Walk
 from engine.values import equal
 
@@ -50,11 +50,11 @@ class _Fetcher(Caller):
         return verdict or self.settle(walk, None)
 
     async def _fetch(self, walk: Walk, dictionary: Dictionary, requests: list[Request]) -> CallFailure | None:
-        provider, plans, budget = dictionary.provider, [], Budget(walk)
+        provider, plans, budget = dictionary.provider, [], Gathering(walk, self.alias)
         features = self._workspace_features(walk, provider)
         for request in requests:
             picked: Parameters = {}
-            await apply_lines(walk, dictionary.parameters, request.body, picked)
+            await apply_lines(walk, dictionary.parameters, request.body, picked, budget.add)
             plans.append(planned := await self._plan(walk, provider, picked, features))
             budget.add(planned.call.request())
         if not self.items and (reused := self._reused(walk, provider, plans[0].call.parameters)):
