@@ -24,7 +24,7 @@ _NAME_SIZE, _CAPTION_SIZE, _LABEL_SIZE = 13.5, 11, 10.5
 _LABEL_ROOM, _LABEL_HEIGHT = 130, 16
 _CORNER = 9
 _DASHES = {"exception": "6 4", "reference": "1.5 4"}
-_MOST_LOOSE_SHOWN = 12  # more would be a haze, so the page then shows them only for the node in hand
+_MOST_BRIDGES_SHOWN = 8  # lines to the knowledge layer; of more, the page shows only the selected node's
 
 
 class Drawing(NamedTuple):
@@ -40,10 +40,12 @@ class Drawing(NamedTuple):
 def draw(picture: Picture, palette: Palette = LIGHT) -> Drawing:
     needed = max((width_of(box.name[:60], _NAME_SIZE) for box in picture.boxes), default=0) + _TEXT_LEFT + _TEXT_RIGHT
     layout = lay_out(picture, min(max(_NARROWEST, int(needed / 2 + 1) * 2), _WIDEST))
-    hazy = len(picture.edges) - len(layout.lines) > _MOST_LOOSE_SHOWN
+    known = {box.key for box in picture.boxes if box.knowledge}
+    bridges = {edge for edge in picture.edges if (edge.source in known) != (edge.target in known)}
+    hazy = bridges if len(bridges) > _MOST_BRIDGES_SHOWN else set()
     layers = {
         "frames": _frame(layout, palette),
-        "edges": [_edge(edge, layout, palette, hazy) for edge in picture.edges],
+        "edges": [_edge(edge, layout, palette, edge in hazy) for edge in picture.edges],
         "labels": _labels(picture.edges, layout, palette),
         "nodes": [_box(box, layout, palette) for box in picture.boxes],
     }
@@ -94,7 +96,7 @@ def _edge(edge: Edge, layout: Layout, palette: Palette, hazy: bool) -> Element:
     if dashes := _DASHES.get(edge.kind):
         stroke |= {"stroke-dasharray": dashes, "stroke-linecap": "round"}
     group = _about(edge, "edge", palette)
-    if line is None and hazy and edge.kind == "reference":
+    if hazy and edge.kind == "reference":
         group |= {"class": f"{group['class']} hazy", "opacity": 0.3}
     return [
         "g",

@@ -13,6 +13,7 @@ from engine.pictures.model import Edge
 BOX_GAP = 28
 _LINE_GAP = 26
 _NARROWEST_LIMIT = 8  # rows of up to this many boxes are never wrapped
+_MOST_SPREAD = 1.6  # how much wider than its widest row alignment may make a group
 _MOST_WAYPOINTS = 40_000
 # The library holds the interpreter's lock, so it only gets work that it finishes in a blink.
 _MOST_FOR_LIBRARY = 2_500
@@ -22,16 +23,16 @@ _MOST_TRANSPOSED = 500
 class Layers:
     """A vertex is a number: first the boxes, then the waypoints at which a long edge crosses a row."""
 
-    def __init__(self, keys: list[str], edges: list[Edge], box_width: int) -> None:
+    def __init__(self, keys: list[str], edges: list[Edge], box_width: int, *, single_file: bool = False) -> None:
         self.keys = _downward(keys, edges)
         self.box_width = box_width
         self.vertex = {key: number for number, key in enumerate(self.keys)}
-        self.row = self._assign_rows(edges)
+        self.row = self._assign_rows(edges, 1 if single_file else max(_NARROWEST_LIMIT, isqrt(len(keys) * 2 // 3)))
         self.chains = self._thread(edges)  # each edge's vertices, from the top down, whichever way it points
         self.rows: list[list[int]] = [[] for _ in range(max(self.row) + 1)]
         for vertex, row in enumerate(self.row):
             self.rows[row].append(vertex)
-        self.x = self._place()
+        self.x = self._from_the_left() if single_file else self._place()
 
     def is_box(self, vertex: int) -> bool:
         return vertex < len(self.keys)
@@ -46,12 +47,11 @@ class Layers:
         source, target = self.vertex[edge.source], self.vertex[edge.target]
         return min(source, target), max(source, target)
 
-    def _assign_rows(self, edges: list[Edge]) -> list[int]:
+    def _assign_rows(self, edges: list[Edge], limit: int) -> list[int]:
         """Each box goes below all that lead to it. A full row spills into the next, so a wide fork becomes a grid."""
         above: list[list[int]] = [[] for _ in self.keys]
         for upper, lower in map(self._ends, edges):
             above[lower].append(upper)
-        limit = max(_NARROWEST_LIMIT, isqrt(len(self.keys) * 2 // 3))
         rows: list[int] = []
         filled: Counter[int] = Counter()
         for uppers in above:
@@ -69,7 +69,7 @@ class Layers:
             upper, lower = self._ends(edge)
             return self.row[lower] - self.row[upper]
 
-        def trunks(edge: Edge) -> list[tuple[object, ...]]:
+        def trunks(edge: Edge) -> list[tuple[int, int, str, bool]]:
             return [(side, end, edge.kind, self.is_upward(edge)) for side, end in enumerate(self._ends(edge))][::-1]
 
         sharers = Counter(trunk for edge in edges if span(edge) > 1 for trunk in trunks(edge))
@@ -90,7 +90,8 @@ class Layers:
     def _place(self) -> list[float]:
         links = sorted({link for chain in self.chains.values() for link in pairwise(chain)})
         if not links or max(len(self.row), len(links) // 2) > _MOST_FOR_LIBRARY:
-            return self._side_by_side(links)
+            self._follow_parents(links)
+            return self._centred()
         from fast_sugiyama import from_edges
 
         # Every link spans one row, so the library finds the same rows.
@@ -98,9 +99,13 @@ class Layers:
         x = {int(vertex): -float(place[0]) for vertex, place in placed[0][0]}
         for row in self.rows:
             row.sort(key=x.__getitem__)
+        centred = self._centred()
         if any(x[right] - x[left] < 1 for row in self.rows for left, right in pairwise(row)):
-            return self._side_by_side(links)
-        return self._tightened([x[vertex] for vertex in range(len(self.row))])
+            return centred
+        aligned = self._tightened([x[vertex] for vertex in range(len(self.row))])
+        # Aligning the rows of a grid makes a staircase of them.
+        is_sprawling = max(aligned) > _MOST_SPREAD * 2 * max(centred) + 2 * self.box_width
+        return centred if is_sprawling else aligned
 
     def _tightened(self, x: list[float]) -> list[float]:
         """The library gives all vertices one width. Scale each strip to what its rows need, keeping what is aligned."""
@@ -116,18 +121,27 @@ class Layers:
             moved[end] = moved[start] + (end - start) * scale
         return [round(moved[each]) for each in x]
 
-    def _side_by_side(self, links: list[tuple[int, int]]) -> list[float]:
-        """Each row is centred, in the order of the row above."""
+    def _follow_parents(self, links: list[tuple[int, int]]) -> None:
+        """Sort each row by the one above."""
         parent = {lower: upper for upper, lower in links}
+        position: dict[int, int] = {}
+        for row in self.rows:
+            row.sort(key=lambda vertex: position[parent[vertex]] if vertex in parent else 0)
+            position |= {vertex: index for index, vertex in enumerate(row)}
+
+    def _from_the_left(self) -> list[float]:
         x = [0.0] * len(self.row)
         for row in self.rows:
-            row.sort(key=lambda vertex: x[parent[vertex]] if vertex in parent else 0)
             for left, right in pairwise(row):
                 x[right] = x[left] + self._distance(left, right)
-            middle = x[row[-1]] // 2 if row else 0
-            for vertex in row:
-                x[vertex] -= middle
         return x
+
+    def _centred(self) -> list[float]:
+        """On each row's boxes, so that the columns of a grid line up."""
+        x = self._from_the_left()
+        boxes = ([x[vertex] for vertex in row if self.is_box(vertex)] or [0] for row in self.rows)
+        middles = [(places[0] + places[-1]) // 2 for places in boxes]
+        return [place - middles[row] for place, row in zip(x, self.row, strict=True)]
 
     def _distance(self, left: int, right: int) -> float:
         return (

@@ -6,7 +6,7 @@ from math import sqrt
 from typing import NamedTuple
 
 from engine.checks.digraph import reachable
-from engine.pictures.layers import Layers
+from engine.pictures.layers import BOX_GAP, Layers
 from engine.pictures.model import Edge, Picture
 from engine.pictures.routing import BOX_HEIGHT, Block, Line, Point, route
 
@@ -25,8 +25,7 @@ class Layout(NamedTuple):
 
 
 def lay_out(picture: Picture, box_width: int) -> Layout:
-    walk = _region([box.key for box in picture.boxes if not box.knowledge], picture.edges, box_width, 1.6)
-    known = _region([box.key for box in picture.boxes if box.knowledge], picture.edges, box_width, 0.4)
+    walk, known = (_region(picture, box_width, knowledge) for knowledge in (False, True))
     placed, frame = [(walk, MARGIN, MARGIN)], None
     width, height = MARGIN + walk.width, MARGIN + walk.height
     if known.centres:
@@ -35,12 +34,38 @@ def lay_out(picture: Picture, box_width: int) -> Layout:
         placed.append((known, int(left + _FRAME_PADDING), MARGIN + _FRAME_HEADING))
         width, height = left + frame[2], max(height, MARGIN + frame[3])
     whole = _merged(placed)
+    if frame is not None:
+        whole.lines.update(_bridges(picture, whole.centres, box_width / 2, frame[0]))
     return Layout(width + MARGIN, height + MARGIN, box_width, whole.centres, whole.lines, frame)
 
 
-def _region(keys: list[str], edges: list[Edge], box_width: int, aspect: float) -> Block:
-    """The connected groups among these boxes, on shelves."""
-    blocks = [route(Layers(members, links, box_width)) for members, links in _groups(keys, edges)]
+def _bridges(picture: Picture, centres: dict[str, Point], half: float, border: float) -> dict[Edge, Line]:
+    """The lines between the walk and its knowledge. They pass over their row, not behind its other boxes."""
+    known = {box.key for box in picture.boxes if box.knowledge}
+    row_ends = {y: x for x, y in sorted(centre for key, centre in centres.items() if key not in known)}
+    lanes: dict[str, int] = {}
+    lines = {}
+    for edge in picture.edges:
+        if (edge.source in known) == (edge.target in known):
+            continue
+        is_outward = edge.source in known
+        outer, inner = (edge.target, edge.source) if is_outward else (edge.source, edge.target)
+        (x, y), (inner_x, inner_y) = centres[outer], centres[inner]
+        lane = border - 14 - lanes.setdefault(inner, len(lanes) % 4) * 9
+        points, level = [(x + half, y)], y
+        if x < row_ends[y]:
+            level = y - BOX_HEIGHT / 2 - 14
+            points += [(x + half + BOX_GAP / 2, y), (x + half + BOX_GAP / 2, level)]
+        points += [(lane, level), (lane, inner_y), (inner_x - half, inner_y)]
+        lines[edge] = Line(points[::-1] if is_outward else points, [])
+    return lines
+
+
+def _region(picture: Picture, box_width: int, knowledge: bool) -> Block:
+    """Each connected group of the walk or of the knowledge layer, on shelves. Knowledge is listed in one column."""
+    groups = _groups([box.key for box in picture.boxes if box.knowledge == knowledge], picture.edges)
+    blocks = [route(Layers(members, links, box_width, single_file=knowledge)) for members, links in groups]
+    aspect = 0.3 if knowledge else 1.6
     area = sum((block.width + _BLOCK_GAP) * (block.height + _BLOCK_GAP) for block in blocks)
     shelf_width = max([sqrt(area * aspect), *(block.width for block in blocks)])
     placed: list[tuple[Block, int, int]] = []

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from engine.checks.digraph import reachable
+from engine.checks.entries import ERROR_SOURCE
 from engine.checks.environment import Environment
-from engine.checks.facts import DICTIONARY, ERROR_SOURCE, PROVIDER, Facts, Mention, route_of
+from engine.checks.facts import DICTIONARY, PROVIDER, Facts, Mention, route_of
 from engine.checks.flow import Flow
 from engine.checks.review import Review
 from engine.graph import model as graphs
@@ -31,6 +33,7 @@ _KINDS = {
     DICTIONARY: "dictionary",
     PROVIDER: "provider",
 }
+_DIGITS = re.compile(r"[0-9]+")
 # Nothing is configured, so that a picture never holds a configured value.
 _NOWHERE = Environment(tuple, tuple, tuple, lambda key: None, Limits(), lambda graph, node: False)
 
@@ -60,9 +63,12 @@ def picture_of(graph: Graph, mask: Mask = str) -> Picture:
     """`mask` hides secrets in captions and labels, before they are cut or escaped."""
     review = Review(twin(graph, "picture"), _NOWHERE)
     routes = (route_of(facts, review.statements(facts)) for facts in review.facts.values())
-    flow = Flow([route._replace(anywhere=False) for route in routes], sorted(graph.connections))
+    flow = Flow(
+        [route._replace(anywhere=False) for route in routes],
+        sorted(graph.connections, key=lambda pair: _natural(pair[1])),
+    )
     knowledge = _knowledge(graph, review, flow)
-    keys = [*flow.order, *sorted(graph.nodes.keys() - flow.rank.keys(), key=lambda key: (key == "end", key))]
+    keys = [*flow.order, *sorted(graph.nodes.keys() - flow.rank.keys(), key=_natural)]
     boxes = []
     for key in keys:
         facts = review.facts[key]
@@ -141,7 +147,7 @@ def _edges_from(key: str, review: Review, flow: Flow, knowledge: set[str]) -> li
     """One edge to each target, and one more to the handler. A jump takes the place of a connection beside it."""
     facts, graph = review.facts[key], review.graph
     edges: dict[str, Edge] = {}
-    for target in sorted(graph.successors.get(key, ())):
+    for target in sorted(graph.successors.get(key, ()), key=_natural):
         walked = flow.routes[key].falls and key not in knowledge and target not in knowledge
         label = ", ".join(relation.type for relation in graph.connections[key, target].relations)
         edges[target] = Edge(key, target, "connection" if walked else "reference", label)
@@ -151,7 +157,8 @@ def _edges_from(key: str, review: Review, flow: Flow, knowledge: set[str]) -> li
     if key not in knowledge:
         for target, words in _jumps(facts, review, flow).items():
             relation = edges[target].label if (key, target) in graph.connections else ""
-            edges[target] = Edge(key, target, "jump", " · ".join(filter(None, ("/".join(words), relation))))
+            label = "/".join(words) + ("" if relation in ("", "then") else f" · {relation}")
+            edges[target] = Edge(key, target, "jump", label)
     handler = flow.routes[key].handler
     return [*edges.values(), *([Edge(key, handler, "exception", "on error")] if handler in graph.nodes else [])]
 
@@ -167,6 +174,11 @@ def _jumps(facts: Facts, review: Review, flow: Flow) -> dict[str, dict[str, None
                 if target in review.facts:
                     jumps.setdefault(target, {})[word] = None
     return jumps
+
+
+def _natural(key: str) -> tuple[bool, str, str]:
+    """Sorts step-2 before step-10, and `end` last."""
+    return key == "end", _DIGITS.sub(lambda match: match[0].zfill(12), key), key
 
 
 def _counted(count: int, noun: str) -> str:

@@ -14,7 +14,8 @@ from engine.pictures.model import Edge
 BOX_HEIGHT = 50
 _STRAIGHT_GAP = 46  # between rows whose lines all run straight down
 _ABOVE_TRACKS, _TRACK, _BELOW_TRACKS = 28, 11, 36
-_PORT_OFFSETS = (56, 72, 28, 42, 14, 64, 35)  # from the middle of a box's side
+_PORT_REACH = 58  # from the middle of a box's side
+_PORT_GAP = 26
 _FOLDED_FROM = 20  # rows
 _COLUMN_GAP = 44
 _ASPECT = 1.2  # width to height, which folding aims for
@@ -50,6 +51,15 @@ def route(layers: Layers) -> Block:
     return _Router(layers).block()
 
 
+def _port_offsets(leans: dict[Channel, list[float]]) -> dict[Channel, float]:
+    """In the order in which the channels lean, so that they do not cross. Of two, the straighter gets the middle."""
+    order = sorted(leans, key=lambda channel: (sum(leans[channel]) / len(leans[channel]), channel))
+    if len(order) > 2:
+        return {channel: round(_PORT_REACH * (2 * at / (len(order) - 1) - 1)) for at, channel in enumerate(order)}
+    middle = order.index(min(order, key=lambda channel: (0 not in leans[channel], channel[::-1])))
+    return {channel: (at - middle) * _PORT_REACH for at, channel in enumerate(order)}
+
+
 class _Router:
     def __init__(self, layers: Layers) -> None:
         self.layers = layers
@@ -63,6 +73,7 @@ class _Router:
         self.leaving = Counter((hop.upper, hop.channel) for gap in self.gaps for hop in gap)
         self.arriving = Counter((hop.lower, hop.channel) for gap in self.gaps for hop in gap)
         self.exits, self.entries = self._ports(0), self._ports(1)
+        self._straighten()
         self.track = {hop: track for gap in self.gaps for hop, track in self._tracks(gap).items()}
         self.tops: list[float] = []  # of each row
         self.shifts: list[float] = []  # of each row, sideways
@@ -81,23 +92,35 @@ class _Router:
         return Block(max(x for x, _ in corners), max(y for _, y in corners), centres, lines)
 
     def _ports(self, end: int) -> dict[tuple[int, Channel], float]:
-        """Where each channel meets a vertex's lower side (end 0) or upper side (1). The straightest gets the middle."""
+        """Where each channel meets a vertex's lower side (end 0) or upper side (1)."""
         x = self.layers.x
         leans: dict[int, dict[Channel, list[float]]] = defaultdict(lambda: defaultdict(list))
         for gap in self.gaps:
             for hop in gap:
                 here, there = (hop.lower, hop.upper) if end else (hop.upper, hop.lower)
                 leans[here][hop.channel].append(x[there] - x[here])
-        ports = {}
-        for vertex, lean in leans.items():
-            middle, *others = sorted(lean, key=lambda channel: (0 not in lean[channel], channel[::-1]))
-            ports[vertex, middle] = x[vertex]
-            taken: Counter[int] = Counter()
-            for channel in others:
-                side = -1 if sum(lean[channel]) < 0 else 1
-                ports[vertex, channel] = x[vertex] + side * _PORT_OFFSETS[taken[side]]
-                taken[side] += 1
-        return ports
+        return {
+            (vertex, channel): x[vertex] + offset
+            for vertex, lean in leans.items()
+            for channel, offset in _port_offsets(lean).items()
+        }
+
+    def _straighten(self) -> None:
+        """A line that would jog by a little meets its box off the port instead, if that spot is free."""
+        layers = self.layers
+        channels: dict[int, set[Channel]] = defaultdict(set)
+        for vertex, channel in self.entries:
+            channels[vertex].add(channel)
+        for hop in (hop for gap in self.gaps for hop in gap):
+            start, end = self._sides(hop)
+            others = (self.entries[hop.lower, channel] for channel in channels[hop.lower] - {hop.channel})
+            if (
+                abs(start - end) < _PORT_GAP
+                and abs(start - layers.x[hop.lower]) <= layers.half_width(hop.lower) - _PORT_GAP
+                and self.arriving[hop.lower, hop.channel] == 1
+                and all(abs(start - other) >= _PORT_GAP for other in others)
+            ):
+                self.entries[hop.lower, hop.channel] = start
 
     def _bus(self, hop: _Hop) -> tuple[int, int, Channel]:
         """Lines that fan out of one port, or else into one, share their level stretch."""
@@ -114,7 +137,7 @@ class _Router:
             if len(set(self._sides(hop))) > 1:
                 buses[self._bus(hop)].append(hop)
         placed: list[tuple[float, float, int]] = []
-        tracks = {}
+        tracks: dict[_Hop, int] = {}
         for bus in self._top_down(buses):
             reach = [x for hop in buses[bus] for x in self._sides(hop)]
             left, right = min(reach) - 8, max(reach) + 8

@@ -11,7 +11,7 @@ class Style(NamedTuple):
 
 STYLES = {
     "root": Style("start", "#16a36a", "M5 3l8 5-8 5z"),
-    "end": Style("end", "#64748b", "M4 14V2.5M4 3h8l-2 3 2 3H4"),
+    "end": Style("finish", "#64748b", "M4 14V2.5M4 3h8l-2 3 2 3H4"),
     "mapper": Style("mapper", "#3b82f6", "M2.5 5.5h10M10 3l2.5 2.5L10 8M13.5 10.5h-10M6 8l-2.5 2.5L6 13"),
     "math": Style("math", "#8b5cf6", "M12 3H4l4.5 5L4 13h8"),
     "decision": Style("decision", "#d97f06", "M8 2l6 6-6 6-6-6z"),
@@ -22,13 +22,13 @@ STYLES = {
     "suspend": Style("suspend", "#ea6a1e", "M5.5 3v10M10.5 3v10"),
     "resume": Style("resume", "#ea6a1e", "M3.5 3v10M7 3l6.5 5L7 13z"),
     "island": Style("island", "#7c8a3a", "M8 2.5L14 6 8 9.5 2 6zM2 10l6 3.5 6-3.5"),
-    "dictionary": Style("dictionary", "#0e9fb8", "M8 4.5C6.5 3 4 3 2 3.5v9c2-.5 4.5-.5 6 1 1.5-1.5 4-1.5 6-1v-9C12 3 9.5 3 8 4.5v9"),
+    "dictionary": Style("dictionary", "#0e9fb8", "M8 4.5Q6 3 2 3.5v9q4-.5 6 1 2-1.5 6-1v-9Q10 3 8 4.5v9"),
     "provider": Style("provider", "#0d9f8f", "M2.5 3h11v4h-11zM2.5 9h11v4h-11zM5 5h.1M5 11h.1"),
     "module": Style("module", "#8b5cf6", "M5.5 4L2 8l3.5 4M10.5 4L14 8l-3.5 4"),
     "data": Style("data", "#64748b", "M2.5 3h11v10h-11zM2.5 6.5h11M6.5 6.5V13"),
     "plain": Style("no skill", "#64748b", "M8 4.5a3.5 3.5 0 100 7 3.5 3.5 0 000-7z"),
     "unknown": Style("unknown skill", "#e5484d", "M5.5 6a2.5 2.5 0 114 2C8.5 8.7 8 9 8 10M8 13v.1"),
-}  # fmt: skip
+}
 
 
 class Palette(NamedTuple):

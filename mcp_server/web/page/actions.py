@@ -98,7 +98,7 @@ class Actions:
 
         graph, mask = self._session.graph, self._workspace.masker.text
         if form == "json":
-            return {"text": write_graph(graph).decode()}
+            return {"text": (await asyncio.to_thread(write_graph, graph)).decode()}
         return {"text": await asyncio.to_thread(to_svg if form == "svg" else to_mermaid, graph, mask=mask)}
 
     async def save_graph(self, name: str) -> Answer:

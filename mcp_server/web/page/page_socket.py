@@ -104,7 +104,7 @@ class PageSocket:
         if not self._is_open:
             return False
         number = next(self._numbers)
-        decision = self._questions[number] = asyncio.get_running_loop().create_future()
+        decision = self._questions[number] = asyncio.Future[bool]()
         self._send({"type": "question", "number": number, "text": question})
         return await asyncio.shield(decision)
 

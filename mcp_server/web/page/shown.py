@@ -2,15 +2,23 @@
 
 import json
 
-from engine.errors import clip
+from engine.errors import Problem, clip
+from engine.limits import Limits
 from engine.masking import Masker
-from engine.values import Value, publish
+from engine.previews import preview
+from engine.values import Value, publish, weigh
 
-_LONGEST = 100_000
+_SHOWN_WHOLE = Limits(state_bytes=200_000)
+_LONGEST = 400_000
 _ONE_LINE = 48
 
 
 def shown(value: Value, masker: Masker) -> str:
+    """Of a large value, only an outline: writing it all out would hold up the agent."""
+    try:
+        weigh(value, _SHOWN_WHOLE)
+    except Problem:
+        value = preview(value)
     plain = publish(masker.mask(value))
     text = json.dumps(plain, ensure_ascii=False)
     if _ONE_LINE < len(text) <= _LONGEST:

@@ -2,7 +2,7 @@
 
 import { counted, shape } from "./dom.js";
 
-const TAGS = { failed: "failed", stalled: "stalled", recovered: "error handled", running: "running" };
+const TAGS = { failed: "failed", stalled: "stalled", recovered: "caught", running: "running" };
 
 export function markFindings(nodes, findings, [width]) {
   for (const [key, found] of Map.groupBy(findings, ({ node }) => node?.toLowerCase())) {
@@ -20,8 +20,8 @@ export function markRun(layer, nodes, run) {
   layer.classList.toggle("has-run", states.size > 0);
   for (const node of nodes.values()) {
     const { element, key } = node;
-    const state = states.get(key);
-    const tag = [TAGS[state], repeats.has(key) && `×${repeats.get(key)}`].filter(Boolean).join(" ");
+    const state = node.kind === "island" ? undefined : states.get(key); // a branch stops there by design
+    const tag = [TAGS[state], repeats.has(key) && `×${repeats.get(key)}`].filter(Boolean).join(" · ");
     element.dataset.run = state ?? (node.knowledge ? "aside" : "idle");
     element.querySelector(".tag")?.remove();
     if (tag) element.append(tagged(tag));

@@ -42,7 +42,7 @@ function wording({ state: outcome, stale, problem, warnings, steps, took_ms }) {
     return [tone, tone, "Completed", detail.filter(Boolean).join(" · ")];
   }
   const place = problem.node ? ` at ${problem.node}` : "";
-  return ["error", "error", `${outcome === "stalled" ? "Stalled" : "Failed"}${place}`, problem.code];
+  return ["error", "error", ...(outcome === "stalled" ? [`Stalled${place}`, ""] : [`Failed${place}`, problem.code])];
 }
 
 function startSearch(field) {

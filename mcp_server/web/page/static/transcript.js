@@ -62,5 +62,6 @@ function addStep(text) {
   const walk = last?.matches(".walk") ? last : entry.appendChild(el("details.walk", { "data-steps": 0 }, summary(""), el("pre")));
   if (text.startsWith("Walk to")) walk.dataset.steps++;
   if (walk.lastChild.childNodes.length < STEPS_KEPT) walk.lastChild.append(`${text}\n`);
-  fill(walk.querySelector("span"), `Walked ${counted(Number(walk.dataset.steps), "node")}`);
+  const steps = Number(walk.dataset.steps);
+  fill(walk.querySelector("span"), steps ? `Walked ${counted(steps, "step")}` : "Made an instance");
 }
