@@ -103,7 +103,7 @@ async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result
     if arguments.format == "mermaid":
         from engine.pictures import to_mermaid
 
-        return _paged(call, "describe_graph", arguments, data, "mermaid", to_mermaid(graph))
+        return _paged(call, "describe_graph", arguments, data, "mermaid", to_mermaid(graph, call.workspace.masker.text))
     script, losses = to_script(graph)
     return _paged(
         call, "describe_graph", arguments, data | ({"loses": losses[:20]} if losses else {}), "script", script
