@@ -1,16 +1,21 @@
 """Real headless Chromium, from PATH, driven by Playwright."""
 
+import itertools
 import shutil
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
 
+from tests.support.served import SECRET, make_workspace
+from tests.support.server import ServerProcess
+
 _QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run"),
     *("--disable-background-networking", "--disable-component-update", "--disable-sync"),
 ]
 PATIENCE_MS = 20_000
+_numbers = itertools.count(1)
 
 
 @contextmanager
@@ -57,3 +62,62 @@ def edge(page, source, target):
 def tab(page, name):
     page.get_by_role("tab", name=name).click()
     return page.get_by_role("tabpanel", name=name)
+
+
+GREETER = """
+create node root
+name=greeter
+purpose=Greet someone
+create node greet
+skill=graph.data.mapper
+mapping[]=input.body.name -> output.body.hello
+create node end
+connect root to greet with then
+connect greet to end with then
+"""
+
+
+class Agent:
+    """The MCP client's side of one session."""
+
+    def __init__(self, server, session):
+        self.server, self.session = server, session
+        self.url = self.ok("describe_graph")["playground"]
+
+    def ok(self, tool, /, **arguments):
+        return self.server.ok(tool, session=self.session, **arguments)
+
+    def tool(self, tool, /, **arguments):
+        return self.server.tool(tool, session=self.session, **arguments)
+
+    def properties(self, name):
+        return self.ok("describe_graph", node=name)["node"]["properties"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Not for the whole session: while Playwright is up, no other test could start an event loop."""
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def playground(tmp_path_factory):
+    """The stdio server with its page, on the workspace of `make_workspace`."""
+    workspace = make_workspace(tmp_path_factory.mktemp("playground"))
+    with ServerProcess(workspace, "--playground", "0", env={"WEB_TEST_SECRET": SECRET}) as server:
+        yield server
+        assert "Traceback" not in server.stderr()
+
+
+@pytest.fixture
+def agent(playground):
+    return Agent(playground, f"test-{next(_numbers)}")
+
+
+@pytest.fixture
+def page(browser, agent):
+    """The page of the agent's session, once it has its first scene."""
+    with visit(browser, agent.url) as opened:
+        opened.get_by_text("Nothing here yet").wait_for()
+        yield opened

@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.browser import agent, browser, page, playground  # noqa: F401
 from tests.support.served import Served, make_workspace
 
 

@@ -1,0 +1,69 @@
+import catalog
+from engine.graph.file_format import read_graph
+from engine.pictures.model import picture_of
+from tests.support.graphs import LIMITS, graph_of
+
+MAPPER = {"skill": "graph.data.mapper", "mapping": ["int(1) -> model.a"]}
+CALL = {"skill": "graph.task", "task": "no.op"}
+
+
+def example(name):
+    return picture_of(read_graph((catalog.EXAMPLES / "graphs" / f"{name}.json").read_bytes(), name, LIMITS))
+
+
+def math(*statements):
+    return {"skill": "graph.math", "statement": list(statements)}
+
+
+def edges(picture):
+    return {(edge.source, edge.target, edge.kind): edge.label for edge in picture.edges}
+
+
+def test_connections_jumps_exception_routes_and_references_are_told_apart():
+    found = edges(example("example-retry"))
+    assert found["lookup", "end", "connection"] == "done"
+    assert found["lookup", "retry", "exception"] == "on error"
+    assert found["retry", "lookup", "jump"] == "THEN"
+    assert found["retry", "stand-in", "jump"] == "ELSE · exhausted"
+    assert found["lookup", "contact", "reference"] == "uses"
+    assert ("retry", "stand-in", "connection") not in found
+
+
+def test_the_knowledge_layer_holds_what_is_looked_up_but_not_a_handler_that_the_island_holds():
+    def knowledge(name):
+        return {box.key: box.kind for box in example(name).boxes if box.knowledge}
+
+    assert knowledge("example-retry") == {"shelf": "island", "contact": "dictionary", "people": "provider"}
+    assert knowledge("example-module") == {"shelf": "island", "add-vat": "module", "vat": "data"}
+
+
+def test_a_step_that_is_not_connected_yet_stays_with_the_walk():
+    assert not any(box.knowledge for box in picture_of(graph_of(root={}, later=MAPPER)).boxes)
+
+
+def test_a_connection_that_no_run_can_follow_is_only_a_reference():
+    found = edges(picture_of(graph_of("root a", "a b", root={}, a=math("NEXT: end"), b=MAPPER, end={})))
+    assert found.keys() == {("root", "a", "connection"), ("a", "b", "reference"), ("a", "end", "jump")}
+
+
+def test_a_jump_to_the_failed_call_leads_to_each_call_that_the_node_handles():
+    call = CALL | {"exception": "again"}
+    graph = graph_of("root a", "a b", root={}, a=call, b=call, again=math("NEXT: {error.source}"))
+    assert {edge.target for edge in picture_of(graph).edges if edge.kind == "jump"} == {"a", "b"}
+
+
+def test_a_modules_jump_starts_at_the_node_that_executes_it():
+    graph = graph_of("root a", root={}, a=math("EXECUTE: m"), m=math("NEXT: end"), end={})
+    assert [edge[:2] for edge in picture_of(graph).edges if edge.kind == "jump"] == [("a", "end")]
+
+
+def test_a_broken_draft_still_has_a_picture():
+    graph = graph_of(a=math("IF: (", "NEXT: nowhere", "EXECUTE: a"), b={"skill": "graph.what", "exception": "gone"})
+    picture = picture_of(graph)
+    assert {box.key: box.kind for box in picture.boxes}["b"] == "unknown"
+    assert picture.edges == []
+
+
+def test_siblings_come_in_the_order_in_which_people_count():
+    graph = graph_of("root s10", "root s9", root={}, s10=MAPPER, s9=MAPPER)
+    assert [box.key for box in picture_of(graph).boxes] == ["root", "s9", "s10"]
