@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from time import perf_counter
 
 from engine.errors import Problem, Site
-from engine.graph.model import Node, unknown_node
+from engine.graph.model import SKILLS, Node, unknown_node
 from engine.language.numbers import read_whole
 from engine.language.paths import find, path_of
 from engine.runtime.diagnosis import values_named_in
@@ -75,6 +75,7 @@ class Walk:
         self._branches = 0
         self._stops: list[tuple[Step, str]] = []
         self._waiting: set[Step] = set()
+        self._queued: set[Step] = set()  # arrived at, and yet to start
         self._first_returns: dict[Step, float] = {}
         self._repeats: dict[Step, int] = {}
 
@@ -161,13 +162,19 @@ class Walk:
         self.outcome.settle(outcome)
 
     def _fork(self, targets: list[Step], source: Step | None) -> None:
-        self._branches += len(targets)
+        """A second arrival is judged now: by the time of its turn, the node may have run and RESET itself."""
         for target in targets:
-            self.scheduler.spawn(self._branch(target, source))
+            if not target.is_join and (target in self._queued or target in self.marks.visited):
+                self._stop(target, "visited")
+            else:
+                self._branches += 1
+                self._queued.add(target)
+                self.scheduler.spawn(self._branch(target, source))
 
     async def _branch(self, step: Step, source: Step | None) -> None:
         """Go from node to node for as long as there is one way on and no other branch is ready."""
         visited, outcome, scheduler, trace = self.marks.visited, self.outcome, self.scheduler, self.trace
+        self._queued.discard(step)
         try:
             while not outcome.done:
                 if step in visited and not step.is_join:
@@ -215,6 +222,8 @@ class Walk:
         assert step.skill is not None
         self.path.append(step.alias)
         self._waiting.add(step)
+        if step.node.skill in SKILLS:
+            self.marks.visited[step] = True
         started = self._announce(step)
         try:
             answer = await step.skill(self)
@@ -282,7 +291,7 @@ class Walk:
 
     def _stop(self, step: Step, cause: str) -> None:
         self._stops.append((step, cause))
-        if self.trace and step.is_join:
+        if self.trace and step.is_join and cause == ".sink":
             lacking = [each.alias for each in step.preceding if not self.marks.is_done(each)]
             self.trace.event("join.wait", node=step.alias, waiting_for=lacking)
         elif self.trace:
