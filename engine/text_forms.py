@@ -17,12 +17,12 @@ def variable_form(value: Value) -> str:
 
 
 def text_form(value: Value) -> str:
-    """What plugins and headers see: a map as JSON, a list as `[1, x]`."""
+    """What plugins see: a map as JSON, a list as `[1, x]`."""
     return _loose(value) if type(value) is list else variable_form(value)
 
 
 def plain_form(value: Value) -> str:
-    """What conversions parse and `f:length` counts: `{"a": 1}` and `[1, "x", nil]`, in stored order."""
+    """What conversions parse, `f:length` counts and calls send: `{"a": 1}` and `[1, "x", nil]`, in stored order."""
     kind = type(value)
     if kind is dict:
         return "{" + ", ".join(f"{encode_basestring(key)}: {_plain_item(item)}" for key, item in value.items()) + "}"

@@ -12,7 +12,7 @@ from engine.language.mappings import Mapping, parse_mapping, target_problem
 from engine.language.paths import parse_path, require_path
 from engine.limits import Limits
 from engine.state import State, Tree
-from engine.text_forms import text_form
+from engine.text_forms import plain_form
 from engine.values import Value, kind_of
 
 _BODY = require_path("body")
@@ -141,7 +141,7 @@ def _input(mapping: Mapping, site: Site, for_task: bool, drops_nested: bool) -> 
 
     def header(state: State, request: Request) -> None:
         if (value := read(state)) is not None:
-            text = request.keep(text_form(value))
+            text = request.keep(plain_form(value))
             request.headers[target.removeprefix("header.")] = text.replace("\r", "").replace("\n", "")
 
     def dropped(state: State, request: Request) -> None:

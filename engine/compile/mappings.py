@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Container
 
-from engine.compile.sources import compile_source, failing
+from engine.compile.sources import compile_source, compile_template, failing
 from engine.errors import Problem, Site
-from engine.language.jsonpath import find_all
+from engine.language.jsonpath import find_all, query_problem
 from engine.language.mappings import Mapping, parse_mapping, target_problem
 from engine.language.paths import Path, parse_path, require_path
 from engine.language.sources import Query
@@ -34,7 +34,7 @@ def compile_assignment(mapping: Mapping, site: Site) -> Action:
     write = compile_target(mapping.target, site)
     clear = compile_clear(mapping.target, site)
     source = mapping.source
-    matched_null = _null_match(source) if isinstance(source, Query) and source.query.is_fixed else None
+    matched_null = _null_match(source, site) if isinstance(source, Query) else None
 
     def assign(state: State) -> None:
         value = read(state)
@@ -107,6 +107,7 @@ def _map_slot(path: Path) -> tuple[str, str, str] | None:
     return (path.text, path.text[: -len(key) - 1], key) if type(key) is str and None not in path.steps else None
 
 
-def _null_match(source: Query) -> Callable[[State], bool]:
+def _null_match(source: Query, site: Site) -> Callable[[State], bool]:
     """A query that matches one null writes it, where one that matches nothing clears the target."""
-    return lambda state: bool(find_all(source.text, state.root, state.limits))
+    fill = compile_template(source.query, site, in_query=True)
+    return lambda state: not query_problem(query := fill(state)) and bool(find_all(query, state.root, state.limits))

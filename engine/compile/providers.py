@@ -7,11 +7,12 @@ from engine.compile.call_mappings import Line, Request, compile_dictionary_outpu
 from engine.compile.sources import compile_source
 from engine.errors import Problem, Site, clip
 from engine.graph.model import Graph, Node
+from engine.language.jsonpath import query_problem
 from engine.language.mappings import split_mapping
 from engine.language.paths import find
-from engine.language.sources import PathRead, parse_key
+from engine.language.sources import PathRead, Query, Source, parse_key
 from engine.state import State
-from engine.text_forms import plain_form, text_form
+from engine.text_forms import plain_form
 from engine.values import Value
 
 Parameters = dict[str, Value]
@@ -81,7 +82,7 @@ def _parameter(site: Site, without_default: set[str]) -> Callable[..., None]:
     if default is None or name in without_default:
         read = None
     else:
-        read = compile_source(parse_key(default), site, optional=True)
+        read = compile_source(_default_source(default), site, optional=True)
 
     def pick(state: State, given: Parameters, picked: Parameters, count: Callable[[Value], None]) -> None:
         value = given.get(name)
@@ -93,6 +94,13 @@ def _parameter(site: Site, without_default: set[str]) -> Callable[..., None]:
             picked[name] = value
 
     return pick
+
+
+def _default_source(default: str) -> Source:
+    """`$` and `$5` are a currency and a price: neither the whole state nor a faulty query."""
+    source = parse_key(default)
+    is_literal = isinstance(source, Query) and (default == "$" or query_problem(default))
+    return parse_key(f"text({default})") if is_literal else source
 
 
 def _part(site: Site) -> Callable[[State, Parameters, RequestParts], None]:
@@ -114,9 +122,9 @@ def _part(site: Site) -> Callable[[State, Parameters, RequestParts], None]:
         elif not dot or place not in ("path_parameter", "query", "header"):
             parts.fields.put(key if dot and place == "body" else target, value)
         elif place == "path_parameter":
-            parts.path_parameters.setdefault(key, parts.fields.keep(text_form(value)))
+            parts.path_parameters.setdefault(key, parts.fields.keep(plain_form(value)))
         elif place == "query":
-            parts.query[key] = parts.fields.keep(text_form(value))
+            parts.query[key] = parts.fields.keep(plain_form(value))
         else:
             parts.set_header(key, parts.fields.keep(plain_form(value)))
 

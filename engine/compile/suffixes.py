@@ -40,7 +40,7 @@ def _convert(state: State, value: Value, name: str) -> Value:
             return PLUGINS[name].apply(state, value)
         except Problem:
             return value
-    if name == "!":
-        return not CONSTANTS["boolean"](plain_form(value))
+    if name in ("boolean", "!"):  # unlike the constant, these do not trim
+        return (plain_form(value).lower() == "true") == (name == "boolean")
     convert = CONSTANTS.get(name)
     return convert(plain_form(value)) if convert else value
