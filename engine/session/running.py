@@ -48,10 +48,11 @@ def instantiate(
     return instance
 
 
-def upload(session: Session, command: Upload, options: Options, reply: Reply) -> None:
-    state = session.require_instance().state
+async def upload(session: Session, command: Upload, options: Options, reply: Reply) -> None:
+    instance = session.require_instance()
     require_structure(command.body)
-    state.put(path_of("input", "body"), admit(command.body, state.limits))
+    async with instance.turn:  # a run whose state changed under it could not be replayed
+        instance.state.put(path_of("input", "body"), admit(command.body, instance.state.limits))
     reply.say("Mock data loaded into 'input.body' namespace")
 
 
@@ -66,8 +67,10 @@ def explain_upload(session: Session, command: UploadMock, options: Options, repl
     reply.say(f"You may upload JSON payload -> POST /api/mock/{session.name}")
 
 
-def delete_cache(session: Session, command: DeleteCache, options: Options, reply: Reply) -> None:
-    session.require_instance().state.drop(path_of("cache"))
+async def delete_cache(session: Session, command: DeleteCache, options: Options, reply: Reply) -> None:
+    instance = session.require_instance()
+    async with instance.turn:
+        instance.state.drop(path_of("cache"))
     reply.say("cache cleared")
 
 
@@ -157,9 +160,13 @@ async def _perform(
         instance.marks = execution.walk.marks
     if options.watch is not None:
         options.watch(execution)
-    record = session.last_run = await execution.finish()
-    session.settings.update(execution.run.settings)
+    record = await execution.finish()
+    session.settings.update(execution.run.settings.items() - launch.settings.items())
     instance.leftovers = session.runner.let_finish(execution)
+    if session.instance is instance:
+        session.last_run = record
+    else:  # it was replaced during the run
+        instance.cancel_leftovers()
     session.runner.history.add(record, session.name)
     reply.runs.append(record)
     return record

@@ -69,7 +69,7 @@ class SessionRoutes:
             raise Problem("bad-argument", "The body is not a JSON object or array", f"Post one as {JSON}.")
         try:
             session = owner_of(self._session(request))
-            upload(session, Upload(body), _COMPANION, Reply(session.name, "", session.emit))
+            await upload(session, Upload(body), _COMPANION, Reply(session.name, "", session.emit))
         except Problem as problem:
             problem.status = 400
             raise
