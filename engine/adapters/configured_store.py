@@ -44,5 +44,5 @@ class ConfiguredStore:
             from engine.adapters.redis_store import RedisStore
         except ImportError as error:
             message = f"[store] url names Redis, but the package {error.name} is not installed"
-            raise store_failure(message, "Install minigraph-mcp[redis].") from None
+            raise store_failure(message, "Reinstall with the extra: minigraph-mcp[redis].") from None
         return RedisStore(url, lambda: self._config().limits)

@@ -1,12 +1,15 @@
 """The state that a deployed graph starts with, called from outside or from graph.extension."""
 
 import math
+from typing import Any
 
 from engine.language.numbers import parse_whole
 from engine.runtime.ports import Answer
 from engine.runtime.program import Program
 from engine.runtime.run import Run
 from engine.runtime.walk import DEFAULT_TTL_MS, SHORTEST_TTL_MS, Walk
+from engine.errors import Site
+from engine.state import State
 from engine.values import Value
 
 EXECUTOR = "graph-executor"
@@ -48,8 +51,29 @@ def request_state(
 async def call_child(run: Run, program: Program, body: Value, cid: str | None, ttl_ms: int, depth: int) -> Answer:
     request = {"body": body, "header": {}, "path_parameter": {"graph_id": program.graph_id}, "ttl": ttl_ms}
     walk = Walk(run, program, _state(program, request, cid or run.hex_id(), ttl_ms, run.hex_id()), depth=depth)
+    walk.state.host = _ChildHost(run, program.graph_id)
     walk.start()
     return (await walk.outcome).response()
+
+
+class _ChildHost:
+    """The run, as a sub-graph sees it: its warnings say which graph their node is in."""
+
+    def __init__(self, run: Run, graph_id: str) -> None:
+        self._run = run
+        self._graph_id = graph_id
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._run, name)
+
+    def warn(self, code: str, site: Site, message: str, fix: str = "") -> None:
+        self._run.warn(code, self._placed(site), message, fix)
+
+    def missing(self, site: Site, source: str, state: State) -> None:
+        self._run.missing(self._placed(site), source, state)
+
+    def _placed(self, site: Site) -> Site:
+        return Site(f"{self._graph_id} node {site.node}", site.line)
 
 
 def _state(program: Program, request: dict[str, Value], cid: str, ttl_ms: int, instance: str) -> dict[str, Value]:

@@ -14,6 +14,7 @@ _KEYS_COMPARED = 500
 _KEYS_SHOWN = 12
 _VALUES_SHOWN = 12
 _PATH_IN_TEXT = re.compile(r"(?<![\w.\]-])[\w-]+(?:\.(?:\w|-(?!>))+|\[[0-9]+\])+")
+_DIGITS = re.compile(r"[0-9]+")
 _LONGEST_SCANNED = 4_000
 
 
@@ -38,7 +39,9 @@ def explain_absence(root: dict[str, Value], text: str) -> tuple[str, list[str]]:
     if type(here) is not dict:
         return f"{above} is {kind_of(here)}", [above]
     keys = [key for key, value in islice(here.items(), _KEYS_COMPARED) if value is not None]
-    candidates = [path_of(*path.steps[:depth], key, *path.steps[depth + 1 :]) for key in nearest(str(step), keys, 3)]
+    # person1 is a sibling of person2, not a misspelling of it.
+    others = [key for key in keys if _DIGITS.sub("0", key) != _DIGITS.sub("0", str(step))]
+    candidates = [path_of(*path.steps[:depth], key, *path.steps[depth + 1 :]) for key in nearest(str(step), others, 3)]
     near = [(each if each.find(root) is not None else path_of(*each.steps[: depth + 1])).text for each in candidates]
     near += _moved(here, above, path_of(*path.steps[depth:]).text, keys)
     shown = ", ".join(map(clip, keys[:_KEYS_SHOWN])) + (", …" if len(keys) > _KEYS_SHOWN else "")

@@ -208,3 +208,17 @@ def test_a_query_finds_one_graph_among_500_in_a_short_reply(tools, tmp_path):
     assert ranked["graphs"][0]["id"] == "g321"
     assert len(json.dumps(ranked)) < 2_000
     assert len(json.dumps(tools.ok("list_graphs"))) < 8_000
+
+
+def test_a_warning_names_its_sub_graph_and_offers_no_numbered_sibling(tools):
+    script = through("skill=graph.extension", "extension=starter", "input[]=input.body.name2 -> name")
+    own, inner = tools.run(script, {"name1": "A"})["warnings"]
+    assert "Did you mean" not in own["fix"]
+    assert inner["node"] == "starter node end"
+
+
+def test_a_join_is_on_the_path_once(tools):
+    script = "create node root\ncreate node a\ncreate node b\ncreate node both\nskill=graph.join\ncreate node end\n"
+    links = ("root to a", "root to b", "a to both", "b to both", "both to end")
+    run = tools.run(script + "".join(f"connect {link} with then\n" for link in links))
+    assert run["path"].index("both") == run["path"].index("end") - 1
