@@ -169,6 +169,11 @@ class Run:
         key = "no-value", site, source if source in site.line else ""  # a computed path may differ on every pass
         if not self.gaps_expected and key not in self.warnings and len(self.warnings) < _MOST_WARNINGS:
             reason, near = explain_absence(state.root, source)
+            node, _, as_written = source.partition(".")
+            if site.line.startswith(as_written) and as_written.startswith(("result", "response")):
+                # An output[] line leaves out the calling node's name, and so must what is suggested for it.
+                source, reason, *near = (text.removeprefix(f"{node}.") for text in (source, reason, *near))
+                reason = f"the call gave no {as_written.partition('.')[0]}" if reason.startswith(f"{node} ") else reason
             fix = f"Did you mean {near[0]}?" if near else "If it is optional, read it with f:defaultValue."
             self.warnings[key] = RunWarning("no-value", *site, f"{clip(source, 200)} had no value: {reason}", fix)
 

@@ -222,3 +222,10 @@ def test_a_join_is_on_the_path_once(tools):
     links = ("root to a", "root to b", "a to both", "b to both", "both to end")
     run = tools.run(script + "".join(f"connect {link} with then\n" for link in links))
     assert run["path"].index("both") == run["path"].index("end") - 1
+
+
+def test_a_suggestion_for_an_output_line_is_spelt_as_that_line_must_be(tools, stub):
+    misspelt, unset = tools.run(fetcher(f"{stub.url}/slow/0").replace("response ->", "response.wated ->"))["warnings"]
+    assert misspelt["message"] == "response.wated had no value: response has waited"
+    assert misspelt["fix"] == "Did you mean response.waited?"
+    assert unset["message"] == "result.all had no value: the call gave no result"
