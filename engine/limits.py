@@ -17,7 +17,11 @@ class Limits:
     expression_bytes: int = 20_000
     nodes: int = 10_000
     connections: int = 40_000
+    node_lines: int = 10_000
+    graph_lines: int = 100_000
     bodies: int = 100
+    mocks: int = 10_000
+    walk_steps: int = 1_000_000
     loop_items: int = 200_000
     request_bytes: int = 20_000_000
     response_bytes: int = 20_000_000

@@ -7,6 +7,8 @@ from json.encoder import encode_basestring
 from engine.errors import clip
 from engine.values import Float32, Value
 
+_NUMERALS = {separator: [f"{byte}{separator}" for byte in range(256)] for separator in (",", ", ")}
+
 
 def variable_form(value: Value) -> str:
     """What `{path}` inserts: maps and lists as compact JSON."""
@@ -38,7 +40,9 @@ def json_text(value: Value) -> str:
         return encode_basestring(value)
     if kind is dict:
         return "{" + ",".join(f"{encode_basestring(key)}:{json_text(value[key])}" for key in sorted(value)) + "}"
-    if kind is list or kind is bytes:
+    if kind is bytes:
+        return _numbered(value, ",")
+    if kind is list:
         return "[" + ",".join(map(json_text, value)) + "]"
     if kind is float or kind is Float32:
         return _number(float(value), smallest_plain=-5) if math.isfinite(value) else "null"
@@ -61,6 +65,11 @@ def shortest_digits(number: float) -> str:
 def positional(number: float) -> str:
     """A finite number's shortest digits, with no exponent and no trailing `.0`."""
     return format(Decimal(shortest_digits(number)), "f").removesuffix(".0")
+
+
+def _numbered(raw: bytes, separator: str) -> str:
+    """Bytes as a list of numbers, with no object made for each."""
+    return f"[{raw.decode('latin-1').translate(_NUMERALS[separator]).removesuffix(separator)}]"
 
 
 def _scalar(value: Value) -> str:
@@ -97,7 +106,7 @@ def _plain_item(value: Value) -> str:
     if kind is str:
         return encode_basestring(value)
     if kind is bytes:
-        return str(list(value))
+        return _numbered(value, ", ")
     if (kind is float or kind is Float32) and math.isfinite(value):
         return positional(value)
     return "nil" if value is None else plain_form(value)

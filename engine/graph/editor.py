@@ -10,6 +10,7 @@ from engine.graph.effect_classes import effect_problem
 from engine.graph.model import Connection, Graph, Node, Relation, unknown_node
 from engine.graph.properties import nested, patched, stored_properties
 from engine.graph.rename import Renaming
+from engine.graph.size import require_size
 from engine.language.commands import Connect, CreateNode, DeleteNode, Disconnect, EditCommand, PatchNode, UpdateNode
 from engine.language.node_rules import check_alias, check_mappings, check_types
 from engine.language.script import at_script_line
@@ -17,6 +18,8 @@ from engine.limits import Limits
 from engine.values import Value, equal, scrub
 
 Pair = tuple[str, str]
+
+_MOST_RELATIONS = 100  # on one connection; each new one sorts them all
 
 
 class Editor:
@@ -31,7 +34,7 @@ class Editor:
 
     def graph(self) -> Graph:
         if self._graph is None:
-            self._graph = Graph(dict(self._nodes), dict(self._connections))
+            self._graph = require_size(Graph(dict(self._nodes), dict(self._connections)), self._limits)
         return self._graph
 
     def apply(self, command: EditCommand) -> str:
@@ -156,6 +159,9 @@ class Editor:
             raise Problem("bad-name", f"'{clip(word)}' is not a valid relation", fix)
         old = self._connections.get((source.key, target.key))
         relations = merge_relations([*(old.relations if old else ()), Relation(word)])
+        if len(relations) > _MOST_RELATIONS:
+            message = f"{source.alias} -> {target.alias} already has {_MOST_RELATIONS} relations"
+            raise Problem("bad-command", message, "A relation is only a label, and one is enough.")
         if old is None or old.relations != relations:
             self._link(Connection(source.alias, target.alias, relations))
         return f"node {command.source} connected to {command.target}"

@@ -9,6 +9,7 @@ from engine.errors import Problem, clip
 from engine.graph.editor import merge_relations, two_nodes
 from engine.graph.model import Connection, Graph, Node, Relation
 from engine.graph.properties import stored_properties
+from engine.graph.size import require_size
 from engine.language.node_rules import check_alias, check_types
 from engine.limits import Limits
 from engine.text_files import decode_text
@@ -65,7 +66,8 @@ def graph_from_json(data: object, limits: Limits) -> Graph:
         (source.key, target.key): Connection(source.alias, target.alias, merge_relations(listed))
         for (source, target), listed in relations.items()
     }
-    return Graph(nodes, connections, repeated_connections=len(listed_connections) - len(connections))
+    repeated = len(listed_connections) - len(connections)
+    return require_size(Graph(nodes, connections, repeated_connections=repeated), limits)
 
 
 def write_graph(graph: Graph) -> bytes:

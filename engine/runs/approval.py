@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from engine.errors import Problem
 from engine.graph.model import Graph
+from engine.long_work import computed
 from engine.runtime.mocks import Mock, always_mocked, require_targets
 from engine.runtime.ports import Call
 from engine.runtime.world import Guard
@@ -49,17 +50,22 @@ async def decide(
     only: str | None = None,
     *,
     guarded: bool = True,
+    settings: Mapping[str, str] | None = None,
 ) -> Decision:
     """Check the mocks' targets, and get a decision on the writes they leave.
 
     `action` starts the question. `guarded` says that `refuse_writes` will watch whatever is not allowed now.
+    `settings` is what f:setConfig has stored, which can change a host.
     """
     from engine.contracts import effects_of
 
     callees = workspace.callees()
+    if settings:
+        stored, configured = dict(settings), callees.setting
+        callees = replace(callees, setting=lambda key: stored[key] if key in stored else configured(key))
     if mocks:
-        require_targets(mocks, effects_of(graph, callees).targets)
-    found = effects_of(graph, callees, mocked=always_mocked(mocks), only=only).writes
+        require_targets(mocks, (await computed(graph, lambda: effects_of(graph, callees))).targets)
+    found = (await computed(graph, lambda: effects_of(graph, callees, mocked=always_mocked(mocks), only=only))).writes
     writes = tuple(dict.fromkeys(workspace.masker.text(str(write)) for write in found))
     policy = workspace.config.writes
     if not writes or policy == "allow":

@@ -116,6 +116,7 @@ class Execution:
 def unused_mock_warnings(mocks: Mocks) -> list[RunWarning]:
     fix = "Check its when, and that the run reaches the node that makes the call; or remove it."
     return [
-        RunWarning("unused-mock", "", "", f"mocks[{mocks.all.index(mock)}], for {mock.target}, answered no call", fix)
-        for mock in mocks.unused()
+        RunWarning("unused-mock", "", "", f"mocks[{index}], for {mock.target}, answered no call", fix)
+        for index, mock in enumerate(mocks.all)
+        if not mocks.uses[mock]
     ]

@@ -91,9 +91,6 @@ class Mocks:
         left = ((mock, mock.times and mock.times - self.uses[mock]) for mock in self.all)
         return [replace(mock, times=times) for mock, times in left if times != 0]
 
-    def unused(self) -> list[Mock]:
-        return [mock for mock in self.all if not self.uses[mock]]
-
 
 def always_mocked(mocks: Sequence[Mock]) -> set[str]:
     """The targets, in lower case, for which no call can get past the mocks."""
@@ -103,6 +100,8 @@ def always_mocked(mocks: Sequence[Mock]) -> set[str]:
 def parse_mocks(entries: Any, limits: Limits) -> list[Mock]:
     if not isinstance(entries, list):
         raise Problem("bad-mock", f"mocks must be a list, not {quoted(entries)}", _EXAMPLE)
+    if len(entries) > limits.mocks:
+        raise limits.exceeded("mocks", f"There are {len(entries):,} mocks")
     return [_parse_mock(entry, f"mocks[{index}]", limits) for index, entry in enumerate(entries)]
 
 

@@ -101,7 +101,8 @@ class Walk:
     def start(self) -> None:
         """Queue the walk; `outcome` is settled when it is over."""
         if self._start_deadline():
-            self._fork([self.program.steps["root"]], None)
+            self._branches = 1
+            self.scheduler.spawn(self._branch(self.program.steps["root"], None))
 
     def start_one(self, step: Step) -> None:
         """Queue one node's skill, with no walking on."""
@@ -131,6 +132,7 @@ class Walk:
     async def breathe(self) -> None:
         """Let the server attend to others in the middle of long work, which the deadline may end here."""
         await BREATH
+        self._check_length()
         if self.run.world.interrupts(self._expires_ms):
             raise self.deadline_problem()
 
@@ -161,8 +163,16 @@ class Walk:
             self.scheduler.cancel(ticket)
         self.outcome.settle(outcome)
 
+    def _check_length(self) -> None:
+        """Joins fire at every arrival and the loop guard leaves them alone, so a walk can multiply or circle."""
+        if len(self.path) > self.run.limits.walk_steps:
+            raise self.run.limits.exceeded("walk_steps", "The walk has visited too many nodes")
+
     def _fork(self, targets: list[Step], source: Step | None) -> None:
         """A second arrival is judged now: by the time of its turn, the node may have run and RESET itself."""
+        self._check_length()
+        if len(self.scheduler.ready) > self.run.limits.loop_items:
+            raise self.run.halt(self.run.limits.exceeded("loop_items", "Too many branches are running at once"))
         for target in targets:
             if not target.is_join and (target in self._queued or target in self.marks.visited):
                 self._stop(target, "visited")

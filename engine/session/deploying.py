@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from engine.errors import Problem
 from engine.graph.model import Graph
+from engine.long_work import computed
 from engine.publishing.directory import marked_for_deployment
 from engine.publishing.marks import mark_of
 from engine.runs.approval import decide
-from engine.session.long_work import computed
 from engine.session.reply import Reply
 from engine.session.requests import Deploy, Options
 from engine.workspace.graphs import GraphFile, file_name_of, ids_in, save_to

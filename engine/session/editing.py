@@ -15,11 +15,11 @@ from engine.graph.model import Graph, Node
 from engine.language.commands import EditCommand, Export, ImportGraph, ImportNode
 from engine.language.script import parse_script
 from engine.limits import Limits
-from engine.runs.approval import Decision, decide
-from engine.session.long_work import computed
+from engine.long_work import computed
+from engine.runs.approval import Decision
 from engine.session.reply import Reply, SessionEvent
 from engine.session.requests import Build, Change, ImportFile, Options, Undo
-from engine.session.running import DRY_RUN, instantiate, walk_instance
+from engine.session.running import approve, instantiate, walk_instance
 from engine.storage.drafts import Edit
 from engine.workspace.graphs import file_name_of, ids_in, save_to
 
@@ -61,7 +61,7 @@ async def build(session: Session, command: Build, options: Options, reply: Reply
     decision = Decision()
     if command.loads:
         # Asked before anything changes, because a call that needs an answer is made a second time.
-        decision = await decide(workspace, apply(session.graph), options.consent, DRY_RUN, options.mocks)
+        decision = await approve(session, apply(session.graph), options)
     graph = _commit(session, apply, options, reply).after
     reply.findings = await computed(graph, lambda: check_graph(graph, workspace.environment()))
     reply.say(f"Built {len(graph.nodes)} nodes and {len(graph.connections)} connections")

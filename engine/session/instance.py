@@ -27,6 +27,7 @@ _CID = path_of("model", "cid")
 class Instance:
     def __init__(self, draft: Graph, workspace: Workspace, settings: dict[str, str]) -> None:
         self.draft = draft  # as written
+        self.settings = dict(settings)  # as they were when its `${…}` were filled
         host = Run(LiveWorld(workspace.ports, workspace.limits), workspace, workspace.limits, settings=settings)
         graph = resolve_graph(draft, host.setting, workspace.limits)
         require_ends(graph)

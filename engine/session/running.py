@@ -74,10 +74,16 @@ async def delete_cache(session: Session, command: DeleteCache, options: Options,
     reply.say("cache cleared")
 
 
+async def approve(session: Session, subject: Graph | Instance, options: Options, only: str | None = None) -> Decision:
+    """The decision on a dry run's writes, described with the settings that its `${…}` were or will be filled from."""
+    graph, settings = (subject, session.settings) if isinstance(subject, Graph) else (subject.draft, subject.settings)
+    return await decide(session.workspace, graph, options.consent, DRY_RUN, options.mocks, only, settings=settings)
+
+
 async def run(session: Session, command: Run, options: Options, reply: Reply) -> None:
     try:
         instance = session.require_instance()
-        decision = await decide(session.workspace, instance.draft, options.consent, DRY_RUN, options.mocks)
+        decision = await approve(session, instance, options)
     except Problem as problem:
         _abort(reply, problem)
     else:
@@ -86,7 +92,7 @@ async def run(session: Session, command: Run, options: Options, reply: Reply) ->
 
 async def run_afresh(session: Session, command: RunAfresh, options: Options, reply: Reply) -> None:
     graph = session.graph
-    decision = await decide(session.workspace, graph, options.consent, DRY_RUN, options.mocks)
+    decision = await approve(session, graph, options)
     await walk_instance(session, instantiate(session, command.load, options, reply, graph), decision, options, reply)
 
 
@@ -127,7 +133,7 @@ async def execute(session: Session, command: Execute, options: Options, reply: R
     if node.skill is None:
         fix = "Only a node with a skill property can be executed; inspect shows this one's data."
         raise Problem("missing-skill", f"{node.alias} has no skill", fix, node=node.alias)
-    decision = await decide(session.workspace, instance.draft, options.consent, DRY_RUN, options.mocks, node.alias)
+    decision = await approve(session, instance, options, node.alias)
     async with instance.turn:
         instance.cancel_leftovers()
         state = instance.state.snapshot()

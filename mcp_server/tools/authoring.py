@@ -7,7 +7,7 @@ from pydantic import Field
 from engine.errors import Problem
 from engine.graph.file_format import graph_from_json
 from engine.help import help_text
-from engine.session.long_work import computed
+from engine.long_work import computed
 from engine.session.requests import Build, Load
 from mcp_server.tools.arguments import (
     Arguments,

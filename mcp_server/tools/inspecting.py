@@ -11,11 +11,11 @@ from engine.graph.model import Graph
 from engine.graph.script_format import to_script
 from engine.graph.views import describe_node, edit_text
 from engine.language.mappings import first_key
+from engine.long_work import computed
 from engine.runs.history import not_kept
 from engine.runs.record import RunRecord
 from engine.runtime.diagnosis import explain_absence
 from engine.runtime.trace import TRACE_VERSION
-from engine.session.long_work import computed
 from engine.session.reading import look_up
 from engine.values import Value, publish
 from mcp_server.tools.arguments import InSession, Offset

@@ -5,6 +5,7 @@ An overload prepares the workspace, and returns the tool call that must be refus
 
 import json
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 from engine.values import ITEM_BYTES
@@ -28,6 +29,14 @@ def overload(limit):
         return prepare
 
     return register
+
+
+def answer_to(server, request_id):
+    """The tool's result or, for a request that the transport refused, the error in the same shape."""
+    try:
+        return server.wait(request_id)["structuredContent"]
+    except RuntimeError as error:
+        return {"ok": False, "error": error.args[0]["message"]}
 
 
 def run(script, body=None, **arguments):
@@ -240,6 +249,43 @@ def too_many_connections(server, limits, url):
     return "build", {"script": "".join(f"create node {name}\n" for name in names) + "".join(links)}
 
 
+@overload("node_lines")
+def too_many_mappings_in_a_node(server, limits, url):
+    return run(mapper(*["int(1) -> model.n"] * (limits.node_lines + 1)))
+
+
+@overload("node_lines")
+def too_many_variables_in_a_line(server, limits, url):
+    return run(mapper("text(" + "{a}" * (limits.script_bytes // 4) + ") -> model.s"))
+
+
+@overload("graph_lines")
+def one_module_executed_everywhere(server, limits, url):
+    module = math(*["COMPUTE: n -> 1"] * (limits.node_lines // 2))
+    users = (f"create node n{n}\nskill=graph.math\nstatement[]=EXECUTE: work\n" for n in range(limits.nodes // 2))
+    return run(module + "".join(users))
+
+
+@overload("graph_lines")
+def one_formula_pasted_everywhere(server, limits, url):
+    uses = "skill=graph.math\nstatement[]=COMPUTE: n -> {work.rule}"
+    users = (f"create node n{n}\n{uses}\n" for n in range(limits.nodes // 2))
+    return run(through("rule=1" + "+1" * 9_000) + "".join(users))
+
+
+@overload("mocks")
+def too_many_mocks(server, limits, url):
+    return run(fetcher(f"{url}/small"), mocks=[{"target": "service"}] * (limits.mocks + 1))
+
+
+@overload("loop_items")
+def joins_that_multiply_their_branches(server, limits, url):
+    layers = [["root"], *([f"j{layer}{side}" for side in "abc"] for layer in range(20)), ["end"]]
+    joins = "".join(f"create node {name}\nskill=graph.join\n" for layer in layers[1:-1] for name in layer)
+    links = (f"connect {a} to {b} with then\n" for above, below in pairwise(layers) for a in above for b in below)
+    return run("create node root\ncreate node end\n" + joins + "".join(links))
+
+
 @overload("request_bytes")
 def a_large_request(server, limits, url):
     return "call_graph", {"graph_id": "example-echo", "body": {"text": "x" * limits.request_bytes}}
@@ -265,6 +311,12 @@ def too_many_items(server, limits, url):
 def a_query_that_blows_up(server, limits, url):
     body = json.loads('{"a":' * 60 + "1" + "}" * 60)
     return run(mapper("$..*..*..*..*..*..*..* -> output.body"), body)
+
+
+@overload("query_steps")
+def many_queries_in_a_line(server, limits, url):
+    body = json.loads('{"a":' * 20 + "1" + "}" * 20)
+    return run(mapper("text(" + "{$..*..*..none}" * 1_000 + ") -> output.body"), body)
 
 
 @overload("call_depth")
@@ -296,7 +348,7 @@ def many_large_sub_graphs_at_once(server, limits, url):
 def many_large_flows_that_have_answered(server, limits, url):
     answer = {"name": "answer", "input": grown(limits.state_bytes // 2), "execution": "response", "next": ["wait"]}
     write_flow(server, "large", answer, {"name": "wait", "delay": 20_000})
-    return run(fan_out("flow://large"), {"items": [0] * 900})
+    return run(caller("flow://large", "for_each[]=input.body -> model.item", "input[]=model.item -> n"), [0] * 900)
 
 
 @overload("delay_ms")
