@@ -7,17 +7,21 @@ from collections import Counter
 from itertools import pairwise
 from math import isqrt
 
+from fast_sugiyama import from_edges
+
 from engine.checks.digraph import walk_order
-from engine.pictures.model import Edge
+from engine.pictures.model import Edge, EdgeKind
 
 BOX_GAP = 28
 _LINE_GAP = 26
 _NARROWEST_LIMIT = 8  # rows of up to this many boxes are never wrapped
 _MOST_SPREAD = 1.6  # how much wider than its widest row alignment may make a group
-_MOST_WAYPOINTS = 40_000
+_MOST_WAYPOINTS = 20_000
+_MOST_CROSSINGS = 200_000  # of a row by an edge
 # The library holds the interpreter's lock, so it only gets work that it finishes in a blink.
-_MOST_FOR_LIBRARY = 2_500
-_MOST_TRANSPOSED = 500
+_MOST_LINKS = 1_500
+_MOST_SPARE_LINKS = 250  # beyond those of a tree
+_MOST_TRANSPOSED = 450
 
 
 class Layers:
@@ -32,7 +36,7 @@ class Layers:
         self.rows: list[list[int]] = [[] for _ in range(max(self.row) + 1)]
         for vertex, row in enumerate(self.row):
             self.rows[row].append(vertex)
-        self.x = self._from_the_left() if single_file else self._place()
+        self.x = self._from_the_left() if single_file else self._place(len(self.chains) == len(edges))
 
     def is_box(self, vertex: int) -> bool:
         return vertex < len(self.keys)
@@ -69,14 +73,15 @@ class Layers:
             upper, lower = self._ends(edge)
             return self.row[lower] - self.row[upper]
 
-        def trunks(edge: Edge) -> list[tuple[int, int, str, bool]]:
+        def trunks(edge: Edge) -> list[tuple[int, int, EdgeKind, bool]]:
             return [(side, end, edge.kind, self.is_upward(edge)) for side, end in enumerate(self._ends(edge))][::-1]
 
         sharers = Counter(trunk for edge in edges if span(edge) > 1 for trunk in trunks(edge))
         waypoints: dict[tuple[object, int], int] = {}
-        chains = {}
+        chains, crossings = {}, 0
         for edge in sorted(edges, key=span):
-            if span(edge) > 1 and len(waypoints) > _MOST_WAYPOINTS:
+            crossings += span(edge) - 1
+            if len(waypoints) > _MOST_WAYPOINTS or crossings > _MOST_CROSSINGS:
                 break  # the longest edges of a huge tangle are drawn loose
             upper, lower = self._ends(edge)
             trunk = max(trunks(edge), key=sharers.__getitem__)
@@ -87,13 +92,11 @@ class Layers:
             chains[edge] = [upper, *(waypoints[trunk, row] for row in crossed), lower]
         return chains
 
-    def _place(self) -> list[float]:
+    def _place(self, is_whole: bool) -> list[float]:
         links = sorted({link for chain in self.chains.values() for link in pairwise(chain)})
-        if not links or max(len(self.row), len(links) // 2) > _MOST_FOR_LIBRARY:
+        if not links or not is_whole or len(links) > min(_MOST_LINKS, len(self.row) + _MOST_SPARE_LINKS):
             self._follow_parents(links)
             return self._centred()
-        from fast_sugiyama import from_edges
-
         # Every link spans one row, so the library finds the same rows.
         placed = from_edges(links, vertex_spacing=100, transpose=len(links) <= _MOST_TRANSPOSED, check_layout=False)
         x = {int(vertex): -float(place[0]) for vertex, place in placed[0][0]}

@@ -73,7 +73,8 @@ class _Router:
         self.leaving = Counter((hop.upper, hop.channel) for gap in self.gaps for hop in gap)
         self.arriving = Counter((hop.lower, hop.channel) for gap in self.gaps for hop in gap)
         self.exits, self.entries = self._ports(0), self._ports(1)
-        self._straighten()
+        self._straighten(1)
+        self._straighten(0)
         self.track = {hop: track for gap in self.gaps for hop, track in self._tracks(gap).items()}
         self.tops: list[float] = []  # of each row
         self.shifts: list[float] = []  # of each row, sideways
@@ -105,22 +106,23 @@ class _Router:
             for channel, offset in _port_offsets(lean).items()
         }
 
-    def _straighten(self) -> None:
+    def _straighten(self, end: int) -> None:
         """A line that would jog by a little meets its box off the port instead, if that spot is free."""
         layers = self.layers
+        ports, users = (self.entries, self.arriving) if end else (self.exits, self.leaving)
         channels: dict[int, set[Channel]] = defaultdict(set)
-        for vertex, channel in self.entries:
+        for vertex, channel in ports:
             channels[vertex].add(channel)
         for hop in (hop for gap in self.gaps for hop in gap):
-            start, end = self._sides(hop)
-            others = (self.entries[hop.lower, channel] for channel in channels[hop.lower] - {hop.channel})
+            vertex, wanted = (hop.lower if end else hop.upper), self._sides(hop)[1 - end]
+            others = (ports[vertex, channel] for channel in channels[vertex] - {hop.channel})
             if (
-                abs(start - end) < _PORT_GAP
-                and abs(start - layers.x[hop.lower]) <= layers.half_width(hop.lower) - _PORT_GAP
-                and self.arriving[hop.lower, hop.channel] == 1
-                and all(abs(start - other) >= _PORT_GAP for other in others)
+                abs(wanted - ports[vertex, hop.channel]) < _PORT_GAP
+                and abs(wanted - layers.x[vertex]) <= layers.half_width(vertex) - _PORT_GAP
+                and users[vertex, hop.channel] == 1
+                and all(abs(wanted - other) >= _PORT_GAP for other in others)
             ):
-                self.entries[hop.lower, hop.channel] = start
+                ports[vertex, hop.channel] = wanted
 
     def _bus(self, hop: _Hop) -> tuple[int, int, Channel]:
         """Lines that fan out of one port, or else into one, share their level stretch."""

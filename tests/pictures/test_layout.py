@@ -86,6 +86,11 @@ def test_the_frame_holds_the_knowledge_layer_and_nothing_else():
     assert inside == {"shelf", "contact", "people"}
 
 
+def test_a_dense_graph_is_kept_from_the_library_which_would_hold_every_thread_up(monkeypatch):
+    monkeypatch.delattr("engine.pictures.layers.from_edges")
+    assert_tidy(picture(30, combinations(range(30), 2)))
+
+
 def test_a_graph_too_large_for_the_library_is_still_laid_out():
-    centres = draw(chain(LIMITS.nodes)).layout.centres
-    assert len(set(centres.values())) == LIMITS.nodes
+    centres = draw(chain(3000)).layout.centres
+    assert len(set(centres.values())) == 3000

@@ -16,7 +16,8 @@ from mcp_server.web.page.run_view import finished_view, running_view
 from mcp_server.web.page.scene import scene_of
 from mcp_server.web.page.shown import shown
 
-_GATHER_S = 0.04  # a burst of events becomes one update
+_LULL_S = 0.04
+_LONGEST_BURST_S = 1.0
 _POLL_S = 0.5  # for edits by other processes
 _REST = 4  # after drawing, wait this many times as long as it took
 _LIVE_EVENTS = 5_000
@@ -43,10 +44,16 @@ class Watcher:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_POLL_S):
                         await self._stirred.wait()
-                await asyncio.sleep(_GATHER_S)
-                self._stirred.clear()
+                await self._lull()
         finally:
             self._session.listeners.remove(self._hear)
+
+    async def _lull(self) -> None:
+        """Drawing competes with the agent for the processor, so it waits for a pause in the events."""
+        deadline = time.monotonic() + _LONGEST_BURST_S
+        while self._stirred.is_set() and time.monotonic() < deadline:
+            self._stirred.clear()
+            await asyncio.sleep(_LULL_S)
 
     def _hear(self, event: SessionEvent) -> None:
         """This alone runs inside the agent's calls."""

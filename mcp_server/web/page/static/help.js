@@ -6,7 +6,15 @@ import { renderMarkdown } from "./markdown.js";
 import { emit, on, set, state } from "./state.js";
 import { latest, succeeded, toast } from "./widgets.js";
 
-const REFERENCE = { guide: "Guide", skills: "Skills", commands: "Commands", plugins: "Plugins", checks: "Checks", topics: "All topics" };
+const REFERENCE = {
+  guide: "Guide",
+  skills: "Skills",
+  commands: "Commands",
+  plugins: "Plugins",
+  checks: "Checks",
+  topics: "All topics",
+  keyboard: "Keyboard",
+};
 const FIRST_TRIES = ["example-decision", "example-fork-join", "example-retry"];
 
 const dialog = byId("help");
@@ -38,7 +46,7 @@ function list(loaded) {
   fill(
     byId("help-contents"),
     el("h3", {}, "Reference"),
-    Object.entries({ ...REFERENCE, keyboard: "Keyboard" }).map(([name, title]) => link(name, title)),
+    Object.entries(REFERENCE).map(([name, title]) => link(name, title)),
     el("h3", {}, "Tutorials"),
     catalog.tutorials.map(({ id, title }, index) => link(id, [el("span", {}, `${index + 1}`), title])),
   );

@@ -66,7 +66,8 @@ function showStatus() {
     button.ariaPressed = name === form;
     button.disabled = name !== form && (isEdited || node[name] === null);
   }
-  fill(byId("node-loses"), node.script === null && `Shown as JSON, which keeps what a script cannot. ${node.script_loses.join(" ")}`);
+  const losses = node.script_loses.join(" ");
+  fill(byId("node-loses"), losses && `Shown as JSON, because a script would change it. ${losses}`);
   byId("node-save").disabled = !isEdited || isOvertaken;
   byId("node-revert").disabled = !isEdited;
   fill(byId("node-conflict"), isOvertaken && conflict(form));

@@ -68,10 +68,11 @@ function show() {
   if (!last) return fill(byId("run-result"), el("p.quiet", {}, "Nothing has run in this session yet."));
   if (last.state === "running") return fill(byId("run-result"), el("p.quiet", {}, "Running…"));
   const { problem, warnings, output, path, took_ms, stale } = last;
+  const failure = problem && notice({ ...problem, severity: "error", message: problem.error });
   fill(
     byId("run-result"),
     stale && el("p.quiet", {}, "The draft has been edited since this run."),
-    problem && section(["Failure", el("span", {}, `status ${problem.status}`)], notice({ ...problem, severity: "error", message: problem.error })),
+    problem && section(["Failure", el("span", {}, `status ${problem.status}`)], failure),
     warnings.length > 0 && section("Warnings", warnings.map((warning) => notice({ ...warning, severity: "warning" }))),
     section(["Output", el("span", {}, duration(took_ms))], el("div.sheet", {}, jsonBlock(output))),
     path.length > 0 && section("Path", el("div.chips", {}, path.map(nodeLink))),
