@@ -36,13 +36,14 @@ def load_exact(dumped: Any) -> Value:
     if type(dumped) is not dict:
         return dumped
     if _is_tagged(dumped):
-        [(tag, dumped)] = dumped.items()
-        if type(dumped) is not (dict if tag == "$map" else str):
+        [(tag, content)] = dumped.items()
+        if tag != "$map" and type(content) is str:
+            if tag == "$bytes":
+                return base64.b64decode(content, validate=True)
+            return Float32(content) if tag == "$float" else float(content)
+        if tag != "$map" or type(content) is not dict:
             raise ValueError(f"{tag} holds a value of the wrong type")
-        if tag == "$bytes":
-            return base64.b64decode(dumped, validate=True)
-        if tag != "$map":
-            return Float32(dumped) if tag == "$float" else float(dumped)
+        dumped = content
     return {key: load_exact(item) for key, item in dumped.items()}
 
 
