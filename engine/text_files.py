@@ -1,6 +1,8 @@
 """Text as editors save it."""
 
 import codecs
+import re
+import unicodedata
 
 from engine.errors import Problem
 
@@ -10,6 +12,7 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_INVISIBLE = re.compile("[\u00a0\u2000-\u200f\u202f\u2060\u3000\ufeff]")
 
 
 def decode_text(raw: bytes, name: str) -> str:
@@ -28,6 +31,14 @@ def decode_text(raw: bytes, name: str) -> str:
 
 def clean_text(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def invisible_fix(text: str) -> str | None:
+    """For text that did not parse: the fix, if it holds a character that came along from a web page or a document."""
+    if (found := _INVISIBLE.search(text)) is None:
+        return None
+    character = f"U+{ord(found[0]):04X} ({unicodedata.name(found[0]).lower()})"
+    return f"It holds the invisible character {character}. Replace it with a plain space, or remove it."
 
 
 def _encoding_of(raw: bytes) -> str:

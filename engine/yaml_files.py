@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from engine.errors import Problem, clip
 from engine.limits import Limits
-from engine.text_files import clean_text
+from engine.text_files import clean_text, invisible_fix
 from engine.values import ITEM_BYTES, Value, admit, scrub
 
 _Lines = dict[str | int, int]
@@ -220,7 +220,8 @@ def _syntax_problem(error: Any, text: str, name: str) -> Problem:
     if error.context and error.context_mark and error.context_mark.line + 1 != line:
         message += f" ({error.context} that starts on line {error.context_mark.line + 1})"
     fix = "Check the indentation and the brackets, and quote any text that holds ': ' or starts with a symbol."
-    return _problem(name, line, message, fix)
+    # A key with no plain space after its colon is noticed only on the next line.
+    return _problem(name, line, message, invisible_fix("\n".join(lines[max(line - 2, 0) : line])) or fix)
 
 
 def _problem(name: str, line: int, message: str, fix: str) -> Problem:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from engine.budgets import Budget
 from engine.compile.constants import CONSTANTS, NEEDS_HOST
 from engine.compile.suffixes import apply_suffix
-from engine.errors import Problem, Site
+from engine.errors import Problem, Site, clip
 from engine.language.jsonpath import find_all, query_problem
 from engine.language.numbers import read_whole
 from engine.language.paths import Path, parse_path
@@ -139,6 +139,10 @@ def _constant(source: Constant, site: Site) -> Reader:
         loaded = load(state, body)
         if loaded is None:
             state.host.missing(site, f"{source.kind}({body})", state)
+        elif type(loaded) is str and source.kind != "map" and body.startswith("json:"):
+            message = f"{source.kind}({clip(body)}) was read as text, because it is not a JSON object or array"
+            fix = "Save it as UTF-8 with no byte order mark, comments or trailing commas."
+            state.host.warn("not-json", site, message, fix)
         return loaded
 
     return read

@@ -12,7 +12,7 @@ from engine.graph.properties import stored_properties
 from engine.graph.size import require_size
 from engine.language.node_rules import check_alias, check_types
 from engine.limits import Limits
-from engine.text_files import decode_text
+from engine.text_files import decode_text, invisible_fix
 from engine.values import Value, kind_of, parse_json, scrub
 
 _GRAPH_SHAPE = 'A graph is {"nodes": [NODE, …], "connections": [CONNECTION, …]}.'
@@ -32,7 +32,10 @@ def read_graph(raw: bytes, name: str, limits: Limits) -> Graph:
         if not text.strip():
             raise Problem("bad-graph-file", f"{name} is empty", _GRAPH_SHAPE) from None
         message = f"{name}, line {error.lineno}, column {error.colno}: not valid JSON ({error.msg})"
-        raise Problem("bad-graph-file", message, "Mend it there. JSON has no comments or trailing commas.") from None
+        fix = (
+            invisible_fix(text[error.pos : error.pos + 1]) or "Mend it there. JSON has no comments or trailing commas."
+        )
+        raise Problem("bad-graph-file", message, fix) from None
     except ValueError as error:
         raise Problem("bad-graph-file", f"{name}: {clip(str(error))}", "Write that number as text.") from None
     except Problem as problem:

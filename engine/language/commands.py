@@ -12,6 +12,7 @@ from engine.language.node_block import NodeBlock
 from engine.language.node_rules import check_alias, check_name
 from engine.limits import Limits
 from engine.suggest import nearest
+from engine.text_files import invisible_fix
 from engine.values import Value, scrub
 
 
@@ -271,7 +272,7 @@ def parse_first_line(line: str) -> Command | NodeHead:
                 return _FORMS[" ".join(form)](*arguments)
             except Problem as problem:
                 raise problem.at(Site(arguments[0], line)) from None
-    fix = f"Write {_usage(verb, words[0].lower() if words else '')}."
+    fix = invisible_fix(line) or f"Write {_usage(verb, words[0].lower() if words else '')}."
     raise Problem("bad-command", f"'{clip(line)}' is not a form of the {verb} command", fix)
 
 
@@ -300,4 +301,5 @@ def _unknown_command(word: str) -> Problem:
     meant = nearest(word, [*COMMAND_WORDS, *WORD_ALIASES])
     verb = "delete" if word.lower() in ("disconnect", "remove") else command_word(meant[0]) if meant else None
     fix = f"Did you mean {_usage(verb)}?" if verb else f"Start with one of: {', '.join(COMMAND_WORDS)}."
+    fix = invisible_fix(word) or fix
     return Problem("bad-command", f"'{clip(word)}' is not a command" if word else "The command is empty", fix)

@@ -15,7 +15,7 @@ from engine.errors import Problem, clip
 from engine.language.settings import fill_settings
 from engine.limits import Limits
 from engine.suggest import did_you_mean, nearest
-from engine.text_files import decode_text
+from engine.text_files import decode_text, invisible_fix
 from engine.values import Value, admit, scrub
 from engine.workspace.hosts import parse_host_rule
 from engine.workspace.location import CONFIG_FILE
@@ -86,7 +86,8 @@ def load_config(root: Path) -> Config:
         place = re.search(r"at line (\d+)", str(error))
         number = int(place[1]) if place else text.rstrip().count("\n") + 1
         reason = str(error).partition(" (at ")[0]
-        fix = "Mend the TOML: text needs quotes, and a Windows path single quotes."
+        fix = invisible_fix("".join(text.split("\n")[number - 1 : number]))
+        fix = fix or "Mend the TOML: text needs quotes, and a Windows path single quotes."
         return _closed(f"{CONFIG_FILE}, line {number}: {reason}", fix, line_number=number)
 
 

@@ -1,6 +1,7 @@
-"""Whole graphs, sound or not, through the tools. In this process a bug is an exception, where a client sees `internal`."""
+"""Whole graphs, sound or not, through the tools. Here a bug is an exception, where a client would see `internal`."""
 
 import json
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -56,7 +57,7 @@ SERVICE = {
 def graphs(draw):
     names = ["root", *draw(st.lists(st.sampled_from(NAMES[1:-1]), unique=True, max_size=3)), "end"]
     nodes = {name: {key: item for key, item in draw(PROPERTIES).items() if item is not None} for name in names}
-    links = [*zip(names, names[1:], strict=False), *draw(st.lists(st.permutations(names), max_size=2))]
+    links = [*pairwise(names), *draw(st.lists(st.permutations(names), max_size=2))]
     return {
         "nodes": [{"alias": name, "types": ["Step"], "properties": given} for name, given in (nodes | SERVICE).items()],
         "connections": [{"source": a, "target": b, "relations": [{"type": "then"}]} for a, b, *_ in links],
