@@ -1,6 +1,6 @@
 """How long the checker takes, cold, on graphs of several shapes; and one edit with its findings.
 
-Usage: python benchmarks/checker.py
+python -m benchmarks.checker
 """
 
 import gc
@@ -13,7 +13,7 @@ from time import process_time
 from engine.checks import Environment, check_graph, new_findings
 from engine.graph.editor import Editor
 from engine.graph.model import Graph
-from engine.language.commands import parse_command
+from engine.language.commands import EditCommand, parse_command
 from engine.limits import Limits
 
 SMALL, LARGE = 1_000, 10_000
@@ -97,10 +97,17 @@ def loops(prefix: str, size: int) -> Iterator[str]:
     yield from path("root", *calls, "end")
 
 
+def edit(text: str) -> EditCommand:
+    command = parse_command(text)
+    if not isinstance(command, EditCommand):
+        raise SystemExit(f"Not an edit: {text}")
+    return command
+
+
 def build(shape: Shape, size: int) -> Graph:
     editor = Editor(Graph(), LIMITS)
     for command in ("create node root\npurpose=Benchmark", "create node end", *shape(next(_prefixes), size)):
-        editor.apply(parse_command(command))
+        editor.apply(edit(command))
     return editor.graph()
 
 
@@ -127,7 +134,7 @@ def edit_ms(shape: Shape) -> list[float]:
         for command in (mapper(name), *path(last, name, "end"), mistake, f"delete node {name}"):
             started = process_time()
             editor = Editor(graph, LIMITS)
-            editor.apply(parse_command(command))
+            editor.apply(edit(command))
             new_findings(graph, graph := editor.graph(), ENVIRONMENT)
             rounds[-1].append((process_time() - started) * 1000)
     return [statistics.median(times) for times in zip(*rounds, strict=True)]

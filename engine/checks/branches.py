@@ -30,7 +30,10 @@ class Branches:
     def merges(self) -> list[Merge]:
         flow, merges = self._flow, []
         for fork, branches in self._branches.items():
-            if (shared := _shared(branches)[1]) and (shared := shared & self._toward_end):
+            shared = _shared(branches)[1]
+            if shared and not self._onward[flow.named(shared)] & flow.bit.get("end", 0):
+                shared &= self._toward_end
+            if shared:
                 first = flow.named(shared)
                 heads = (
                     head for head, nodes in zip(self.forks[fork], branches, strict=True) if nodes & flow.bit[first]
@@ -56,8 +59,7 @@ class Branches:
 
     @cached_property
     def _toward_end(self) -> int:
-        flow = self._flow
-        return sum(flow.bit[key] for key in reachable(["end"] if "end" in flow.rank else [], flow.sources.__getitem__))
+        return sum(map(self._flow.bit.__getitem__, self._flow.toward_end))
 
     @cached_property
     def _edges(self) -> dict[str, list[str]]:

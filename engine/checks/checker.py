@@ -1,15 +1,15 @@
-"""Running the rules, and keeping causes while dropping their echoes."""
+"""Running the rules, on a whole graph or on what one edit touched."""
 
 import gc
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from engine.checks import rules
 from engine.checks.change import Change
+from engine.checks.echoes import one_for_each_cause, one_for_each_line
 from engine.checks.environment import Environment
 from engine.checks.facts import Facts
-from engine.checks.finding import SEVERITIES, Finding, Report, rule_table
+from engine.checks.finding import Finding, Report
 from engine.checks.review import Review
 from engine.graph.model import Graph
 
@@ -18,7 +18,7 @@ def check_graph(graph: Graph, environment: Environment) -> list[Finding]:
     """Every finding: errors, then warnings, then hints."""
     with _collector_paused():
         reports = _reports(Review(graph, environment))
-    return list(map(Finding.of_report, reports))
+    return list(map(Finding.of_report, one_for_each_cause(reports)))
 
 
 def new_findings(before: Graph, after: Graph, environment: Environment) -> list[Finding]:
@@ -27,10 +27,9 @@ def new_findings(before: Graph, after: Graph, environment: Environment) -> list[
     review = Review(after, environment, change)
     reports = _reports(review)
     if reports:
-        walk = any(report.code in rules.OF_THE_WALK for report in reports)
-        known = set(map(_identity, _reports(review.of_earlier(before), walk)))
+        known = set(map(_identity, _reports(review.of_earlier(before, reports))))
         reports = [report for report in reports if _identity(report) not in known]
-    return list(map(Finding.of_report, reports))
+    return list(map(Finding.of_report, one_for_each_cause(reports)))
 
 
 @contextmanager
@@ -45,7 +44,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-def _reports(review: Review, walk: bool = True) -> list[Report]:
+def _reports(review: Review) -> list[Report]:
     """The reports of the rules on the whole graph, and of the other rules on the nodes in focus."""
     reports = [report for rule in rules.ON_GRAPH for report in rule(review)]
     for facts in review.focus:
@@ -53,15 +52,22 @@ def _reports(review: Review, walk: bool = True) -> list[Report]:
         for rule in rules.on_node(facts):
             reports += rule(review, facts)
     reports = [report for report in reports if not _is_ignored(review, report)]
-    if walk and _walk_is_worth_following(review, reports):
-        if not review.flow.unpredictable:
-            reports += (report for rule in rules.ON_FLOW for report in rule(review))
-        for facts in review.focus:
-            if facts.key in review.flow.rank:
-                for rule in rules.ON_LIVE_NODE:
-                    reports += rule(review, facts)
+    if review.asks_for(*rules.OF_THE_WALK) and _walk_is_worth_following(review, reports):
+        reports += _walk_reports(review, skill_is_missing=any(report.code == "missing-skill" for report in reports))
     shown = (report for report in reports if review.shows(report.awaits) and not _is_ignored(review, report))
-    return _one_for_each_line(shown)
+    return one_for_each_line(shown)
+
+
+def _walk_reports(review: Review, skill_is_missing: bool) -> list[Report]:
+    flow = review.flow
+    reports = [] if flow.unpredictable else [report for rule in rules.ON_FLOW for report in rule(review)]
+    if skill_is_missing:  # the warnings would be its echoes, but it must not let a graph that stalls be deployed
+        return [] if review.drafting else [report for report in reports if report.severity == "error"]
+    for facts in review.focus:
+        if facts.key in flow.rank:
+            for rule in rules.on_live_node(facts):
+                reports += rule(review, facts)
+    return reports
 
 
 def _own_reports(facts: Facts) -> list[Report]:
@@ -76,7 +82,7 @@ def _walk_is_worth_following(review: Review, reports: list[Report]) -> bool:
         if not review.change.moves_the_walk(review.graph, review.facts):
             return False
         every = review.facts.values()
-        if not review.facts.keys() >= set().union(*(facts.mentioned for facts in every)):
+        if not all(key in review.facts for facts in every if facts.mentions for key in facts.mentioned):
             return False
         reports = reports + [report for facts in every if facts.reports != [] for report in _own_reports(facts)]
     return not any(report.code in rules.BREAKING for report in reports)
@@ -84,21 +90,7 @@ def _walk_is_worth_following(review: Review, reports: list[Report]) -> bool:
 
 def _is_ignored(review: Review, report: Report) -> bool:
     facts = review.facts.get(report.node.lower())
-    return facts is not None and report.code in facts.ignored and rule_table()[report.code].severity != "error"
-
-
-def _one_for_each_line(reports: Iterable[Report]) -> list[Report]:
-    table = rule_table()
-    ranked = sorted(dict.fromkeys(reports), key=lambda report: table[report.code].rank)
-    faults = Counter((report.code, report.node, report.line) for report in ranked)
-    kept: dict[tuple[str, str], Report] = {}
-    for report in ranked:
-        # A replacement mends one fault, so it is not offered for a line that has another of the same kind.
-        several = report.line and faults[report.code, report.node, report.line] > 1
-        kept.setdefault(
-            (report.node, report.line or report.message), report._replace(replacement=None) if several else report
-        )
-    return sorted(kept.values(), key=lambda report: SEVERITIES.index(table[report.code].severity))
+    return facts is not None and report.code in facts.ignored and report.severity != "error"
 
 
 def _identity(report: Report) -> tuple[str, str, str]:

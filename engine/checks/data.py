@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from engine.checks.entries import Entry
 from engine.checks.facts import Facts
-from engine.checks.keys import Keys, PathIndex
+from engine.checks.keys import Keys, PathIndex, keys_of
 from engine.graph.model import SUSPEND
 from engine.language.mappings import ENGINE_KEYS
 
@@ -19,7 +19,8 @@ SET_BY_SKILLS = frozenset({"status", "error", "stack", "header", "target", "deci
 
 def written_by(entry: Entry, runner: Facts) -> Keys:
     """The path that the line writes when this node runs it; empty if there is none."""
-    return (runner.alias, *entry.writes) if entry.writes[:1] == ("result",) else entry.writes
+    keys = entry.writes
+    return (runner.alias, *keys) if keys and keys[0] == "result" else keys
 
 
 def _writers_for_focus(review: Review) -> list[str]:
@@ -36,19 +37,23 @@ class Data:
 
     def __init__(self, review: Review) -> None:
         self._review = review
-        self.writes = PathIndex()
+
+    @cached_property
+    def writes(self) -> PathIndex:
+        writes, review = PathIndex(), self._review
         for key in _writers_for_focus(review) if review.drafting else review.flow.order:
             facts, bit = review.facts[key], review.flow.bit[key]
             for entry in review.program(facts):
                 if entry.writes:
-                    self.writes.add(written_by(entry, facts), bit)
+                    writes.add(written_by(entry, facts), bit)
             if facts.role == SUSPEND:
-                self.writes.add(("output", "body"), bit)
+                writes.add(("output", "body"), bit)
+        return writes
 
     def writers(self, keys: Keys) -> int:
         writers = self.writes.meeting(keys)
-        owner = self._review.by_alias.get(keys[0])
-        if owner and owner.node.skill and len(keys) > 1 and keys[1] in SET_BY_SKILLS:
+        owner = self._review.by_alias.get(keys[0]) if len(keys) > 1 and keys[1] in SET_BY_SKILLS else None
+        if owner and owner.node.skill:
             writers |= self._review.flow.bit.get(owner.key, 0)
         return writers
 
@@ -56,8 +61,12 @@ class Data:
         """Whether the path needs no write: it may hold a value from the start."""
         if len(keys) < 2 or keys[0] == "model":
             return len(keys) < 2 or keys[1] in ENGINE_KEYS
+        if keys[0] in ("input", "output", "error"):
+            return keys[0] != "output"
         owner = self._review.by_alias.get(keys[0])
-        return bool(owner.properties.meeting(keys)) if owner else keys[0] != "output"
+        if owner is None:
+            return True
+        return (keys[1] != "result" or owner.may_hold("result")) and bool(owner.properties.meeting(keys))
 
     @cached_property
     def reads(self) -> PathIndex:
@@ -80,7 +89,24 @@ class Data:
 
     @cached_property
     def by_last_key(self) -> dict[str, Keys]:
-        return {keys[-1]: keys for keys in self.writes.exact if keys[0] != "output"}
+        owners = self._review.by_alias
+        return {keys[-1]: keys for keys in self.writes.exact if keys[1:] and (keys[0] == "model" or keys[0] in owners)}
+
+    @cached_property
+    def intended(self) -> PathIndex:
+        """What would be written but for a mistake that has its own finding: a list's name, or a bare target."""
+        index, review = PathIndex(), self._review
+        for facts in review.facts.values():
+            for report in facts.reports or ():
+                if report.code == "ignored-property" and facts.node.skill and report.code not in facts.ignored:
+                    for text in facts.node.lines(report.line.partition("[")[0]):
+                        index.add(keys_of(text.rpartition("->")[2].strip()))
+            for entry in facts.mappings:
+                if len(entry.writes) == 1:
+                    index.add(("model", *entry.writes))
+                    for user in review.users.get(facts.key, ()):
+                        index.add((user.alias, "result", *entry.writes))
+        return index
 
     def idle_writer(self, keys: Keys) -> Facts | None:
         """A node that would write the path, if only it were live."""

@@ -13,6 +13,7 @@ from engine.compile.sources import NULL_TESTS
 from engine.errors import Problem
 from engine.language.expressions import Expression, parse_expression
 from engine.language.mappings import parse_mapping, split_mapping
+from engine.language.memo import parsed_once
 from engine.language.sources import PathRead, PluginCall, Query, Source, Suffixed, parse_key, templates_of
 from engine.language.statements import (
     NEXT,
@@ -39,6 +40,7 @@ Names = tuple[tuple[str, str], ...]  # each node that a line names, after the wo
 
 ERROR_SOURCE = "{error.source}"
 
+_SUFFIX = re.compile(r"(?<!\Af):")  # a colon other than that of a leading f:
 _QUERY_NAMES = re.compile(r"\$\.([\w-]+(?:\.[\w-]+)*)")
 
 
@@ -104,7 +106,7 @@ def script_line(key: str, value: str, listed: bool = True) -> str:
 
 def parse_mapping_entry(entry: Entry) -> None:
     try:
-        _take_mapping(entry, rewrite_suffix(entry.text) if ":" in entry.text else entry.text)
+        _take_mapping(entry, rewrite_suffix(entry.text) if _SUFFIX.search(entry.text) else entry.text)
     except Problem as problem:
         entry.problem = problem.again()
 
@@ -131,7 +133,7 @@ def parse_statement_entry(entry: Entry, limits: Limits) -> None:
             _take_expression(entry, statement.expression, limits)
         else:
             entry.names, templates = _names(statement)
-            entry.reads = _variable_reads(v for t in templates if "{" in t.text for v in t.variables)
+            entry.reads = _variable_reads([part for t in templates for part in t.parts if type(part) is Variable])
             if isinstance(statement, If):
                 _take_expression(entry, statement.condition, limits)
     except Problem as problem:
@@ -143,8 +145,10 @@ def source_reads(source: Source, use: Use = "source", optional: bool = False) ->
     if isinstance(source, PathRead):
         reads.append(Read(_fixed_keys(source.path), source.text, source, use, optional))
     elif isinstance(source, PluginCall):
-        for index, argument in enumerate(source.arguments):
-            reads += source_reads(argument, "argument", index == 0 and source.name in NULL_TESTS)
+        optional = source.name in NULL_TESTS  # of its first argument only
+        for argument in source.arguments:
+            reads += source_reads(argument, "argument", optional)
+            optional = False
     elif isinstance(source, Suffixed):
         reads.append(Read(_fixed_keys(source.path), source.path.text, source, use, source.name in ("boolean", "uuid")))
     elif isinstance(source, Query):
@@ -157,23 +161,20 @@ def source_reads(source: Source, use: Use = "source", optional: bool = False) ->
 
 def _names(statement: Statement) -> tuple[Names, tuple[Template, ...]]:
     """The nodes that the statement names, and the templates that it fills."""
-    match statement:
-        case If():
-            targets = (("THEN", if_target(statement.then.text)), ("ELSE", if_target(statement.otherwise.text)))
-            return tuple(pair for pair in targets if pair[1].lower() != NEXT), (statement.then, statement.otherwise)
-        case Next():
-            name = next_target(statement.target.text)
-            return () if name in ("", NEXT, SINK) else (("NEXT", name),), (statement.target,)
-        case Reset():
-            parts = statement.names.parts
-            text = "".join(
-                p if isinstance(p, str) else ERROR_SOURCE if p.key == "error.source" else "{}" for p in parts
-            )
-            return tuple(("RESET", name) for name in reset_names(text)), (statement.names,)
-        case Execute():
-            return (("EXECUTE", statement.node),), ()
-        case Delay():
-            return (), (statement.milliseconds,)
+    if isinstance(statement, If):
+        targets = (("THEN", if_target(statement.then.text)), ("ELSE", if_target(statement.otherwise.text)))
+        return tuple([pair for pair in targets if pair[1].lower() != NEXT]), (statement.then, statement.otherwise)
+    if isinstance(statement, Next):
+        name = next_target(statement.target.text)
+        return () if name in ("", NEXT, SINK) else (("NEXT", name),), (statement.target,)
+    if isinstance(statement, Reset):
+        parts = statement.names.parts
+        text = "".join([p if isinstance(p, str) else ERROR_SOURCE if p.key == "error.source" else "{}" for p in parts])
+        return tuple([("RESET", name) for name in reset_names(text)]), (statement.names,)
+    if isinstance(statement, Execute):
+        return (("EXECUTE", statement.node),), ()
+    if isinstance(statement, Delay):
+        return (), (statement.milliseconds,)
     return (), ()
 
 
@@ -188,11 +189,19 @@ def _take_expression(entry: Entry, text: str, limits: Limits) -> None:
         entry.expression = parse_expression(text, limits)
     finally:
         bindings = entry.expression.bindings if entry.expression else None
-        entry.reads += _variable_reads(scan_variables(text) if bindings is None else (b.variable for b in bindings))
+        entry.reads += _variable_reads(scan_variables(text) if bindings is None else [b.variable for b in bindings])
 
 
 def _variable_reads(variables: Iterable[Variable]) -> tuple[Read, ...]:
-    return tuple([read for variable in variables for read in source_reads(parse_key(variable.key), "variable")])
+    reads: list[Read] = []
+    for variable in variables:
+        reads += _reads_of_key(variable.key)
+    return tuple(reads)
+
+
+@parsed_once
+def _reads_of_key(key: str) -> list[Read]:
+    return source_reads(parse_key(key), "variable")
 
 
 def _fixed_keys(path: Template) -> Keys:

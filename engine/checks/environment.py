@@ -18,3 +18,4 @@ class Environment:
     setting: Callable[[str], Value]
     limits: Limits
     single_shot: Callable[[Graph, Node], bool]  # whether a call node changes the outside world
+    stays_local: Callable[[Graph, Node], bool] = lambda graph, node: False  # whether it only calls this machine

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from engine.checks.entries import (
     ERROR_SOURCE,
     Entry,
+    Read,
     parse_mapping_entry,
     parse_provider_entry,
     parse_statement_entry,
@@ -56,6 +57,7 @@ KEYWORDS: dict[str, tuple[str, ...]] = {  # the properties that each role acts o
     DICTIONARY: ("provider", "input", "output"),
     PROVIDER: ("url", "method", "input", "feature"),
 }
+_KINDS = {JOIN: "join", ISLAND: "island"}
 LISTS = frozenset({"mapping", "statement", "dictionary", "for_each", "input", "output", "feature"})
 
 
@@ -81,23 +83,37 @@ class Facts:
         self.settings: dict[str, Value] = {}  # each ${key} that was asked for, and the answer
         self.reports: list[Report] | None = None  # of the rules that need only these facts; set by the checker
         self.configured = "${" in repr(node.properties)
-        self.by_key: dict[str, list[Entry]] = {}
-        for key in KEYWORDS.get(role, ()):
-            if key in node.properties:
-                self.by_key[key] = self._entries(key, environment)
-        self.entries = [entry for entries in self.by_key.values() for entry in entries]
-        self.mappings = [entry for entry in self.entries if entry.source is not None]
-        self.statements = self.lines("statement")
-        self.mentions = [Mention(entry, word, name) for entry in self.entries for word, name in entry.names]
-        self.mentioned = frozenset(mention.name.lower() for mention in self.mentions if "{" not in mention.name)
+        self.by_key = {key: self._entries(key, environment) for key in KEYWORDS.get(role, ()) if key in node.properties}
+        self.entries: list[Entry] = []
+        for entries in self.by_key.values():
+            self.entries += entries
+        self.statements = self.by_key.get("statement", [])
+        self.kinds = {type(entry.statement) for entry in self.statements}
+        self.mappings: list[Entry] = []
+        self.mentions: list[Mention] = []
+        self.reads_nodes = False  # whether a line reads a path that starts with a node's name
+        for entry in self.entries:
+            if entry.source is not None:
+                self.mappings.append(entry)
+            for word, name in entry.names:
+                self.mentions.append(Mention(entry, word, name))
+            for read in entry.reads:
+                if read.keys and read.keys[0] not in NAMESPACES:
+                    self.reads_nodes = True
+        self._sort_mentions()
+        self.route = route_of(self, self.statements)
+
+    def _sort_mentions(self) -> None:
         named: dict[str, list[str]] = {}
+        self.mentioned: set[str] = set()
         for _, word, name in self.mentions:
             named.setdefault(word, []).append(name if word == "RESET" else name.lower())
+            if "{" not in name:
+                self.mentioned.add(name.lower())
         self.resets: Sequence[str] = named.get("RESET", ())
         self.executes: Sequence[str] = named.get("EXECUTE", ())
         self.dictionaries: Sequence[str] = named.get("dictionary", ())
         self.uses = (*self.executes, *self.dictionaries, *named.get("provider", ()))
-        self.route = route_of(self, self.statements)
 
     def lines(self, key: str) -> list[Entry]:
         return self.by_key.get(key, [])
@@ -110,6 +126,10 @@ class Facts:
     def report(self, code: str, message: str, fix: str, replacement: str | None = None, awaits: str = "") -> Report:
         """A report on the node as a whole."""
         return Report(code, self.alias, message, fix, "", replacement, awaits)
+
+    def may_hold(self, key: str) -> bool:
+        """False if no property is at or under this key. It spares most nodes the index below."""
+        return any(name.startswith(key) or not name for name in self.node.properties)
 
     @cached_property
     def properties(self) -> PathIndex:
@@ -129,7 +149,7 @@ class Facts:
         return index
 
     @cached_property
-    def names(self) -> frozenset[str]:
+    def names(self) -> set[str]:
         """All that the node's lines use as a node's name, in lower case."""
         paths = [read.keys for entry in self.entries for read in entry.reads] + [e.writes for e in self.mappings]
         return self.mentioned | {keys[0].lower() for keys in paths if keys}
@@ -138,6 +158,10 @@ class Facts:
     def written_heads(self) -> set[Keys]:
         """The first two keys of each path that the node's lines write."""
         return {entry.writes[:2] for entry in self.entries if entry.writes}
+
+    @cached_property
+    def targets(self) -> set[str]:
+        return {entry.target for entry in self.mappings}
 
     @cached_property
     def parameters(self) -> dict[str, bool]:
@@ -181,12 +205,12 @@ class Facts:
             if key != "input" or entry.target.startswith("model."):
                 entry.writes = keys_of(entry.target)
             if key == "output" and role in CALLING_SKILLS:
-                entry.reads = tuple(
-                    read._replace(keys=(self.alias, *read.keys))
-                    if read.use == "source" and read.keys[:1] == ("result",)
-                    else read
-                    for read in entry.reads
-                )
+                entry.reads = tuple([self._in_full(read) for read in entry.reads])
+
+    def _in_full(self, read: Read) -> Read:
+        """In a call's output[], a source's `result` is the node's own."""
+        short = read.use == "source" and read.keys[:1] == ("result",)
+        return Read((self.alias, *read.keys), *read[1:]) if short else read
 
 
 def facts_of(node: Node, role: str, environment: Environment) -> Facts:
@@ -208,20 +232,21 @@ def always_jumps(entry: Entry) -> bool:
 
 def route_of(facts: Facts, statements: list[Entry]) -> Route:
     """Where the node can send its branch. `statements` have any EXECUTE inlined."""
-    kind = "end" if facts.key == "end" else {JOIN: "join", ISLAND: "island"}.get(facts.role, "step")
+    kind = "end" if facts.key == "end" else _KINDS.get(facts.role, "step")
     if kind == "end":
         return Route(facts.key, kind, False)
-    names, falls = _decisions(statements, "for_each" in facts.by_key) if statements else ([], kind != "island")
-    handler = facts.text("exception")
-    return Route(
-        facts.key,
-        kind,
-        falls,
-        jumps=tuple(dict.fromkeys(name.lower() for name in names if "{" not in name)),
-        handler="" if handler == NEXT else handler.lower(),
-        retries=ERROR_SOURCE in names,
-        anywhere=any("{" in name and name != ERROR_SOURCE for name in names),
-    )
+    handler = facts.text("exception") if "exception" in facts.by_key else ""
+    if not statements:
+        return Route(facts.key, kind, kind != "island", (), "" if handler == NEXT else handler.lower())
+    names, falls = _decisions(statements, "for_each" in facts.by_key)
+    jumps: dict[str, None] = {}
+    anywhere = False
+    for name in names:
+        if "{" not in name:
+            jumps[name.lower()] = None
+        elif name != ERROR_SOURCE:
+            anywhere = True
+    return Route(facts.key, kind, falls, tuple(jumps), "", ERROR_SOURCE in names, anywhere)
 
 
 def _decisions(statements: list[Entry], iterates: bool) -> tuple[list[str], bool]:
@@ -230,7 +255,7 @@ def _decisions(statements: list[Entry], iterates: bool) -> tuple[list[str], bool
     pending = NEXT
     for entry in statements:
         if isinstance(entry.statement, If):
-            names += (name for _, name in entry.names)
+            names += [name for _, name in entry.names]
             if always_jumps(entry) and not iterates:
                 return names, False
         elif isinstance(entry.statement, Next) and (name := next_target(entry.statement.target.text)):

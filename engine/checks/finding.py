@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -32,6 +32,10 @@ def rule_table() -> dict[str, Rule]:
     }
 
 
+def _rule(code: str) -> Rule:
+    return rule_table().get(code) or Rule(0, "error", "The line was refused.", "Correct it and send it again.")
+
+
 class Report(NamedTuple):
     code: str
     node: str
@@ -41,6 +45,15 @@ class Report(NamedTuple):
     replacement: str | None = None
     awaits: str = ""  # what an unfinished draft may still get that would cure this: a node's name, or MORE_EDITS
     hidden: tuple[str, ...] = ()  # configured values in the line, which may be secrets
+    cause: str = ""  # reports of one code and cause need one remedy, and are shown as one
+    doubtful: bool = False  # a correct graph can look like this, so it is only a hint
+
+    @property
+    def severity(self) -> str:
+        return "hint" if self.doubtful else _rule(self.code).severity
+
+    def because(self, *cause: str) -> Report:
+        return self._replace(cause=" ".join(cause))
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,13 +70,12 @@ class Finding:
     def of(cls, problem: Problem) -> Finding:
         """The finding of a refused command. One that only echoes an earlier refusal is no new mistake, but a hint."""
         report = Report(problem.code, problem.node or "", problem.message, problem.fix, problem.line or "")
-        finding = cls.of_report(report)
-        return replace(finding, severity="hint") if "echo_of" in problem.details else finding
+        return cls.of_report(report._replace(doubtful="echo_of" in problem.details))
 
     @classmethod
     def of_report(cls, report: Report) -> Finding:
-        code, node, message, fix, line, replacement, _, hidden = report
-        rule = rule_table().get(code) or Rule(0, "error", "The line was refused.", "Correct it and send it again.")
+        code, node, message, fix, line, replacement, _, hidden, _, _ = report
+        rule = _rule(code)
         if secret := secret_in(line):
             hidden = (*hidden, secret)
             line = masked(line)
@@ -74,7 +86,7 @@ class Finding:
                 message, fix = rule.summary, rule.fix
             if secret or any(start in (replacement or "").lower() for start in starts):
                 replacement = None
-        return cls(code, rule.severity, node or None, line, message, fix or rule.fix, replacement)
+        return cls(code, report.severity, node or None, line, message, fix or rule.fix, replacement)
 
     def to_json(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if key != "replacement" or value}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import count
 from typing import NamedTuple
 
 from engine.checks.branches import Branches
@@ -38,22 +39,23 @@ class Flow:
             self.connected[source].append(target)
         self.falls_to: dict[str, list[str]] = {}  # leaving out suspend, which is an outcome of its own
         self.fixed_targets: dict[str, list[str]] = {}  # leaving out {error.source}
-        for key, _, falls, jumps, handler, _, _ in routes:
+        retrying = []
+        for key, _, falls, jumps, handler, retries, _ in routes:
             targets = self.connected[key] if falls else []
             self.falls_to[key] = [name for name in targets if name != "suspend"] if "suspend" in targets else targets
-            if jumps or handler:
-                targets = targets + [name for name in (*jumps, handler) if name in self.routes]
+            if handler in self.routes:
+                targets = [*targets, handler]
+            if jumps:
+                targets = targets + [name for name in jumps if name in self.routes]
             self.fixed_targets[key] = targets
-        self.targets = self.fixed_targets | {
-            route.key: self.fixed_targets[route.key] + self.error_sources(route.key)
-            for route in routes
-            if route.retries
-        }
+            if retries:
+                retrying.append(key)
+        self.targets = self.fixed_targets | {key: self.fixed_targets[key] + self.error_sources(key) for key in retrying}
         self.order = walk_order(["root"] if "root" in self.routes else [], self.targets)
-        self.unpredictable = any(self.routes[key].anywhere for key in self.order)
+        self.unpredictable = not {route.key for route in routes if route.anywhere}.isdisjoint(self.order)
         if self.unpredictable:
             self.order = walk_order(self.routes, self.targets)
-        self.rank = {key: rank for rank, key in enumerate(self.order)}
+        self.rank = dict(zip(self.order, count()))
         if len(self.order) < len(self.routes):
             self.targets = {key: self.targets[key] for key in self.order}
 
@@ -72,6 +74,10 @@ class Flow:
         handlers, relays = self._handled_by, self._jumped_to
         return reachable([key], lambda node: () if node in handlers and node not in relays else self._led_from[node])
 
+    def forks_at(self, key: str) -> bool:
+        targets = self.falls_to[key]
+        return len(targets) > 1 and sum(self.routes[target].kind != "island" for target in targets) > 1
+
     def named(self, bits: int) -> str:
         """The earliest node of a set."""
         return self.order[(bits & -bits).bit_length() - 1]
@@ -87,6 +93,11 @@ class Flow:
     @cached_property
     def sources(self) -> dict[str, list[str]]:
         return reverse(self.targets)
+
+    @cached_property
+    def toward_end(self) -> set[str]:
+        """The nodes from which some run gets to `end`."""
+        return set(reachable(["end"] if "end" in self.rank else [], self.sources.__getitem__))
 
     @cached_property
     def groups(self) -> list[list[str]]:

@@ -12,6 +12,7 @@ from engine.checks.digraph import reachable
 from engine.checks.entries import ERROR_SOURCE, Entry
 from engine.checks.environment import Environment
 from engine.checks.facts import DICTIONARY, PROVIDER, Facts, facts_of, route_of
+from engine.checks.finding import Report
 from engine.checks.flow import Flow, flow_of
 from engine.graph.model import EXTENSION, FETCHER, MATH, TASK, Graph, Node
 from engine.language.settings import fill_settings
@@ -36,6 +37,7 @@ class Review:
         self.graph, self.environment, self.change = graph, environment, change
         self.drafting = change is not None
         self.told: set[tuple[str, str]] = set()  # causes already reported, for rules that would echo them
+        self.asked: list[Report] | None = None  # if set, all that is wanted is whether these are found
         self._comparisons = 0
         self._in_role: dict[str, list[str]] = {}
         self._programs: dict[str, list[Entry]] = {}
@@ -43,13 +45,17 @@ class Review:
         keys = self.facts if change is None else change.affected(self.facts)
         self.focus = [self.facts[key] for key in sorted(keys) if key in self.facts]
 
-    def of_earlier(self, before: Graph) -> Review:
-        """The same part of the draft as it was before the change."""
+    def of_earlier(self, before: Graph, asked: list[Report]) -> Review:
+        """The same part of the draft as it was before the change, to see which of these reports it had already."""
         same_nodes = before.nodes == self.graph.nodes
         change = self.change and self.change._replace(deleted=set())
         earlier = Review(before, self.environment, change, self.facts if same_nodes else None)
         earlier.focus = [earlier.facts[facts.key] for facts in self.focus if facts.key in earlier.facts]
+        earlier.asked = asked
         return earlier
+
+    def asks_for(self, *codes: str) -> bool:
+        return self.asked is None or any(report.code in codes for report in self.asked)
 
     @cached_property
     def downstream(self) -> Collection[str]:
@@ -67,7 +73,10 @@ class Review:
         if self.drafting and not any(not focus.isdisjoint(flow.targets[key]) for key in self.downstream):
             return []
         near = (loop for loop in flow.loops if not focus.isdisjoint(loop))
-        return [loop for loop in near if not any("suspend" in flow.targets[key] for key in loop)]
+        # A decision that lacks its skill only looks like an endless loop.
+        unclear = {key for key, facts in self.facts.items() if not facts.role and "statement" in facts.node.properties}
+        unclear.update(flow.sources.get("suspend", ()))
+        return [loop for loop in near if unclear.isdisjoint(loop)]
 
     @cached_property
     def by_alias(self) -> dict[str, Facts]:
@@ -114,8 +123,16 @@ class Review:
         """Whether a report that awaits this is wanted. A rule may ask first, to spare itself the search for a fix."""
         return self.change is None or not awaits or awaits.lower() in self.change.deleted
 
+    def first_idle(self, key: str) -> str:
+        """The start of the row that leads to a node that is not live."""
+        before, live = self.graph.predecessors, self.flow.rank
+        row = reachable([key], lambda node: (other for other in before.get(node, ()) if other not in live))
+        return row[-1]
+
     def resets(self, facts: Facts) -> list[str]:
         """The aliases in all the RESETs that the node runs."""
+        if not facts.executes:
+            return [alias for name in facts.resets for alias in self.reset_by(name, facts)]
         holders = (facts, *(self.facts[key] for key in set(facts.executes) if key in self.facts))
         return [alias for holder in holders for name in holder.resets for alias in self.reset_by(name, facts)]
 

@@ -10,6 +10,7 @@ from heapq import heappop, heappush
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from engine.checks.digraph import gather, positions, reachable, reverse
+from engine.language.statements import SINK
 
 if TYPE_CHECKING:
     from engine.checks.flow import Flow
@@ -34,6 +35,8 @@ class Stall(NamedTuple):
 
 
 def find_stalls(flow: Flow) -> list[Stall]:
+    if _every_outcome_goes_on(flow):
+        return []
     walk = _Walk(flow)
     lost = walk.entered & ~walk.runs.get("end", 0)
     if lost & _ANY_RUN:
@@ -51,6 +54,20 @@ def find_stalls(flow: Flow) -> list[Stall]:
             choice = walk.choices[scenario]
             stalls += (Stall(key, choice) for key in stops.of(choice))
     return stalls
+
+
+def _every_outcome_goes_on(flow: Flow) -> bool:
+    """With no join to wait, a run can stall only after an outcome from which `end` cannot be reached."""
+    if any(flow.routes[key].kind == "join" for key in flow.order) or "root" not in (onward := flow.toward_end):
+        return False
+    for key in flow.order:
+        _, _, falls, jumps, handler, retries, _ = flow.routes[key]
+        if jumps or handler or retries or "suspend" in flow.connected[key]:
+            if SINK in jumps or handler == SINK or (falls and onward.isdisjoint(flow.falls_to[key])):
+                return False
+            if not onward.issuperset(flow.targets[key]):
+                return False
+    return True
 
 
 class _Walk:
@@ -77,7 +94,10 @@ class _Walk:
     def _allowed_outcomes(self) -> dict[str, list[int]]:
         """For each outcome of each decision, the scenarios in which it may be taken."""
         flow = self.flow
-        allowed = {key: self._own_scenarios(key) for key in flow.order if len(flow.outcomes[key]) > 1}
+        # A loop with a fork can leave by one branch and go on with another, so its decisions all stay open.
+        forking = {key for loop in flow.loops if any(map(flow.forks_at, loop)) for key in loop}
+        deciding = (key for key in flow.order if len(flow.outcomes[key]) > 1 and key not in forking)
+        allowed = {key: self._own_scenarios(key) for key in deciding}
         leads_to = gather(reversed(flow.groups), flow.targets, self.decided) if allowed else {}
         everything = (1 << len(self.choices)) - 1
         for key, masks in allowed.items():

@@ -14,7 +14,7 @@ from engine.values import Value
 QUOTES = "'''"
 
 _WITH = re.compile(r"with[ \t]+(?:(?P<type>types?)(?:[ \t]*[:=]|[ \t]|$)|properties(?:[ \t]*:|[ \t]|$))", re.I | re.A)
-_BRANCH = re.compile(r"(?:THEN|ELSE):", re.I)
+_IF_PART = re.compile(r"(?:IF|THEN|ELSE):|&&|\|\|", re.I)
 _ANOTHER_COMMAND = re.compile(r"(?:(?:create|update|delete)[ \t]+(?:node|connection)|connect)[ \t]+[^=\s]", re.I)
 _OPENS_QUOTES = re.compile(r"\s*[\w.\[\]-]+[ \t]*=[ \t]*'''")
 
@@ -107,10 +107,10 @@ def _never_closed() -> Problem:
 
 def _likelier_mistake(line: str) -> Problem | None:
     """What a line that is no property was probably meant to be."""
-    if _BRANCH.match(line):
+    if _IF_PART.match(line):
         return Problem(
             "unquoted-multiline",
-            f"'{clip(line)}' stands outside its IF statement, because a value ends with its line",
+            f"'{clip(line)}' stands outside its statement, because a value ends with its line",
             f"Wrap the statement in triple quotes: statement[]={QUOTES}\nIF: TEST\nTHEN: NODE\nELSE: NODE\n{QUOTES}",
         )
     if _ANOTHER_COMMAND.match(line):

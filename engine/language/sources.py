@@ -13,6 +13,8 @@ from engine.language.templates import Scanner, Template, cut_template, no_variab
 CONSTANT_KINDS = ("text", "int", "long", "float", "double", "boolean", "map", "file", "classpath")
 _CONSTANT = re.compile(rf"({'|'.join(CONSTANT_KINDS)})\(")
 _PLAIN_PATH = re.compile(r"[\w.-]+")
+_PLAIN_ARGUMENT = r"[\w.-]++(?:\([\w.-]*+\))?"
+_PLAIN_CALL = re.compile(rf"f:(\w++)\(({_PLAIN_ARGUMENT}(?:, ?{_PLAIN_ARGUMENT})*+)\)")
 _ARGUMENT_MARKS = re.compile(r"[(),]")
 
 
@@ -70,6 +72,8 @@ def parse_source(text: str, scan: Scanner = scan_variables) -> Source:
     """Never fails: whatever is nothing else is a path, and reads as null."""
     if _PLAIN_PATH.fullmatch(text):  # most sources
         return PathRead(text, Template(text, (text,)))
+    if call := _PLAIN_CALL.fullmatch(text):  # and most of the rest
+        return PluginCall(text, call[1], tuple([parse_key(piece.strip()) for piece in call[2].split(",")]))
     return _SourceParser(text, scan).source(0, len(text))
 
 

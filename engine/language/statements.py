@@ -126,10 +126,10 @@ def keyword_of(text: str) -> str | None:
 def parse_statement(text: str) -> Statement:
     """Raises Problem for an unknown keyword, a missing arrow or an incomplete IF."""
     keyword = keyword_of(text)
+    if keyword == "if":
+        return _if(text)
     rest = text.partition(":")[2].replace("\n", " ").strip()
     match keyword:
-        case "if":
-            return _if(text)
         case "compute":
             return Compute(text, *_sides(rest, "COMPUTE", "NAME -> EXPRESSION"))
         case "mapping":
@@ -254,7 +254,7 @@ def _module(execute: str, graph: Graph) -> Node:
 
 
 def _sides(text: str, keyword: str, form: str) -> tuple[str, str]:
-    left, arrow, right = (part.strip() for part in text.rpartition("->"))
+    left, arrow, right = map(str.strip, text.rpartition("->"))
     if not (left and right):
         lack = "no ->" if not arrow else f"nothing {'after' if left else 'before'} its ->"
         raise Problem("bad-statement", f"The {keyword} has {lack}", f"Write {keyword}: {form}.")
@@ -266,11 +266,11 @@ def _if(text: str) -> If:
     part: list[str] = []
     for line in text.strip().split("\n"):
         if opening := _IF_PART.match(line.lstrip()):
-            part = [line.lstrip()[opening.end() :]]
+            part = [opening.string[opening.end() :]]
             parts.setdefault(opening[1].lower(), part)
         else:
             part.append(line)
-    condition, then, otherwise = (" ".join(parts.get(name, ())).strip() for name in ("if", "then", "else"))
+    condition, then, otherwise = [" ".join(parts.get(name, ())).strip() for name in ("if", "then", "else")]
     if not condition:
         raise Problem("incomplete-if", "The IF has no condition", _IF_FORM)
     for label, target in (("THEN", then), ("ELSE", otherwise)):

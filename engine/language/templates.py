@@ -58,6 +58,8 @@ def no_variables(text: str) -> list[Variable]:
 
 
 def parse_template(text: str) -> Template:
+    if "{" not in text:
+        return Template(text, (text,) if text else ())
     return cut_template(text, scan_variables(text), 0, len(text))
 
 
@@ -73,4 +75,4 @@ def cut_template(text: str, variables: list[Variable], start: int, end: int) -> 
             parts += [text[position : variable.start], variable]
             position = variable.end
     parts.append(text[position:end])
-    return Template(text[start:end], tuple(part for part in parts if part != ""))
+    return Template(text[start:end], tuple([part for part in parts if part != ""]))

@@ -75,6 +75,10 @@ class Workspace:
         def single_shot(graph: Graph, node: Node) -> bool:
             return effects_of(graph, self.callees(), only=node.alias).single_shot
 
+        def stays_local(graph: Graph, node: Node) -> bool:
+            effects = effects_of(graph, self.callees(), only=node.alias)
+            return bool(effects.nodes[node.alias].hosts) and not (effects.open_world or effects.writes)
+
         return Environment(
             tasks=cache(self.ports.task_names),
             graphs=cache(lambda: {*self.graphs.deployed_ids(), *also_deployed}),
@@ -82,6 +86,7 @@ class Workspace:
             setting=self.ports.setting,
             limits=self.limits,
             single_shot=single_shot,
+            stays_local=stays_local,
         )
 
     async def aclose(self) -> None:

@@ -266,13 +266,6 @@ CORRECT = {
         b=f"{CALL} ; input[]=int(2) -> model.v ; input[]=text({{model.v}}) -> v",
         j="join",
     ),
-    "branches that add to one counter": sketch(
-        "root>a>j>end root>b>j",
-        a=f"DELAY: 0 ; {COUNT}",
-        b=f"DELAY: 0 ; {COUNT}",
-        j="join",
-        end="model.n -> output.body",
-    ),
     "a jump to a node that the data names": sketch(
         "root>a b>end", a="DELAY: 0 ; NEXT: {input.body.to}", b="model.v -> output.body", c="int(1) -> model.v"
     ),

@@ -1,6 +1,6 @@
 """Every rule, by what it needs. Severities, and which of two findings on a line wins, are in catalog/checks.json."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 from engine.checks.facts import PROVIDER, Facts
 from engine.checks.finding import Report
@@ -21,47 +21,69 @@ from engine.checks.rules import (
     statements,
     walk,
 )
+from engine.language.statements import Begin, Compute, End
 
 FactsRule = Callable[[Facts], Iterable[Report]]
 NodeRule = Callable[[Review, Facts], Iterable[Report]]
 GraphRule = Callable[[Review], Iterable[Report]]
 
 
-def on_facts(facts: Facts) -> Iterator[FactsRule]:
+def on_facts(facts: Facts) -> list[FactsRule]:
     """The rules for which one version of one node is enough, so that their reports are kept with it."""
     if not facts.role and facts.node.skill is None:
-        return
-    yield from (properties.unknown_skill, properties.missing_property, properties.ignored_property)
-    yield from (mappings.bad_mapping, constants.bad_constant, hints.line_hints)
+        return []
+    chosen: list[FactsRule] = [properties.unknown_skill, properties.missing_property, properties.ignored_property]
+    chosen += (mappings.bad_mapping, constants.bad_constant, hints.line_hints)
     if facts.mappings:
-        yield from (mappings.braces, mappings.plugin_calls, mappings.lost_output)
+        chosen += (mappings.braces, mappings.plugin_calls, mappings.lost_output)
     if facts.statements:
-        yield from (statements.malformed, statements.dead_statement, statements.execute_case)
-        yield from (statements.result_name, statements.ignored_target_text, expressions.as_written)
+        chosen += (statements.malformed, statements.ignored_target_text, expressions.as_written)
+    if Compute in facts.kinds:
+        chosen.append(statements.result_name)
+    if facts.executes:
+        chosen.append(statements.execute_case)
     if "input" in facts.by_key:
-        yield from (calls.misplaced_input, calls.secret_literal)
+        chosen += (calls.misplaced_input, calls.secret_literal)
     if facts.role == PROVIDER:
-        yield from (properties.bad_request_line, properties.bad_effect, calls.unfilled_placeholder)
+        chosen += (properties.bad_request_line, properties.bad_effect, calls.unfilled_placeholder)
+    return chosen
 
 
-def on_node(facts: Facts) -> Iterator[NodeRule]:
+def on_node(facts: Facts) -> list[NodeRule]:
     """The rules that also need the nodes that this one names or is named by."""
+    chosen: list[NodeRule] = [mappings.bad_target, sources.bad_source] if facts.entries else []
     if facts.node.skill is None:
-        yield nodes.missing_skill
-    if facts.entries:
-        yield from (nodes.unknown_node, nodes.unknown_callee, mappings.bad_target, sources.bad_source)
+        chosen.append(nodes.missing_skill)
+    if facts.mentions:
+        chosen.append(nodes.unknown_node)
+    if "task" in facts.by_key or "extension" in facts.by_key:
+        chosen.append(nodes.unknown_callee)
     if facts.statements:
-        yield from (statements.bad_execute, statements.idle_markers, expressions.with_formulas)
-        yield from (order.reset_order, order.accumulator_reset)
+        chosen += (statements.dead_statement, order.reset_order)
+        if facts.reads_nodes:
+            chosen.append(expressions.with_formulas)
+        if "for_each" in facts.by_key:
+            chosen.append(order.accumulator_reset)
+        elif Begin in facts.kinds or End in facts.kinds:
+            chosen.append(statements.idle_markers)
+    if facts.executes:
+        chosen.append(statements.bad_execute)
     if facts.dictionaries:
-        yield from (nodes.not_a_dictionary, parameters.fetcher_parameters)
+        chosen += (nodes.not_a_dictionary, parameters.fetcher_parameters)
     if facts.role == PROVIDER:
-        yield parameters.provider_parameters
+        chosen.append(parameters.provider_parameters)
+    return chosen
+
+
+def on_live_node(facts: Facts) -> list[NodeRule]:
+    if facts.uses or facts.reads_nodes:
+        return [reads.absent_values, reads.reset_drops_properties, reads.text_comparison]
+    return [reads.absent_values]
 
 
 ON_GRAPH: tuple[GraphRule, ...] = (nodes.gate, hints.graph_hints)
 
-# The last two groups run only while nothing in BREAKING is found.
+# These and the rules on live nodes run only while nothing in BREAKING is found.
 ON_FLOW: tuple[GraphRule, ...] = (
     walk.stalls,
     walk.unreachable_node,
@@ -71,24 +93,19 @@ ON_FLOW: tuple[GraphRule, ...] = (
     loops.missing_reset,
     loops.unbounded_loop,
     loops.single_shot_retry,
-)
-
-ON_LIVE_NODE: tuple[NodeRule, ...] = (
-    reads.absent_values,
-    reads.reset_drops_properties,
-    reads.text_comparison,
+    order.seed_in_loop,
 )
 
 BREAKING = frozenset(
-    {"missing-root-or-end", "unknown-node", "unknown-skill", "graph-js", "missing-skill", "missing-property"}
+    {"missing-root-or-end", "unknown-node", "unknown-skill", "graph-js", "missing-property"}
     | {"unknown-callee", "bad-suspend", "incomplete-if", "bad-statement", "bad-expression", "missing-braces"}
 )
 
 # Their messages list other nodes, so an edit can reword one without bringing anything new.
 ONCE_FOR_A_NODE = frozenset({"starved-join", "next-fans-out", "missing-join", "missing-reset", "unbounded-loop"})
 
-# What the last two groups can report on a draft.
+# What the rules on the flow and on live nodes can report on a draft.
 OF_THE_WALK = ONCE_FOR_A_NODE | {
-    *("parallel-write", "single-shot-retry"),
+    *("parallel-write", "single-shot-retry", "accumulator-reset"),
     *("execute-result", "read-too-early", "reset-drops-properties", "text-comparison"),
 }

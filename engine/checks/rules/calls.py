@@ -52,13 +52,14 @@ def _unfilled(facts: Facts, name: str, unused: list[Entry]) -> Report:
 
 def misplaced_input(facts: Facts) -> Iterator[Report]:
     for entry in facts.lines("input"):
-        if entry.source and (fault := _misplacement(facts, entry.target)):
+        if entry.source and (fault := _misplacement(facts, entry)):
             message, fix, meant = fault
             ready = entry.with_target(meant) if meant else None
             yield entry.report("misplaced-input", message, f"Write {clip(meant)}." if meant else fix, ready)
 
 
-def _misplacement(facts: Facts, target: str) -> tuple[str, str, str | None] | None:
+def _misplacement(facts: Facts, entry: Entry) -> tuple[str, str, str | None] | None:
+    target = entry.target
     place, dot, key = target.partition(".")
     shown = clip(target)
     if facts.role == PROVIDER:
@@ -77,6 +78,8 @@ def _misplacement(facts: Facts, target: str) -> tuple[str, str, str | None] | No
         message = f"Under for_each the nested target {shown} is not sent"
         return message, "Use a plain name as the target, or build the map under model and pass that.", None
     if facts.role == TASK and dot and place == "header" and facts.text("task") == HTTP_TASK:
+        if secret_in(entry.written):
+            return None  # the line's one finding is secret-literal
         return f"{shown} is a header of the task, and is not sent with the HTTP request", "", f"headers.{key}"
     return None
 

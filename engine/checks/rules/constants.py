@@ -17,6 +17,7 @@ CALL_SHAPED = re.compile(r"([A-Za-z]\w*)\s*\((.*)\)", re.DOTALL)
 _STATE_PATH = re.compile(
     r"(?:(?:input|output)\.(?:body|header|query)|model\.\w|[\w-]+\.result\b|error\.(?:code|message|source))[\w.\[\]-]*"
 )
+_SMALL_INT = re.compile(r"int\([0-9]{1,9}\)")
 _DURATION = re.compile(r"([0-9]{1,9})\s*(ms|s)")
 _SETTING_AS_PATH = re.compile(rf"\$\{{({_STATE_PATH.pattern})\}}")
 _TRUTHS = {
@@ -49,6 +50,7 @@ def bad_constant(facts: Facts) -> Iterator[Report]:
             if (
                 "(" in part.text
                 and "{" not in part.text
+                and not _SMALL_INT.fullmatch(part.text)
                 and part.text in entry.written
                 and (fault := _fault(part, nested))
             ):
@@ -62,6 +64,8 @@ def _bad_delay(entry: Entry, text: str) -> Iterator[Report]:
     if milliseconds is None or milliseconds < 0:
         unit = _DURATION.fullmatch(text)
         ready = entry.swap(text, unit[1] + ("000" if unit[2] == "s" else "")) if unit else None
+        if _STATE_PATH.fullmatch(text):
+            ready = entry.swap(text, f"{{{text}}}")
         fix = "Write whole milliseconds with no unit, or a variable in braces."
         yield entry.report(
             "bad-constant", f"'{clip(text)}' is not a number of milliseconds, so there is no pause", fix, ready

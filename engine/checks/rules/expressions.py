@@ -180,14 +180,20 @@ def _stored_faults(facts: Facts, entry: Entry, expression: Expression) -> Iterat
         yield entry.report("compute-is-boolean", message, fix)
     elif not expression.stores_truth and _gives_text(root):
         fix = "Make text with MAPPING: and text(…), f:concat or f:ternary."
-        yield entry.report("bad-expression", "COMPUTE stores only numbers and booleans, and this gives text", fix)
+        if any(isinstance(term, String) and _has_variable(term) for term in walk_term(root)):
+            fix = f"To calculate with a variable, remove the quotes around it. {fix}"
+        yield entry.report("bad-expression", "COMPUTE works only with numbers and booleans, and this has text", fix)
+
+
+def _has_variable(term: String) -> bool:
+    return any(type(part) is not str for part in term.parts)
 
 
 def _gives_text(term: Term) -> bool:
     if isinstance(term, Choice):
         return any(map(_gives_text, (term.otherwise, *(value for _, value in term.branches))))
     if isinstance(term, Chain):
-        return term.operators[0] in ("+", "-") and any(map(_gives_text, term.operands))
+        return not gives_boolean(term) and any(map(_gives_text, term.operands))
     return isinstance(term, String)
 
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from engine.checks.data import written_by
 from engine.checks.digraph import components, reachable, reverse, walk_order
+from engine.checks.entries import Entry
 from engine.checks.facts import Facts
 from engine.checks.finding import Report
 from engine.checks.flow import Flow
-from engine.checks.keys import PathIndex
+from engine.checks.keys import Keys, PathIndex
 from engine.checks.review import Review
 from engine.graph.model import CALLING_SKILLS
 from engine.language.statements import If, Reset
@@ -17,13 +18,12 @@ _MOST_NAMED = 3  # findings for one loop; each has the whole RESET
 
 def missing_reset(review: Review) -> Iterator[Report]:
     for loop in review.loops:
-        reset = {name for key in loop for name in review.resets(review.facts[key])}
-        unreset = {key for key in loop if review.alias(key) not in reset and review.alias(key) not in review.resetters}
-        if (
-            unreset
-            and "{" not in review.resetters
-            and (missing := [k for k in _second_pass(review, loop) if k in unreset])
-        ):
+        unreset = [key for key in loop if review.facts[key].alias not in review.resetters]
+        if not unreset or "{" in review.resetters:
+            continue
+        repeated = _repeated(review.flow, loop)
+        missing = [key for key in unreset if key in repeated and review.flow.routes[key].kind != "join"]
+        if missing:
             yield from _unreset(review, loop, missing)
 
 
@@ -37,17 +37,21 @@ def _unreset(review: Review, loop: list[str], missing: list[str]) -> Iterator[Re
         fix = f"In {holder.alias}, write {line}"
     else:
         holder = next((facts for facts in reversed(members) if facts.statements), members[0])
-        where = (
-            f"In {holder.alias}, before any IF that jumps" if holder.statements else "In a graph.math node of the loop"
-        )
+        where = "In a graph.math node of the loop"
+        if holder.statements:
+            where = f"In {holder.alias}, " + ("before the IF" if _tests(review, holder) else "as the last statement")
         fix = f"{where}, add statement[]=RESET: {names}"
-    for key in missing[:_MOST_NAMED]:
+    second_pass = set(_second_pass(review, loop))
+    certain = [key for key in missing if key in second_pass]
+    # What follows the loop's first IF may be meant to run once, as when a call is retried once.
+    when = "when it comes back here" if certain else "if it gets here a second time"
+    for key in certain[:_MOST_NAMED] or missing[:1]:
         facts = review.facts[key]
-        message = f"No RESET names this node, so the loop of {review.listing(loop)} stalls when it comes back here"
+        message = f"No RESET names this node, so the loop of {review.listing(loop)} stalls {when}"
         if resets and facts is holder:
-            yield reset.report("missing-reset", message, fix, line)
+            yield reset.report("missing-reset", message, fix, line)._replace(doubtful=not certain)
         else:
-            yield facts.report("missing-reset", message, fix)
+            yield facts.report("missing-reset", message, fix)._replace(doubtful=not certain)
 
 
 def _second_pass(review: Review, loop: list[str]) -> list[str]:
@@ -57,8 +61,7 @@ def _second_pass(review: Review, loop: list[str]) -> list[str]:
     def following(key: str) -> list[str]:
         return [] if _tests(review, review.facts[key]) else [t for t in flow.targets[key] if t in members]
 
-    repeated = _repeated(flow, loop)
-    return [key for key in reachable(loop[:1], following) if key in repeated and flow.routes[key].kind != "join"]
+    return reachable(loop[:1], following)
 
 
 def _repeated(flow: Flow, loop: list[str]) -> set[str]:
@@ -78,12 +81,9 @@ def _repeated(flow: Flow, loop: list[str]) -> set[str]:
 def unbounded_loop(review: Review) -> Iterator[Report]:
     for loop in review.loops:
         members = [review.facts[key] for key in loop]
-        changing = PathIndex()
-        for facts in members:
-            for entry in review.program(facts):
-                if entry.writes:
-                    changing.add(written_by(entry, facts))
-        if not any(_watches(review, facts, changing) for facts in members):
+        changing = {written_by(entry, facts) for facts in members for entry in review.program(facts) if entry.writes}
+        watched = [entry for facts in members for entry in _steering(review, facts)]
+        if not _any_changes(watched, changing):
             facts = next((facts for facts in reversed(members) if facts.statements), members[0])
             message = (
                 f"No IF in the loop of {review.listing(loop)} tests anything that the loop changes, "
@@ -96,15 +96,21 @@ def unbounded_loop(review: Review) -> Iterator[Report]:
             yield facts.report("unbounded-loop", message, fix)
 
 
-def _watches(review: Review, facts: Facts, changing: PathIndex) -> bool:
+def _steering(review: Review, facts: Facts) -> list[Entry]:
+    """The lines that bear on which way the node sends a run."""
     if facts.role in CALLING_SKILLS:
-        entries = [entry for entry in review.program(facts) if entry.key in ("input", "for_each")]
-    else:
-        entries = [entry for entry in review.statements(facts) if isinstance(entry.statement, If)]
-    return any(
-        "random(" in entry.formula or any(not read.keys or changing.meeting(read.keys) for read in entry.reads)
-        for entry in entries
-    )
+        return [entry for entry in review.program(facts) if entry.key in ("input", "for_each")]
+    return [entry for entry in review.statements(facts) if isinstance(entry.statement, If)]
+
+
+def _any_changes(entries: list[Entry], changing: set[Keys]) -> bool:
+    reads = [read.keys for entry in entries for read in entry.reads]
+    if not changing.isdisjoint(reads) or any("random(" in entry.formula for entry in entries):
+        return True
+    index = PathIndex()
+    for keys in changing:
+        index.add(keys)
+    return any(not keys or index.meeting(keys) for keys in reads)
 
 
 def single_shot_retry(review: Review) -> Iterator[Report]:
@@ -116,12 +122,22 @@ def single_shot_retry(review: Review) -> Iterator[Report]:
         for key in failing:
             for repeated in once.intersection(_run_again(flow, key) if once else ()):
                 once.remove(repeated)
-                message = (
-                    "This call changes the outside world, and the loop sends it again after a failure. "
-                    "A call that timed out may have been carried out, so it could happen twice"
-                )
-                fix = "Do not retry it, or send an idempotency key and add ignore[]=single-shot-retry to this node."
-                yield review.facts[repeated].report("single-shot-retry", message, fix)
+                yield _repeated_write(review, review.facts[repeated])
+
+
+def _repeated_write(review: Review, facts: Facts) -> Report:
+    message = (
+        "This call can change the outside world, and the loop sends it again after a failure. "
+        "A call that timed out may have been carried out, so it could happen twice"
+    )
+    fix = "Do not retry it, or send an idempotency key and add ignore[]=single-shot-retry to this node."
+    providers = [review.graph.find(dictionary.text("provider")) for dictionary in review.dictionaries(facts)]
+    declared = any(provider and provider.text("effect") for provider in providers)
+    if providers and not declared:
+        fix += " If it only reads, add effect=read to its Provider."
+    # As for approvals, a method alone does not make a call to this machine a change to the world.
+    doubtful = not declared and review.environment.stays_local(review.graph, facts.node)
+    return facts.report("single-shot-retry", message, fix)._replace(doubtful=doubtful)
 
 
 def _run_again(flow: Flow, call: str) -> list[str]:

@@ -14,13 +14,14 @@ from engine.compile.sources import NULL_IDIOM
 from engine.errors import Problem, clip
 from engine.graph.model import NAME, RESERVED_NAMES
 from engine.language.jsonpath import query_problem
-from engine.language.mappings import first_key, target_problem
+from engine.language.mappings import ENGINE_KEYS, first_key, target_problem
 from engine.language.paths import Step, parse_path, require_path
 from engine.language.plugins import PLUGINS, unknown_plugin
 from engine.language.sources import PluginCall, Query, Source
 from engine.language.statements import If
 
 _OTHER_ARROW = re.compile(r"\s*(?:=>|→|—>|- >)\s*")
+_PLAIN_MODEL_KEY = re.compile(r"model\.[\w-]+")
 _WHOLE_VARIABLE = re.compile(r"\{([^{}:]*)\}")
 
 
@@ -31,7 +32,7 @@ def bad_mapping(facts: Facts) -> Iterator[Report]:
             ready = entry.holding(mended) if arrows == 1 and len(entry.written) < 1000 else None
             yield entry.report("bad-mapping", entry.problem.message, entry.problem.fix, ready)
         for read in entry.reads:
-            is_query = isinstance(read.source, Query) and read.source.query.is_fixed
+            is_query = type(read.source) is Query and read.source.query.is_fixed
             if is_query and (problem := query_problem(read.path, facts.limits)):
                 yield entry.report("bad-mapping", problem.message, problem.fix)
             if entry.key == "output" and read.use == "source":
@@ -40,7 +41,11 @@ def bad_mapping(facts: Facts) -> Iterator[Report]:
 
 def _unreadable_output(facts: Facts, entry: Entry, read: Read) -> Iterator[Report]:
     path = read.path
-    if path.startswith("{") or CALL_SHAPED.fullmatch(path):
+    if (
+        path == ("response" if facts.role == DICTIONARY else "result")
+        or path.startswith("{")
+        or CALL_SHAPED.fullmatch(path)
+    ):
         return
     in_dictionary = facts.role == DICTIONARY
     try:
@@ -54,6 +59,10 @@ def _unreadable_output(facts: Facts, entry: Entry, read: Read) -> Iterator[Repor
             fix = "Only a Dictionary sees response. Map it to result.KEY there, and read result.KEY here."
         elif first_key(path) == "input":
             fix = "Copy it in a mapper node, or to a model key in input[] and read that key here."
+        elif path in ("status", "header") and not in_dictionary:
+            ready = entry.with_source(path, f"{facts.alias}.{path}")
+        elif NAME.fullmatch(path) and path[0].isalpha() and path not in (*RESERVED_NAMES, "body", "true", "false"):
+            ready = entry.with_source(path, f"{own}.{path}")
         yield entry.report("bad-mapping", f"{problem.message}, so the run fails after the call", fix, ready)
 
 
@@ -72,7 +81,10 @@ def braces(facts: Facts) -> Iterator[Report]:
             bare = _WHOLE_VARIABLE.fullmatch(entry.target)
             message = "A target is never filled in, so its braces are taken as part of the key"
             fix = "Remove the braces. To build a list use TARGET[]; a key cannot come from the data."
-            yield entry.report("braces-in-mapping", message, fix, entry.with_target(bare[1]) if bare else None)
+            meant = bare[1] if bare else None
+            if facts.role == PROVIDER and entry.target.startswith("path_parameter."):
+                meant = _WHOLE_VARIABLE.sub(r"\1", entry.target)
+            yield entry.report("braces-in-mapping", message, fix, meant and entry.with_target(meant))
 
 
 def parts_of(source: Source) -> tuple[Source, ...]:
@@ -103,6 +115,8 @@ def plugin_calls(facts: Facts) -> Iterator[Report]:
 def bad_target(review: Review, facts: Facts) -> Iterator[Report]:
     for entry in facts.mappings:
         target = entry.target
+        if _PLAIN_MODEL_KEY.fullmatch(target) and target[len("model.") :] not in ENGINE_KEYS:
+            continue  # every list may write there
         try:
             _judge_target(review, facts, entry)
         except Problem as problem:
@@ -113,7 +127,7 @@ def bad_target(review: Review, facts: Facts) -> Iterator[Report]:
                 if creatable and entry.key in ("mapping", "statement") and owner.lower() not in review.facts
                 else ""
             )
-            meant = _meant_target(facts, entry)
+            meant = _meant_target(review, facts, entry)
             fix = problem.fix
             if facts.role == DICTIONARY and target.startswith("output."):
                 fix = "Write to result.KEY here, and add output[]=result.KEY -> output.body.KEY to the fetcher."
@@ -136,19 +150,21 @@ def _judge_target(review: Review, facts: Facts, entry: Entry) -> None:
         require_path(target)
 
 
-def _meant_target(facts: Facts, entry: Entry) -> str | None:
+def _meant_target(review: Review, facts: Facts, entry: Entry) -> str | None:
     target = entry.target
     if target == "output" and facts.role != DICTIONARY and entry.key != "for_each":
         return "output.body"
     if not NAME.fullmatch(target) or target in NAMESPACES or target in RESERVED_NAMES:
         return None
     meant = f"model.{target}" if entry.key == "for_each" else f"result.{target}" if facts.role == DICTIONARY else None
+    if meant is None and review.data.reads.meeting(("model", target)):
+        meant = f"model.{target}"
     meant = meant or ("output.body" if target == "body" else f"output.body.{target}")
     return None if target_problem(meant, ()) and facts.role != DICTIONARY else meant
 
 
 def lost_output(facts: Facts) -> Iterator[Report]:
-    if facts.role == DICTIONARY or not any(entry.target.startswith("output") for entry in facts.mappings):
+    if facts.role == DICTIONARY or not [entry for entry in facts.mappings if entry.target.startswith("output")]:
         return
     unread: dict[tuple[Step, ...], list[tuple[int, Entry]]] = {}  # earlier writes, under each of their parents
     reads = PathIndex()  # the owners are positions in the node
@@ -176,5 +192,7 @@ def _unsent(entry: Entry) -> Report:
     key = entry.writes[1]
     rest = entry.target.removeprefix("output.")
     meant = "output.header" + rest.removeprefix(key) if key == "headers" else f"output.body.{rest}"
+    if re.fullmatch(r"(?:http|response)[_-]?(?:status|code)|(?:http[_-]?)?status[_-]?code", rest, re.IGNORECASE):
+        meant = "output.status"
     message = f"A caller gets only output.body, output.header and output.status, so {clip(entry.target)} is not sent"
     return entry.report("lost-output", message, f"Write {clip(meant)}.", entry.with_target(meant))

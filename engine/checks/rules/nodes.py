@@ -3,18 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from engine.checks.entries import script_line
+from engine.checks.entries import ERROR_SOURCE, script_line
 from engine.checks.facts import DICTIONARY, PROVIDER, Facts, Mention
 from engine.checks.finding import MORE_EDITS, Report
 from engine.checks.review import Review
 from engine.checks.rules.properties import skill_for
 from engine.errors import Problem, clip
 from engine.graph.gate import root_and_end_problems, run_problems
-from engine.graph.model import MATH, NAME, RESERVED_NAMES, Graph, Node
+from engine.graph.model import MATH, NAME, RESERVED_NAMES, RESUME, SUSPEND, Graph, Node
 from engine.graph.resolve import resolve_graph
 from engine.language.statements import SINK
 
 _ROLE_NAMED_BY = {"dictionary": DICTIONARY, "provider": PROVIDER, "EXECUTE": MATH}
+_TEMPLATES = ("THEN", "ELSE", "NEXT", "RESET")  # whose names may hold variables
+_UNFIT_STORE = {SUSPEND: "v1.redis.retrieve.model", RESUME: "v1.redis.persist.model"}
 
 
 def gate(review: Review) -> Iterator[Report]:
@@ -49,7 +51,7 @@ def _suspend_report(facts: Facts, problem: Problem) -> Report:
 def unknown_node(review: Review, facts: Facts) -> Iterator[Report]:
     for mention in facts.mentions:
         entry, word, name = mention
-        if "{" in name and word in ("THEN", "ELSE", "NEXT", "RESET"):
+        if "{" in name and word in _TEMPLATES:
             continue
         named = review.facts.get(name.lower())
         if named and word == "RESET" and named.alias != name:
@@ -60,23 +62,27 @@ def unknown_node(review: Review, facts: Facts) -> Iterator[Report]:
             fix, meant = _way_out(review, facts, mention) if review.shows(awaits) else ("", None)
             effect = "it resets nothing" if word == "RESET" else "the run fails when it gets there"
             message = f"{word} names '{clip(name)}', which is no node, so {effect}"
-            yield entry.report("unknown-node", message, fix, meant and entry.swap(name, meant), awaits)
+            yield entry.report("unknown-node", message, fix, meant and entry.swap(name, meant), awaits).because(name)
 
 
 def _way_out(review: Review, facts: Facts, mention: Mention) -> tuple[str, str | None]:
     name, graph = mention.name, review.graph
-    for key in graph.successors.get(facts.key, ()):
-        if any(relation.type.lower() == name.lower() for relation in graph.connections[facts.key, key].relations):
-            return (
-                f"'{name}' is a connection's label. Name the node that it leads to: {review.alias(key)}.",
-                review.alias(key),
-            )
+    labelled = [
+        key
+        for key in graph.successors.get(facts.key, ())
+        if any(relation.type.lower() == name.lower() for relation in graph.connections[facts.key, key].relations)
+    ]
+    if labelled := [key for key in labelled if key not in facts.mentioned] or labelled:
+        fix = f"'{name}' is a connection's label. Name the node that it leads to: {review.listing(labelled)}."
+        return fix, review.alias(labelled[0]) if len(labelled) == 1 else None
     if name.lower() == "next" and mention.word in ("NEXT", "exception"):
         return "Write next in lower case to follow the connections.", "next"
     if name == SINK and mention.is_jump:
         return "Only NEXT can end a branch. Write next here, and NEXT: .sink as the following statement.", None
     if name.endswith(":") or "," in name:
         return "Give one node's name and nothing else. Write anything more on a line of its own.", None
+    if f"{{{name}}}" == ERROR_SOURCE and mention.word in _TEMPLATES:
+        return f"Write {ERROR_SOURCE}, in braces.", ERROR_SOURCE
     if "." in name and mention.word == "RESET":
         return "RESET takes the names of nodes. To clear a key, write MAPPING: model.none -> KEY.", None
     if "." in name and mention.word in ("THEN", "ELSE", "NEXT"):
@@ -111,7 +117,9 @@ def unknown_callee(review: Review, facts: Facts) -> Iterator[Report]:
         else:
             kind, fix = "deployed graph", "Deploy it first; list_graphs shows the others. A flow is named flow://ID."
         exact = (other for other in (f"flow://{name}", name.removeprefix("flow://")) if other in known)
-        meant = next(exact, None) or review.nearest(name, known, cutoff=0.75)
+        fitting = [other for other in known if other != _UNFIT_STORE.get(facts.role)]
+        longer = [other for other in fitting if other.startswith(f"{name}.")]
+        meant = next(exact, None) or (longer[0] if len(longer) == 1 else review.nearest(name, fitting, cutoff=0.75))
         message = f"There is no {kind} named '{clip(name)}', so the call fails"
         fix = f"Did you mean {meant}?" if meant else fix
         yield entry.report("unknown-callee", message, fix, meant and entry.swap(name, meant))

@@ -1,23 +1,27 @@
 """Statements that are right by themselves, in the wrong order."""
 
 from collections.abc import Iterator
+from itertools import permutations
 
 from engine.checks.data import written_by
+from engine.checks.digraph import reachable
 from engine.checks.entries import Entry
 from engine.checks.facts import Facts
 from engine.checks.finding import Report
+from engine.checks.flow import Flow
 from engine.checks.keys import Keys, meet
 from engine.checks.review import Review
 from engine.errors import clip
 from engine.language.expressions.tree import Number
-from engine.language.sources import Constant
-from engine.language.statements import Delay, If, Reset
+from engine.language.sources import Constant, PluginCall
+from engine.language.statements import Delay, Reset
 
 _NUMBERS = ("int", "long", "float", "double")
+_MOST_SEEDS = 20  # looked at in one loop, because each costs a walk round it
 
 
 def reset_order(review: Review, facts: Facts) -> Iterator[Report]:
-    if not facts.executes and not facts.resets:
+    if not facts.executes and not (facts.resets and (facts.reads_nodes or Delay in facts.kinds)):
         return
     rewritten: dict[str, list[Keys]] = {}  # for each node reset so far, what has been written under it since
     delay = lost_delay = None
@@ -26,7 +30,8 @@ def reset_order(review: Review, facts: Facts) -> Iterator[Report]:
             since = rewritten.get(read.keys[0]) if read.keys else None
             if since is not None and not any(meet(keys, read.keys) for keys in reversed(since)):
                 message = f"{clip(read.path)} has no value here, because the RESET above cleared {read.keys[0]}"
-                yield entry.report("reset-order", message, "Read it before the RESET, or copy it to model first.")
+                fix = "Read it before the RESET, or copy it to model first."
+                yield entry.report("reset-order", message, fix).because(facts.alias)
         if rewritten and (keys := written_by(entry, facts)) and keys[0] in rewritten:
             rewritten[keys[0]].append(keys)
         if isinstance(entry.statement, Delay):
@@ -41,18 +46,53 @@ def reset_order(review: Review, facts: Facts) -> Iterator[Report]:
 
 
 def accumulator_reset(review: Review, facts: Facts) -> Iterator[Report]:
-    if facts.lines("for_each"):
-        fix = "Set it before BEGIN, and put the statements to repeat between BEGIN and END."
-        seeds = _overwritten_seeds(facts, review.blocks(facts)[1])
-    elif facts.resets and any(map(_sets_a_number, facts.statements)) and facts.key in review.flow.loop_of:
-        fix = "Set it in a node before the loop, or write f:defaultValue(KEY, int(0)) -> KEY."
-        tested = {read.keys for entry in facts.statements if isinstance(entry.statement, If) for read in entry.reads}
-        seeds = {keys: seed for keys, seed in _overwritten_seeds(facts, facts.statements).items() if keys in tested}
-    else:
-        return
-    for keys, seed in seeds.items():
-        message = f"{clip('.'.join(keys))} starts again on every pass, so it ends with the last pass's share alone"
-        yield seed.report("accumulator-reset", message, fix)
+    fix = "Set it before BEGIN, and put the statements to repeat between BEGIN and END."
+    for keys, seed in _overwritten_seeds(facts, review.blocks(facts)[1]).items():
+        yield _restarted(keys, seed, fix).because(facts.alias)
+
+
+def seed_in_loop(review: Review) -> Iterator[Report]:
+    """A total that a loop of nodes seeds and adds to once a pass. More additions may be a pass's own sum."""
+    for loop in review.loops:
+        members = [review.facts[key] for key in loop]
+        seeds = [(facts, e) for facts in members for e in review.program(facts) if e.writes and _sets_a_number(e)]
+        for seeder, seed in seeds[:_MOST_SEEDS]:
+            keys = written_by(seed, seeder)
+            adder = _only_adder(review, members, seed, keys)
+            if adder and not any(
+                _goes_round_without(review.flow, *pair) for pair in permutations((adder.key, seeder.key))
+            ):
+                yield _restarted(keys, seed, "Set it in a node before the loop, and jump back to the node after that.")
+
+
+def _only_adder(review: Review, members: list[Facts], seed: Entry, keys: Keys) -> Facts | None:
+    writes = [
+        (facts, entry)
+        for facts in members
+        for entry in review.program(facts)
+        if written_by(entry, facts) == keys and not any(read.optional for read in entry.reads)
+    ]
+    if len(writes) != 2 or writes[0][1] is not seed:
+        return None
+    facts, entry = writes[1]
+    program = review.program(facts)
+    reads = any(read.keys == keys for earlier in program[: program.index(entry) + 1] for read in earlier.reads)
+    calculates = isinstance(entry.source, PluginCall) or any(read.keys[:1] == (facts.alias,) for read in entry.reads)
+    return facts if reads and calculates and not facts.lines("for_each") else None
+
+
+def _goes_round_without(flow: Flow, key: str, avoided: str) -> bool:
+    members = flow.loop_of[key]
+
+    def following(node: str) -> list[str]:
+        return [target for target in flow.targets[node] if target in members and target != avoided]
+
+    return key in reachable(following(key), following)
+
+
+def _restarted(keys: Keys, seed: Entry, fix: str) -> Report:
+    message = f"{clip('.'.join(keys))} starts again on every pass, so it ends with the last pass's share alone"
+    return seed.report("accumulator-reset", message, fix)
 
 
 def _overwritten_seeds(facts: Facts, body: list[Entry]) -> dict[Keys, Entry]:
@@ -75,4 +115,4 @@ def _overwritten_seeds(facts: Facts, body: list[Entry]) -> dict[Keys, Entry]:
 def _sets_a_number(entry: Entry) -> bool:
     if isinstance(entry.source, Constant):
         return entry.source.kind in _NUMBERS and entry.source.body.is_fixed and "[" not in entry.target
-    return bool(entry.writes) and entry.expression is not None and isinstance(entry.expression.root, Number)
+    return entry.expression is not None and bool(entry.writes) and isinstance(entry.expression.root, Number)

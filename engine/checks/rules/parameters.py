@@ -7,6 +7,7 @@ from engine.checks.facts import DICTIONARY, PROVIDER, Facts
 from engine.checks.finding import Report
 from engine.checks.keys import NAMESPACES
 from engine.checks.review import Review
+from engine.checks.rules.properties import misspells
 from engine.errors import clip
 from engine.graph.model import NAME
 from engine.language.mappings import first_key
@@ -36,14 +37,25 @@ def fetcher_parameters(review: Review, facts: Facts) -> Iterator[Report]:
         listed = review.listing(facts.dictionaries)
         message = f"The parameter {clip(entry.target)} is dropped, because {listed} does not declare it"
         fix = f"Add input[]={clip(first_key(entry.target))} to {dictionaries[0].alias}, or remove this line."
+        if (unused := sorted(declared - names)) and not _is_sent(review, dictionaries, first_key(entry.target)):
+            fix = f"Use a name that is declared ({clip(', '.join(unused), 200)}), or a{fix[1:]}"
         meant = meant if meant and NAME.fullmatch(meant) else None
         fix = f"Did you mean {meant}?" if meant else fix
         yield entry.report("undeclared-parameter", message, fix, meant and entry.with_target(meant))
 
 
+def _is_sent(review: Review, dictionaries: list[Facts], name: str) -> bool:
+    """Whether a Provider behind these Dictionaries uses the parameter, so that only its declaration is lacking."""
+    providers = (review.facts.get(dictionary.text("provider").lower()) for dictionary in dictionaries)
+    entries = (entry for provider in providers if provider for entry in provider.mappings)
+    return any(entry.source and first_key(entry.source.text) == name for entry in entries)
+
+
 def _is_unreadable(facts: Facts, key: str) -> bool:
     lines = facts.lines(key)
-    return any(entry.problem for entry in lines) or (not lines and bool(facts.node.text(key).strip("[]")))
+    if lines:
+        return any(entry.problem for entry in lines)
+    return bool(facts.node.text(key).strip("[]")) or misspells(facts, key)
 
 
 def _missing(facts: Facts, dictionary: Facts, name: str, strays: list[Entry]) -> Report:
@@ -53,11 +65,14 @@ def _missing(facts: Facts, dictionary: Facts, name: str, strays: list[Entry]) ->
             f"A Dictionary's input[] holds names only. Write input[]=NAME in {dictionary.alias}, and the mapping here."
         )
         return facts.report("missing-parameter", message, fix)
-    line = f"input[]=input.body.{name} -> {name}"
+    staged = [entry.target for entry in facts.lines("input") if entry.target == f"model.{name}"]
+    staged += (entry.target for entry in facts.lines("for_each"))
+    line = f"input[]={staged[0] if staged else f'input.body.{name}'} -> {name}"
+    sure = NAME.fullmatch(name) and not strays and (not staged or staged[0] == f"model.{name}")
     fix = (
         f"Add a line such as {clip(line, 200)}, or give it a default in {dictionary.alias}: input[]={clip(name)}:VALUE."
     )
-    return facts.report("missing-parameter", message, fix, line if NAME.fullmatch(name) and not strays else None)
+    return facts.report("missing-parameter", message, fix, line if sure else None)
 
 
 def provider_parameters(review: Review, facts: Facts) -> Iterator[Report]:

@@ -119,6 +119,12 @@ def ignored_property(facts: Facts) -> Iterator[Report]:
         yield Report("ignored-property", facts.alias, message, fix, line, replacement if len(texts) == 1 else None)
 
 
+def misspells(facts: Facts, key: str) -> bool:
+    """Whether a skill node has a near miss of this keyword in its place."""
+    properties = facts.node.properties
+    return bool(facts.node.skill) and key not in properties and any(_one_edit_apart(k.lower(), key) for k in properties)
+
+
 def _other_skills_key(facts: Facts, key: str, text: str) -> tuple[str, str | None]:
     if "->" in text and key in ("mapping", "input", "output"):
         if facts.role == MATH:

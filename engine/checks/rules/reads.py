@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from engine.checks.data import SET_BY_SKILLS, written_by
 from engine.checks.entries import Entry, Read
-from engine.checks.facts import Facts
+from engine.checks.facts import PROVIDER, Facts
 from engine.checks.finding import MORE_EDITS, Report
 from engine.checks.keys import NAMESPACES, Keys, PathIndex
 from engine.checks.review import Review
@@ -17,15 +17,19 @@ from engine.language.paths import Path, parse_path
 
 
 def absent_values(review: Review, facts: Facts) -> Iterator[Report]:
+    data, program = review.data, review.program(facts)
     written = PathIndex()
-    for entry in review.program(facts):
+    for entry in program:
         for read in entry.reads:
-            if not (review.data.is_given(read.keys) or written.meeting(read.keys) or _is_own(facts, entry, read.keys)):
-                writers = review.data.writers(read.keys)
+            keys = read.keys
+            if not (
+                keys in written.exact or data.is_given(keys) or written.meeting(keys) or _is_own(facts, entry, keys)
+            ):
+                writers = data.writers(keys)
                 report = _too_early(review, facts, entry, read, writers) if writers else _unwritten(review, entry, read)
                 if report:
                     yield report
-        if entry.writes:
+        if entry.writes and len(program) > 1:
             written.add(written_by(entry, facts))
 
 
@@ -45,26 +49,41 @@ def _unwritten(review: Review, entry: Entry, read: Read) -> Report | None:
             message = f"{path} has no value: what an executed node computes goes under the node that has the EXECUTE"
             ready = entry.with_source(read.path, meant) if entry.node != owner.alias or len(callers) == 1 else None
             return entry.report("execute-result", message, f"Write {clip(meant)}.", ready)
-    if review.drafting:
+    if review.drafting or review.data.intended.meeting(keys):
         return None
     if idle := review.data.idle_writer(keys):
         if ("idle", idle.key) in review.told:
             return None
         review.told.add(("idle", idle.key))
         message = f"{path} has no value: it comes from {idle.alias}, which never runs"
-        return entry.report("unwritten-read", message, f"Connect or jump to {idle.alias}.", awaits=MORE_EDITS)
+        fix = f"Connect or jump to {review.alias(review.first_idle(idle.key))}."
+        return entry.report("unwritten-read", message, fix, awaits=MORE_EDITS)
+    message = f"{path} has no value: nothing writes it"
     near = _nearest_written(review, keys, owner)
-    near = None if near == entry.target else near
-    fix = f"Did you mean {near}?" if near else "Write it in an earlier line or node, or read another path."
-    ready = entry.with_source(".".join(keys), near) if near else None
-    return entry.report("unwritten-read", f"{path} has no value: nothing writes it", fix, ready, MORE_EDITS)
+    if near is None or near == entry.target:
+        fix = "Write it in an earlier line or node, or read another path."
+        if others := review.data.written_under.get(_parent(keys), ()):
+            fix = f"{fix[:-1]}: {'.'.join(_parent(keys))} has {clip(', '.join(others[:8]), 200)}."
+        return entry.report("unwritten-read", message, fix, awaits=MORE_EDITS).because(entry.node)
+    written = ".".join(keys)
+    if near.endswith(f".result.{written}"):
+        message += ", because a COMPUTE always writes under its node's result"
+    elif read.path.startswith(("result", "$.result")) and near.startswith(f"{keys[0]}.result"):  # the short name
+        written, near = written.partition(".")[2], near.partition(".")[2]
+    return entry.report(
+        "unwritten-read", message, f"Did you mean {near}?", entry.with_source(written, near), MORE_EDITS
+    )
+
+
+def _parent(keys: Keys) -> Keys:
+    return keys[: 2 if len(keys) > 2 and keys[1] in ("result", "body") else 1]
 
 
 def _nearest_written(review: Review, keys: Keys, owner: Facts | None) -> str | None:
     data = review.data
     if data.writes.meeting((keys[0], "result", *keys[1:])):
         return ".".join((keys[0], "result", *keys[1:]))
-    parent = keys[: 2 if len(keys) > 2 and keys[1] in ("result", "body") else 1]
+    parent = _parent(keys)
     names = data.written_under.get(parent, [])
     if owner and len(parent) == 1:
         names = [*names, *(".".join(known[1:]) for known in owner.properties.exact)]
@@ -74,7 +93,7 @@ def _nearest_written(review: Review, keys: Keys, owner: Facts | None) -> str | N
 
 def _too_early(review: Review, facts: Facts, entry: Entry, read: Read, writers: int) -> Report | None:
     flow, key = review.flow, facts.key
-    if read.optional or flow.unpredictable or (entry.key != "statement" and entry.node != facts.alias):
+    if read.optional or flow.unpredictable or _serves_several(review, facts, entry):
         return None
     if key in flow.loop_of and writers & flow.loop_bits[flow.loop_of[key]]:
         return None
@@ -93,10 +112,23 @@ def _too_early(review: Review, facts: Facts, entry: Entry, read: Read, writers: 
     elif writer != facts.alias:
         message = f"{path} has no value yet: {writer} writes it only later"
         fix = f"Run {writer} before {facts.alias}, or set the value first."
+        if writer.lower() == "end":
+            fix = f"Move the line that writes it from {writer} to a node before {facts.alias}."
     else:
         message = f"{path} has no value yet: no line before this one writes it"
-        fix = f"Move the line that writes it up, or start with f:defaultValue({path}, int(0)) -> {path}."
-    return entry.report("read-too-early", message, fix)
+        fix = "Move the line that writes it above this one."
+        if read.keys[0] == "model":
+            fix += f" For a counter, start with f:defaultValue({path}, int(0)) -> {path}."
+    return entry.report("read-too-early", message, fix).because(entry.node, writer)
+
+
+def _serves_several(review: Review, facts: Facts, entry: Entry) -> bool:
+    """Whether the line is a Dictionary's, or a Provider's that another call may find a value for."""
+    if entry.key == "statement" or entry.node == facts.alias:
+        return False
+    holder = review.by_alias[entry.node]
+    fetchers = [fetcher for user in review.users.get(holder.key, ()) for fetcher in review.users.get(user.key, ())]
+    return holder.role != PROVIDER or any(fetcher is not facts for fetcher in fetchers)
 
 
 def _comes_round(review: Review, facts: Facts, entry: Entry, keys: Keys) -> bool:

@@ -22,6 +22,7 @@ _PARTS = {
     "input": ("body", "header", "query", "path_parameter", "method", "uri", "ip"),
     "error": ("source", "code", "message", "stack"),
 }
+_PLAINLY_RIGHT = re.compile(r"(?:model|input\.body|error\.source)(?:\.[\w-]++)*+")  # most reads
 _DOTTED = re.compile(r"[A-Za-z][\w-]*+(?:\.[\w-]++)+")
 _OPERATOR = re.compile(r"\s[-/%?]\s|[+*<>]|[=!]=|&&|\|\||\?\?|/(?:[0-9]|input\.|model\.)|^[!(]")
 _ONE_OPERATION = re.compile(r"([\w.\[\]-]+) ?([+*/]| -) ?([\w.\[\]-]+)")
@@ -38,13 +39,18 @@ class Fault(NamedTuple):
 def bad_source(review: Review, facts: Facts) -> Iterator[Report]:
     for entry in facts.entries:
         for read in entry.reads:
+            if _PLAINLY_RIGHT.fullmatch(read.path):
+                continue
             if facts.role == PROVIDER and read.use == "source" and not (read.keys and read.keys[0] in _PARTS):
                 continue  # it may be a parameter
             if fault := _form_fault(read) or _root_fault(review, facts, read):
                 name = f"{{{clip(read.path)}}}" if read.use == "variable" else clip(read.path) or "An empty argument"
                 ready = entry.with_source(read.path, fault.meant) if fault.meant else None
                 fix = fault.fix or f"Write {clip(fault.meant or '')}."
-                yield entry.report("bad-source", f"{name} has no value: {fault.reason}", fix, ready, fault.awaits)
+                report = entry.report("bad-source", f"{name} has no value: {fault.reason}", fix, ready, fault.awaits)
+                # Every line that reads a node that is not there has the same remedy.
+                absent = read.keys[1:] and read.keys[0] not in NAMESPACES and read.keys[0] not in review.by_alias
+                yield report.because(read.keys[0]) if absent else report
 
 
 def _form_fault(read: Read) -> Fault | None:
@@ -124,8 +130,7 @@ def _misplaced_answer(facts: Facts, root: str, path: str) -> Fault:
     reason = f"the short name {root} works only as a whole source in output[]"
     if facts.role == DICTIONARY:
         return Fault(reason, "Map it to a model key on the line before, and use that key here.")
-    if root == "result" and (
-        facts.lines("output") or any(entry.formula and entry.writes for entry in facts.statements)
-    ):
+    has_result = facts.lines("output") or any(entry.formula and entry.writes for entry in facts.statements)
+    if root == "result" and has_result and not path.startswith("result.result."):
         return Fault(reason, meant=path.replace(root, f"{facts.alias}.result", 1))
     return Fault(reason, "Name the node that made it: NODE.result.KEY.")

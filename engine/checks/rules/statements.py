@@ -3,13 +3,15 @@
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from types import NoneType
 
 from engine.checks.entries import Entry
 from engine.checks.facts import Facts, always_jumps
 from engine.checks.finding import Report
 from engine.checks.review import Review
+from engine.checks.rules.properties import misspells
 from engine.errors import Problem, clip
-from engine.graph.model import Graph
+from engine.graph.model import MATH, Graph
 from engine.language.expressions.tree import Name, String
 from engine.language.statements import (
     Begin,
@@ -31,6 +33,8 @@ _ASSIGNMENT = re.compile(r"(\s*COMPUTE:\s*[\w.-]+)\s*(?:=>|:=|=)\s*(.+)", re.IGN
 
 
 def malformed(facts: Facts) -> Iterator[Report]:
+    if NoneType not in facts.kinds and not facts.kinds.isdisjoint((If, Compute)):
+        return
     faulty = [(entry, entry.problem) for entry in facts.statements if entry.problem and not entry.statement]
     # A THEN or an ELSE on its own is the other half of an incomplete IF, and one mistake with it.
     strays = [entry for entry, problem in faulty if problem.code == "incomplete-if" and not keyword_of(entry.text)]
@@ -71,40 +75,49 @@ def _mended(entry: Entry) -> str | None:
 
 
 def bad_execute(review: Review, facts: Facts) -> Iterator[Report]:
-    if not facts.executes or not all(key in review.facts for key in facts.executes):
+    if not all(key in review.facts for key in facts.executes):
         return
     entries = {entry.written: entry for entry in facts.statements if keyword_of(entry.written) == "execute"}
     for problem in expand_statements(facts.node, review.graph, facts.limits).refusals:
         entry = entries.get(problem.line or "")
         if entry and problem.node == facts.alias and problem.code != "unknown-node":
-            yield entry.report("bad-statement", problem.message, problem.fix)
+            module = review.graph.find(entry.names[0][1])
+            unskilled = module is not None and module.skill != MATH and module.lines("statement")
+            fix = f"Give {entry.names[0][1]} the line skill={MATH}" if unskilled else problem.fix
+            yield entry.report("bad-statement", problem.message, fix)
 
 
 def idle_markers(review: Review, facts: Facts) -> Iterator[Report]:
     marker = next((entry for entry in facts.statements if isinstance(entry.statement, Begin | End)), None)
-    if marker and not any(runner.lines("for_each") for runner in (facts, *review.users.get(facts.key, ()))):
+    runners = (facts, *review.users.get(facts.key, ())) if marker else ()
+    if marker and not any(runner.lines("for_each") or misspells(runner, "for_each") for runner in runners):
         message = "BEGIN and END do nothing without for_each[]: what stands between them runs once, whatever an IF says"
         fix = "Add for_each[]=LIST -> model.item to repeat them, or delete both. To skip statements, jump with IF."
         yield marker.report("dead-statement", message, fix)
 
 
-def dead_statement(facts: Facts) -> Iterator[Report]:
+def dead_statement(review: Review, facts: Facts) -> Iterator[Report]:
     for entry, following in pairwise(facts.statements):
-        # What follows a loop still runs when its list is empty.
-        if always_jumps(entry) and not isinstance(following.statement, End):
-            message = "This never runs, nor does anything after it: the IF before it jumps whichever way it goes"
-            yield following.report("dead-statement", message, "Move it above the IF, or make one target next.")
-            return
+        if not entry.names or isinstance(following.statement, End):  # a loop over an empty list goes on to its END
+            continue
+        module = review.facts.get(entry.names[0][1].lower()) if entry.names[0][0] == "EXECUTE" else None
+        if always_jumps(entry):
+            where, fix = "before it", "Move it above the IF, or make one target next."
+        elif module and not facts.lines("for_each") and any(map(always_jumps, module.statements)):
+            where, fix = f"in {module.alias}", "Move it above the EXECUTE, or make one target of that IF next."
+        else:
+            continue
+        message = f"This never runs, nor does anything after it: the IF {where} jumps whichever way it goes"
+        yield following.report("dead-statement", message, fix)
+        return
 
 
 def execute_case(facts: Facts) -> Iterator[Report]:
-    if not facts.executes:
-        return
     for entry in facts.statements:
         if word := next((word for word in _case_sensitive(entry) if word != word.lower()), None):
             message = f"A node with an EXECUTE runs its own statements in lower case, so {clip(word)} changes"
             fix = "Move this statement to another node, or into the node that is executed."
-            yield entry.report("execute-case", message, fix)
+            yield entry.report("execute-case", message, fix).because(facts.alias)
 
 
 def _case_sensitive(entry: Entry) -> Iterator[str]:
@@ -137,15 +150,21 @@ def result_name(facts: Facts) -> Iterator[Report]:
 
 def ignored_target_text(facts: Facts) -> Iterator[Report]:
     for entry in facts.statements:
-        match entry.statement:
-            case If(then=then, otherwise=otherwise):
-                targets = [(target, if_target(target.text)) for target in (then, otherwise)]
-            case Next(target=target):
-                targets = [(target, next_target(target.text))]
-            case _:
-                continue
-        for target, name in targets:
-            if name and target.is_fixed and (rest := target.text.partition(name)[2].strip(" ,\t\r\n")):
+        statement = entry.statement
+        if isinstance(statement, If):
+            targets = [(target, if_target) for target in (statement.then, statement.otherwise)]
+        elif isinstance(statement, Next):
+            targets = [(statement.target, next_target)]
+        else:
+            continue
+        for target, name_in in targets:
+            name = name_in(target.text)
+            if (
+                name
+                and name != target.text
+                and target.is_fixed
+                and (rest := target.text.partition(name)[2].strip(" ,\t\r\n"))
+            ):
                 message = f"The target is {clip(name)}, and the text after it is ignored: {clip(rest)}"
                 fix = (
                     "Name one node, and write anything else as a statement of its own. To start several, connect them."

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from engine.checks.digraph import reachable
+from engine.checks.data import written_by
+from engine.checks.digraph import positions, reachable
 from engine.checks.entries import Entry
 from engine.checks.facts import Facts
 from engine.checks.finding import MORE_EDITS, Report
 from engine.checks.flow import Flow
-from engine.checks.keys import meet
 from engine.checks.review import Review
 from engine.checks.stalls import Choice, Stall
 from engine.errors import clip
-from engine.graph.model import ISLAND
+from engine.graph.model import ISLAND, JOIN, MATH
 
 
 def stalls(review: Review) -> Iterator[Report]:
@@ -37,7 +37,8 @@ def _starved(review: Review, stall: Stall) -> Report:
     idle = [key for key in stall.lacks if key not in review.flow.rank]
     if idle:
         message = f"The join waits for {review.listing(idle)}, which nothing leads to, so the run stalls"
-        fix = f"Connect the node that starts the branches to {review.alias(idle[0])}, or disconnect it from the join."
+        first, last = review.alias(review.first_idle(idle[0])), review.alias(idle[0])
+        fix = f"Connect the node that starts the branches to {first}, or disconnect {last} from the join."
         return join.report("starved-join", message, fix, awaits=MORE_EDITS)
     message = f"{_when(review, stall.choice)}the join waits for {waited} in vain, and the run stalls"
     fix = (
@@ -60,7 +61,9 @@ def _stopped(review: Review, stall: Stall) -> Report:
     if facts.role == ISLAND:
         why = "an island never follows its connections"
         fix = "Connect the node before the island straight to the next step. Islands are for data and shared nodes."
-    elif not flow.routes[facts.key].falls or facts.key in flow.loop_of:
+    elif facts.node.skill is None and facts.node.lines("statement"):
+        why, fix = "it has no skill, so it never jumps", f"Add the line skill={MATH}"
+    elif not flow.routes[facts.key].falls or (facts.key in flow.loop_of and flow.falls_to[facts.key]):
         why, fix = (
             "no way on from here leads to end",
             "Add an IF that jumps to end, or to a node that is connected to it.",
@@ -69,6 +72,12 @@ def _stopped(review: Review, stall: Stall) -> Report:
         other = review.alias(backwards[0])
         why = "it has no connection onward"
         fix = f"Connect {facts.alias} to the next step. If that is {other}, their connection points the wrong way."
+    elif facts.key not in flow.loop_of and (again := [name for name in facts.resets if name != facts.alias]):
+        why = f"it resets {clip(again[0])}, but does not go there"
+        fix = f"Add statement[]=NEXT: {clip(again[0])} to run that again, or connect {facts.alias} to the next step."
+    elif reader := _reader_elsewhere(review, facts):
+        why = "it has no connection onward"
+        fix = f"Connect {facts.alias} to {reader}, which reads what it writes, or to a step before {reader}."
     else:
         why, fix = "no connection leads on to end", f"Connect {facts.alias} to the next step, or to end."
         if stall.choice or not review.graph.predecessors.get("end"):
@@ -76,6 +85,18 @@ def _stopped(review: Review, stall: Stall) -> Report:
     message = f"{_when(review, stall.choice)}the walk stops at {facts.alias} and the run stalls: {why}"
     code = "dead-end" if stall.choice else "end-unreachable"
     return facts.report(code, message[0].upper() + message[1:], fix, ready, MORE_EDITS)
+
+
+def _reader_elsewhere(review: Review, facts: Facts) -> str | None:
+    """A node that needs what this one writes, and that a connection straight to end would skip."""
+    flow, readers = review.flow, 0
+    for entry in review.program(facts):
+        if entry.writes:
+            readers |= review.data.reads.meeting(written_by(entry, facts))
+    for rank in positions(readers & ~flow.bit.get("end", 0)):
+        if not flow.ahead[flow.order[rank]] & flow.bit[facts.key]:
+            return review.alias(flow.order[rank])
+    return None
 
 
 def _when(review: Review, choice: Choice | None) -> str:
@@ -94,7 +115,9 @@ def unreachable_node(review: Review) -> Iterator[Report]:
     if review.drafting or len(flow.order) == len(review.facts) or flow.stalls:
         return
     islands = [key for key, facts in review.facts.items() if facts.role == ISLAND]
-    excused = {*flow.order, *review.users, *reachable(islands, flow.connected.__getitem__)}
+    # An island excuses what hangs under it, but not what a live handler under it is connected to.
+    under = reachable(islands, lambda key: (target for target in flow.connected[key] if target not in flow.rank))
+    excused = {*flow.order, *review.users, *under}
     idle = [key for key, facts in review.facts.items() if facts.node.skill and key not in excused]
 
     def following(key: str) -> list[str]:
@@ -113,13 +136,16 @@ def _unreachable(review: Review, facts: Facts) -> Report:
     message = "The node never runs: no connection or jump leads to it from root"
     fix = f"Connect the step before it to {facts.alias}, name it in THEN, ELSE, NEXT or exception, or delete it."
     if deciders := [key for key in review.graph.predecessors.get(facts.key, ()) if key in review.flow.rank]:
-        message = (
-            f"The node never runs: {review.alias(deciders[0])} is connected to it, but never follows its connections"
-        )
+        decider = review.alias(deciders[0])
+        message = f"The node never runs: {decider} is connected to it, but never follows its connections"
+        if deciders[0] != "end":
+            fix = f"Name {facts.alias} in a THEN, ELSE or NEXT of {decider}, or delete it."
     return facts.report("unreachable-node", message, fix, awaits=MORE_EDITS)
 
 
 def next_fans_out(review: Review) -> Iterator[Report]:
+    if not review.asks_for("next-fans-out"):
+        return
     for key, targets in review.flow.branches.fanning.items():
         facts, target = review.facts[key], review.alias(targets[0])
         on_failure = targets[0] == review.flow.routes[key].handler
@@ -130,7 +156,7 @@ def next_fans_out(review: Review) -> Iterator[Report]:
 
 
 def missing_join(review: Review) -> Iterator[Report]:
-    if "end" not in review.downstream:
+    if "end" not in review.downstream or not _could_merge(review):
         return
     first = {merge.node: merge for merge in reversed(review.flow.branches.merges)}
     for key, (fork, _, heads) in reversed(first.items()):
@@ -139,23 +165,44 @@ def missing_join(review: Review) -> Iterator[Report]:
             f"{review.alias(fork)} starts {review.listing(heads)} at once, and {facts.alias} runs as soon as "
             "the first of these branches arrives, without waiting for the rest"
         )
-        fix = f"Connect the branches to a new node with skill=graph.join, and that node to {facts.alias}."
-        yield facts.report("missing-join", message, fix)
+        if not facts.role and key != "end" and len(review.flow.sources[key]) == len(heads):
+            yield facts.report("missing-join", message, f"Add the line skill={JOIN}", f"skill={JOIN}")
+        else:
+            fix = f"Connect the branches to a new node with skill={JOIN} instead, and only that node to {facts.alias}."
+            yield facts.report("missing-join", message, fix)
+
+
+def _could_merge(review: Review) -> bool:
+    """Spares the search when the question is only whether a node was a meeting point before an edit."""
+    if review.asked is None:
+        return True
+    keys = (report.node.lower() for report in review.asked if report.code == "missing-join")
+    return any(sum(target == key for _, target in review.flow.links) > 1 for key in keys)
 
 
 def parallel_write(review: Review) -> Iterator[Report]:
     flow = review.flow
-    if not flow.branches.forks:
+    if not review.asks_for("parallel-write") or not flow.branches.forks:
         return
+    keys = _rivals_of_focus(review) if review.drafting else flow.order
     writers: dict[str, dict[str, Entry]] = {}
-    targets = {entry.target for facts in review.focus for entry in facts.mappings}
-    for facts in map(review.facts.__getitem__, flow.order if targets else ()):
-        for entry in facts.mappings:
-            if entry.target in targets and entry.writes and entry.key != "for_each" and "[]" not in entry.target:
-                writers.setdefault(entry.target, {}).setdefault(facts.key, entry)
+    for key in keys:
+        for entry in review.program(review.facts[key]):
+            shared = entry.source and entry.writes and entry.writes[0] != "result"
+            if shared and entry.key != "for_each" and "[]" not in entry.target:
+                writers.setdefault(entry.target, {}).setdefault(key, entry)
     for entries in writers.values():
         if len(entries) > 1:
             yield from _races(review, entries)
+
+
+def _rivals_of_focus(review: Review) -> list[str]:
+    """The live nodes that map to a target of a node in focus, in walking order."""
+    rank = review.flow.rank
+    targets = {entry.target for facts in review.focus for entry in review.program(facts) if entry.writes}
+    keys = {key for key, facts in review.facts.items() if not targets.isdisjoint(facts.targets)}
+    keys |= {user.key for key in keys for user in review.users.get(key, ())}
+    return sorted((key for key in keys if key in rank), key=rank.__getitem__)
 
 
 def _races(review: Review, entries: dict[str, Entry]) -> Iterator[Report]:
@@ -164,23 +211,18 @@ def _races(review: Review, entries: dict[str, Entry]) -> Iterator[Report]:
     for key, entry in entries.items():
         rivals = flow.branches.beside(key) & earlier
         earlier |= flow.bit[key]
-        if not rivals or _adds_to(review.facts[key], entry):
+        if not rivals:
             continue
         # A key that each writer only stages for itself is safe, because a node's work is atomic.
         racing = flow.branches.beside(key) & writers | flow.bit[key]
         if entry.writes[0] == "output" or review.data.reads.meeting(entry.writes) & ~racing:
-            rival, target = review.alias(flow.named(rivals)), clip(entry.target)
-            message = f"{rival} runs at the same time and also writes {target}, so whichever finishes last wins"
-            yield entry.report(
-                "parallel-write", message, f"Give each branch a key of its own, or append to {target}[]."
-            )
+            yield _race(review.facts[key], review.alias(flow.named(rivals)), entry)
 
 
-def _adds_to(facts: Facts, write: Entry) -> bool:
-    """Whether the node reads the key before it writes it, as a shared counter does."""
-    for entry in facts.entries:
-        if any(read.keys and meet(read.keys, write.writes) for read in entry.reads):
-            return True
-        if entry is write:
-            break
-    return False
+def _race(facts: Facts, rival: str, entry: Entry) -> Report:
+    target = clip(entry.target)
+    message = f"{rival} runs at the same time and also writes {target}, so the value can depend on which finishes last"
+    fix = f"Give each branch a key of its own and combine them after the join, or append to {target}[]."
+    if entry.node != facts.alias:
+        return facts.report("parallel-write", f"{message}. The line is in {entry.node}", fix)
+    return entry.report("parallel-write", message, fix).because(facts.alias, rival)

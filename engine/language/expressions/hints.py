@@ -20,6 +20,7 @@ _STRAYS = [
     (r"[‘’“”`]", "Put text in straight quotes: 'text'."),
 ]
 _HABITS = [
+    (r"(?<=\bf):\w+\(", "Plugins do not run in expressions. Write MAPPING: f:… -> model.x first, then use {model.x}."),
     (r"(?<=[=!]=)=", "Write == or !=, which never convert types."),
     (r"=[<>]", "Write <= or >=."),
     (r"(?<=<)>", "Write != for 'not equal'."),

@@ -6,7 +6,7 @@ from engine.errors import Problem, clip
 from engine.language.expressions.hints import NULL_TEST
 from engine.language.expressions.tree import Call, Expression, Joined, Member, Name, Term
 from engine.language.mappings import first_key
-from engine.suggest import did_you_mean
+from engine.suggest import nearest
 
 CONSTANTS = {"PI": math.pi, "E": math.e}
 ARGUMENT_COUNTS: dict[str, int | None] = {  # None for any count
@@ -62,10 +62,14 @@ def _call_problem(callee: Name, count: int) -> Problem | None:
     if name not in ARGUMENT_COUNTS:
         if name.lower() == "not":
             fix = "Write ! for 'not'."
-        elif name in ("int", "long", "float", "double"):
-            fix = "Write a number bare, as in 5. To drop a fraction, use floor(x)."
+        elif name.lower() in ("int", "long", "float", "double", "number", "parseint", "parsefloat", "trunc"):
+            fix = "Write a number bare, as in 5, and a variable alone. To drop a fraction, use floor(x)."
+        elif name.lower() in ("text", "string", "boolean"):
+            fix = "Constants are for mappings. Here write text in quotes, as in 'gold', and true or false bare."
+        elif near := nearest(name, ARGUMENT_COUNTS, cutoff=0.7):
+            fix = f"Did you mean {near[0]}?"
         else:
-            fix = did_you_mean(name, ARGUMENT_COUNTS, f"They are {', '.join(ARGUMENT_COUNTS)}. {_BY_PLUGIN}")
+            fix = f"They are {', '.join(ARGUMENT_COUNTS)}. {_BY_PLUGIN}"
         return Problem("bad-expression", f"{clip(callee.name)} is not one of the built-in functions", fix)
     wanted = ARGUMENT_COUNTS[name]
     if wanted is None or wanted == count:

@@ -105,10 +105,12 @@ def _height(root: Term) -> int:
 
 
 def _bindings(tokens: list[Token]) -> Iterator[Binding]:
-    for *_, term in tokens:
+    for _, _, _, term in tokens:
+        if term is None:
+            continue
         if isinstance(term, Alone):
             yield Binding(term.variable, "alone", term)
-        elif isinstance(term, String | Joined):
+        elif isinstance(term, (String, Joined)):
             for part in term.parts:
                 if isinstance(part, Variable):
                     yield Binding(part, "string" if isinstance(term, String) else "joined", term)

@@ -73,7 +73,9 @@ def tokenize(text: str, masked: str, variables: list[Variable]) -> Iterator[Toke
         term: Term | None = None
         if start in runs:
             end = runs[start]
-            term = _run(start, end, parts(start, end))
+            first = variables[bisect_left(starts, start)]
+            alone = first.start == start and first.end == end
+            term = Alone(start, end, first) if alone else Joined(start, end, parts(start, end))
         elif kind == "number":
             term = Number(start, end, float(match[kind]))
         elif kind == "name":
@@ -83,12 +85,6 @@ def tokenize(text: str, masked: str, variables: list[Variable]) -> Iterator[Toke
             term = String(start, end, text[start], tuple(map(_unescaped, parts(start + 1, end - 1))))
         yield Token("operand" if term else match[kind] if kind == "operator" else kind, start, end, term)
     yield Token("end", len(text), len(text))
-
-
-def _run(start: int, end: int, parts: tuple[str | Variable, ...]) -> Term:
-    if len(parts) == 1 and isinstance(parts[0], Variable):
-        return Alone(start, end, parts[0])
-    return Joined(start, end, parts)
 
 
 def _unescaped(part: str | Variable) -> str | Variable:

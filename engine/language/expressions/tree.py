@@ -93,6 +93,7 @@ class Choice(Span):
 
 
 Term = Number | Boolean | String | Joined | Alone | Name | Member | Call | Unary | Chain | Choice
+_LEAVES = frozenset({Number, Boolean, String, Joined, Alone, Name})
 
 
 class Binding(NamedTuple):
@@ -119,6 +120,8 @@ class Expression:
 
 def children(term: Term) -> tuple[Term, ...]:
     """The terms directly inside. The name of a called function is part of its Call, not a term of its own."""
+    if type(term) in _LEAVES:
+        return ()
     match term:
         case Chain():
             return term.operands
