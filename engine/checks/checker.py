@@ -23,18 +23,18 @@ def check_graph(graph: Graph, environment: Environment) -> list[Finding]:
 
 def new_findings(before: Graph, after: Graph, environment: Environment) -> list[Finding]:
     """The findings that one edit brought, without those that merely say the draft is unfinished."""
-    change = Change.between(before, after)
-    review = Review(after, environment, change)
-    reports = _reports(review)
-    if reports:
-        known = set(map(_identity, _reports(review.of_earlier(before, reports))))
-        reports = [report for report in reports if _identity(report) not in known]
+    with _collector_paused():
+        review = Review(after, environment, Change.between(before, after))
+        reports = _reports(review)
+        if reports:
+            known = set(map(_identity, _reports(review.of_earlier(before, reports))))
+            reports = [report for report in reports if _identity(report) not in known]
     return list(map(Finding.of_report, one_for_each_cause(reports)))
 
 
 @contextmanager
 def _collector_paused() -> Iterator[None]:
-    """All that a first check makes is kept, so collections during it free nothing and rescan a growing heap."""
+    """Most of what a check makes is kept, so collections during it free little and rescan a growing heap."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -82,7 +82,7 @@ def _walk_is_worth_following(review: Review, reports: list[Report]) -> bool:
         if not review.change.moves_the_walk(review.graph, review.facts):
             return False
         every = review.facts.values()
-        if not all(key in review.facts for facts in every if facts.mentions for key in facts.mentioned):
+        if not review.facts.keys() >= set().union(*[facts.mentioned for facts in every if facts.mentions]):
             return False
         reports = reports + [report for facts in every if facts.reports != [] for report in _own_reports(facts)]
     return not any(report.code in rules.BREAKING for report in reports)

@@ -14,7 +14,7 @@ from engine.errors import Problem
 from engine.language.expressions import Expression, parse_expression
 from engine.language.mappings import parse_mapping, split_mapping
 from engine.language.memo import parsed_once
-from engine.language.sources import PathRead, PluginCall, Query, Source, Suffixed, parse_key, templates_of
+from engine.language.sources import Constant, PathRead, PluginCall, Query, Source, Suffixed, parse_key, templates_of
 from engine.language.statements import (
     NEXT,
     SINK,
@@ -133,7 +133,9 @@ def parse_statement_entry(entry: Entry, limits: Limits) -> None:
             _take_expression(entry, statement.expression, limits)
         else:
             entry.names, templates = _names(statement)
-            entry.reads = _variable_reads([part for t in templates for part in t.parts if type(part) is Variable])
+            for template in templates:
+                if "{" in template.text:
+                    entry.reads += _variable_reads([part for part in template.parts if isinstance(part, Variable)])
             if isinstance(statement, If):
                 _take_expression(entry, statement.condition, limits)
     except Problem as problem:
@@ -141,6 +143,11 @@ def parse_statement_entry(entry: Entry, limits: Limits) -> None:
 
 
 def source_reads(source: Source, use: Use = "source", optional: bool = False) -> list[Read]:
+    if "{" not in source.text:  # nearly every source is one of these two
+        if type(source) is PathRead:
+            return [Read(keys_of(source.text), source.text, source, use, optional)]
+        if type(source) is Constant:
+            return []
     reads = []
     if isinstance(source, PathRead):
         reads.append(Read(_fixed_keys(source.path), source.text, source, use, optional))

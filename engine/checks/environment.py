@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+from engine.errors import Problem
 from engine.graph.model import Graph, Node
 from engine.limits import Limits
 from engine.values import Value
@@ -19,3 +20,4 @@ class Environment:
     limits: Limits
     single_shot: Callable[[Graph, Node], bool]  # whether a call node changes the outside world
     stays_local: Callable[[Graph, Node], bool] = lambda graph, node: False  # whether it only calls this machine
+    flow_failure: Callable[[str], Problem | None] = lambda flow_id: None  # why a flow's file did not load

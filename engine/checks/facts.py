@@ -177,21 +177,23 @@ class Facts:
     def _entries(self, key: str, environment: Environment) -> list[Entry]:
         listed = key in LISTS
         texts = self.node.lines(key) if listed else [text_form(self.node.properties[key])]
-        entries = [Entry(self.alias, key, text, text, listed) for text in texts]
-        for entry in entries:
-            if "${" in entry.text:
+        entries = []
+        for text in texts:
+            entries.append(entry := Entry(self.alias, key, text, text, listed))
+            if "${" in text:
                 asked = {name: environment.setting(name) for name in setting_keys(entry.written)}
                 self.settings |= asked
                 entry.text = fill_settings(entry.written, asked.get)
                 entry.hidden = tuple(text_form(value) for value in asked.values() if value not in (None, ""))
-            self._parse(entry)
+            if key == "statement":
+                parse_statement_entry(entry, self.limits)
+            else:
+                self._parse(entry)
         return entries
 
     def _parse(self, entry: Entry) -> None:
         key, role = entry.key, self.role
-        if key == "statement":
-            parse_statement_entry(entry, self.limits)
-        elif key in ("exception", "dictionary", "provider"):
+        if key in ("exception", "dictionary", "provider"):
             if (name := entry.text.strip()) and (key != "exception" or name not in (NEXT, SINK)):
                 entry.names = ((key, name),)
         elif key == "input" and role == PROVIDER:

@@ -13,7 +13,7 @@ _INDEX = re.compile(r"\[[^\[\]]*\]")
 def keys_of(path: str) -> Keys:
     if "[" in path:
         path = _INDEX.sub("", path).partition("[")[0]
-    return tuple(path.split(".", DEEPEST)[:DEEPEST]) if path else ()
+    return tuple(path.split(".", DEEPEST))[:DEEPEST] if path else ()
 
 
 def meet(one: Keys, other: Keys) -> bool:

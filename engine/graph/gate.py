@@ -106,7 +106,8 @@ def _deadline_problems(node: Node) -> Iterator[Problem]:
 
 def _engine_key_problems(node: Node) -> Iterator[Problem]:
     entries = [entry for key in MAPPING_LISTS if key in node.properties for entry in node.lines(key)]
-    entries += [entry for entry in node.lines("statement") if entry.lstrip()[:8].lower() == "mapping:"]
+    if "statement" in node.properties:
+        entries += [entry for entry in node.lines("statement") if entry.lstrip()[:8].lower() == "mapping:"]
     for entry in entries:
         _, arrow, target = entry.rpartition("->")
         if arrow and (key := engine_key_of(target.strip())):

@@ -14,6 +14,7 @@ RESERVED_PROPERTIES = frozenset(
     {"skill", "mapping", "statement", "input", "output", "feature", "exception", "extension", "status", "error"}
     | {"dictionary", "for_each", "concurrency", "purpose", "task", "suspend"}
 )
+_ENGINE_KEY = re.compile(rf"model\.({'|'.join(sorted(ENGINE_KEYS))})(?![^.\[])")
 _FIRST_KEY = re.compile(r"[^.\[]*")
 
 
@@ -45,8 +46,8 @@ def first_key(path_text: str) -> str:
 
 def engine_key_of(target: str) -> str | None:
     """The reserved model key that this target would write, if any."""
-    key = first_key(target[len("model.") :]) if target.startswith("model.") else None
-    return key if key in ENGINE_KEYS else None
+    match = _ENGINE_KEY.match(target)
+    return match[1] if match else None
 
 
 def target_problem(target: str, aliases: Container[str]) -> Problem | None:

@@ -21,6 +21,7 @@ from engine.checks.rules import (
     statements,
     walk,
 )
+from engine.graph.model import SKILLS
 from engine.language.statements import Begin, Compute, End
 
 FactsRule = Callable[[Facts], Iterable[Report]]
@@ -32,7 +33,9 @@ def on_facts(facts: Facts) -> list[FactsRule]:
     """The rules for which one version of one node is enough, so that their reports are kept with it."""
     if not facts.role and facts.node.skill is None:
         return []
-    chosen: list[FactsRule] = [properties.unknown_skill, properties.missing_property, properties.ignored_property]
+    chosen: list[FactsRule] = [properties.missing_property, properties.ignored_property]
+    if facts.role not in SKILLS:
+        chosen.append(properties.unknown_skill)
     chosen += (mappings.bad_mapping, constants.bad_constant, hints.line_hints)
     if facts.mappings:
         chosen += (mappings.braces, mappings.plugin_calls, mappings.lost_output)

@@ -20,6 +20,7 @@ from engine.language.expressions.tree import (
     Chain,
     Choice,
     Name,
+    Number,
     String,
     Term,
     Unary,
@@ -95,7 +96,7 @@ def _syntax_report(entry: Entry, problem: Problem) -> Report:
 def _faults(facts: Facts, entry: Entry, expression: Expression) -> Iterator[Report]:
     bare: list[tuple[Name, Problem]] = []
     for term in expression.walk():
-        if isinstance(term, Alone):
+        if type(term) is Alone or type(term) is Number:
             continue
         if isinstance(term, Chain):
             yield from _comparison_faults(entry, expression, term)

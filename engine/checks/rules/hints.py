@@ -21,7 +21,8 @@ def graph_hints(review: Review) -> Iterator[Report]:
     graph = review.graph
     for problem in root_problems(graph):
         yield Report("no-purpose", problem.node or "", problem.message, problem.fix)
-    if len(graph.nodes) > MERCURY_NODES:
+    size_before = len(graph.nodes) - len(review.change.written) if review.change else 0
+    if size_before <= MERCURY_NODES < len(graph.nodes):
         message = f"Mercury loads no graph of more than about {MERCURY_NODES} nodes"
         yield Report("not-portable", "", message, "Split it into graphs that call each other with graph.extension.")
     if review.drafting:

@@ -110,6 +110,9 @@ def unknown_callee(review: Review, facts: Facts) -> Iterator[Report]:
         known = review.tasks if entry.key == "task" else review.callable_ids
         if not name or name in known:
             continue
+        if name.startswith("flow://") and (failure := review.environment.flow_failure(name.removeprefix("flow://"))):
+            yield entry.report("unknown-callee", failure.message, f"Mend the flow's file. {failure.fix}")
+            continue
         if entry.key == "task":
             kind, fix = "task", "Register it under [tasks] in minigraph.toml; list_graphs kind=tasks shows the others."
         elif name.startswith("flow://"):

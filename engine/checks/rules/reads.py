@@ -18,19 +18,24 @@ from engine.language.paths import Path, parse_path
 
 def absent_values(review: Review, facts: Facts) -> Iterator[Report]:
     data, program = review.data, review.program(facts)
-    written = PathIndex()
-    for entry in program:
+    paths = [written_by(entry, facts) for entry in program]
+    own = set(paths)
+    earlier: set[Keys] = set()
+    index, indexed = PathIndex(), 0  # filled only for a read that the sets do not settle
+    for position, entry in enumerate(program):
         for read in entry.reads:
             keys = read.keys
-            if not (
-                keys in written.exact or data.is_given(keys) or written.meeting(keys) or _is_own(facts, entry, keys)
-            ):
+            if keys in earlier or data.is_given(keys) or (read.optional and keys in own) or _is_own(facts, entry, keys):
+                continue
+            for path in filter(None, paths[indexed:position]):
+                index.add(path)
+            indexed = position
+            if not index.meeting(keys):
                 writers = data.writers(keys)
                 report = _too_early(review, facts, entry, read, writers) if writers else _unwritten(review, entry, read)
                 if report:
                     yield report
-        if entry.writes and len(program) > 1:
-            written.add(written_by(entry, facts))
+        earlier.add(paths[position])
 
 
 def _is_own(facts: Facts, entry: Entry, keys: Keys) -> bool:

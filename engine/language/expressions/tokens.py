@@ -68,7 +68,7 @@ def tokenize(text: str, masked: str, variables: list[Variable]) -> Iterator[Toke
 
     end = 0
     while match := _TOKEN.match(masked, end):
-        kind = str(match.lastgroup)
+        kind = match.lastgroup or ""
         start, end = match.span(kind)
         term: Term | None = None
         if start in runs:
