@@ -10,10 +10,12 @@ from engine.language import commands
 from engine.language.commands import EditCommand, NodeHead, command_word, parse_first_line
 from engine.language.node_block import NodeBlock
 from engine.limits import Limits
+from engine.suggest import nearest
 from engine.text_files import clean_text
 from engine.values import scrub, weigh
 
 _SKIPPED = ("#", "```", "~~~")  # comments and code fences
+_EDIT_WORDS = ("create", "update", "delete", "connect", "disconnect", "remove")
 _ONE_WORD_COMMANDS = frozenset({"run", "seen", "help", "session"})
 _TOOLS: dict[type, str] = {
     commands.Instantiate: "the instantiate_graph tool, or pass bodies to build",
@@ -67,7 +69,7 @@ class _ScriptReader:
             line = written.strip()
             if not line or line.startswith(_SKIPPED):
                 continue
-            if self.block and not starts_command(line):
+            if self.block and not starts_command(line) and not _is_misspelt_edit(line):
                 self.block.add(self.number, line, self._quoted_lines())
             else:
                 self._end_block()
@@ -85,7 +87,11 @@ class _ScriptReader:
         if "=" in line.split()[0] or line.lower().startswith("with "):
             fix = "Put it under the 'create node NAME' or 'update node NAME' line that it belongs to."
             raise Problem("bad-command", f"'{clip(line)}' belongs to no node", fix)
-        command = parse_first_line(line)
+        try:
+            command = parse_first_line(line)
+        except Problem as problem:
+            problem.fix = _stray_line_fix(line) or problem.fix
+            raise
         if isinstance(command, NodeHead):
             self.head = command
             self.block = NodeBlock(command.name, command.type_name, self.limits, self.number)
@@ -125,3 +131,23 @@ def starts_command(line: str) -> bool:
     if not rest:
         return first.lower() in _ONE_WORD_COMMANDS
     return (command_word(first) is not None or first.lower() == "disconnect") and not rest[0].startswith("=")
+
+
+def _is_misspelt_edit(line: str) -> bool:
+    """Such as `craete node a`. Several words with no = are never a property."""
+    if "=" in line or line[:4].lower() == "with":
+        return False
+    first, *rest = line.split(None, 1)
+    return bool(rest and first.isalpha() and nearest(first, _EDIT_WORDS, cutoff=0.75))
+
+
+def _stray_line_fix(line: str) -> str | None:
+    """The console's own advice would offer commands that a script cannot hold."""
+    first = line.split()[0]
+    if "\\n" in line:
+        return "The script holds \\n as two characters. Send real line breaks."
+    if first.startswith("{"):
+        return "This looks like a graph in JSON: give it to build as graph, not as script."
+    if line.isprintable() and command_word(first) is None and not nearest(first, _EDIT_WORDS, cutoff=0.75):
+        return "A script holds only create, update, delete and connect. Remove the line, or make it a # comment."
+    return None

@@ -98,3 +98,18 @@ def test_the_size_limit_counts_bytes():
 def test_padded_lists_cannot_add_up_to_a_huge_graph():
     script = "".join(f"create node n{number}\nk[999]=x\n" for number in range(10))
     assert refusal(parse_script, script, Limits(state_bytes=100_000)).details["limit"] == "state_bytes"
+
+
+@pytest.mark.parametrize(
+    ("text", "advice"),
+    [
+        ("Here is the script:\ncreate node a", "make it a # comment"),
+        ("// the start\ncreate node a", "make it a # comment"),
+        ('{"nodes": []}', "as graph, not as script"),
+        (r"create node a\nk=1", "real line breaks"),
+        ("create node a\nk=1\ncraete node b", "Did you mean 'create node NAME'"),
+        ("create node a\ncreate node b\nconect a to b with then", "Did you mean 'connect SOURCE"),
+    ],
+)
+def test_a_stray_line_gets_advice_that_a_script_can_follow(text, advice):
+    assert advice in refusal(parse_script, text, LIMITS).fix
