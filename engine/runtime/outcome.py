@@ -21,10 +21,11 @@ class CallFailure(NamedTuple):
         call, answer = self.call, self.answer
         what = f"{call.http.method} {call.http.url}" if call.http else f"The call to {call.target}"
         line_key = {"http": "task" if call.target == self.target else "dictionary[]", "task": "task"}
+        remedy = "Mend what was called" if answer.status >= 500 or answer.status == 408 else "Correct the request"
         return Problem(
             "call-failed",
             f"{what} failed with status {answer.status}: {quoted(answer.body, 400)}",
-            f"Correct the request, or add exception=HANDLER to {call.node} to handle the failure.",
+            f"{remedy}, or add exception=HANDLER to {call.node} to handle the failure.",
             node=call.node,
             line=f"{line_key.get(call.kind, 'extension')}={self.target}",
             status=answer.status,

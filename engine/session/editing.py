@@ -21,6 +21,7 @@ from engine.session.reply import Reply, SessionEvent
 from engine.session.requests import Build, Change, ImportFile, Options, Undo
 from engine.session.running import approve, instantiate, walk_instance
 from engine.storage.drafts import Edit
+from engine.suggest import did_you_mean
 from engine.workspace.graphs import file_name_of, ids_in, save_to
 
 if TYPE_CHECKING:
@@ -123,6 +124,10 @@ def _builder(command: Build, limits: Limits) -> Callable[[Graph], Graph]:
     if isinstance(source, Graph):
         return lambda draft: source if command.replace else _merged(draft, source, limits)
     commands = parse_script(source, limits)
+    if not commands:  # it would silently empty the draft
+        raise Problem(
+            "bad-command", "The script holds no command", "Start with 'create node root'; help shows a script."
+        )
 
     def scripted(start: Graph) -> Graph:
         editor = Editor(start, limits)
@@ -156,9 +161,12 @@ async def _replace_draft(session: Session, graph: Graph, options: Options, reply
 
 
 async def _copy_node(session: Session, source: Graph, name: str, origin: str, options: Options, reply: Reply) -> None:
-    copied = _commit(
-        session, lambda draft: _merged(draft, _alone(source.node(name)), session.workspace.limits), options, reply
-    )
+    node = source.find(name)
+    if node is None:
+        known = (each.alias for each in source.nodes.values())
+        fix = did_you_mean(name, known, "Name one of that graph's nodes, or import all of it.")
+        raise Problem("unknown-node", f"{clip(origin)} has no node named '{clip(name)}'", fix)
+    copied = _commit(session, lambda draft: _merged(draft, _alone(node), session.workspace.limits), options, reply)
     await _report_new_findings(session, copied, reply)
     reply.say(f"node {name} {'overwritten by node' if copied.before.find(name) else 'imported'} from {origin}")
 

@@ -70,9 +70,10 @@ def validate(tool: str, model: type[A], given: dict[str, Any], limits: Limits) -
     try:
         return model.model_validate(cleaned)
     except ValidationError as error:
-        raise Problem(
-            "bad-argument", "; ".join(map(_explain, error.errors()[:5])), f"See the schema of {tool}."
-        ) from None
+        errors = error.errors()[:5]
+        names = dict.fromkeys(str(each["loc"][0]) for each in errors)
+        fix = " ".join(f"Give {name} as {_shape(schema['properties'][name])}." for name in names)
+        raise Problem("bad-argument", "; ".join(map(_explain, errors)), fix) from None
 
 
 def decoded(value: Any, schema: dict[str, Any], limits: Limits) -> Any:
@@ -100,6 +101,13 @@ def _schema(annotation: Any) -> dict[str, Any]:
     if origin is dict:
         return {"type": "object", "properties": {}}
     return {} if origin is Any else {"type": _JSON_TYPES[origin]}
+
+
+def _shape(schema: dict[str, Any]) -> str:
+    if "enum" in schema:
+        return f"one of {', '.join(schema['enum'])}"
+    item = schema.get("items", {}).get("type")
+    return f"a JSON {schema.get('type', 'value')}" + (f" of {item}s" if item else "")
 
 
 def _explain(error: Any) -> str:

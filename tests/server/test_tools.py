@@ -229,3 +229,34 @@ def test_a_suggestion_for_an_output_line_is_spelt_as_that_line_must_be(tools, st
     assert misspelt["message"] == "response.wated had no value: response has waited"
     assert misspelt["fix"] == "Did you mean response.waited?"
     assert unset["message"] == "result.all had no value: the call gave no result"
+
+
+@pytest.mark.parametrize("script", [" \n", "# to do", "```\n```"])
+def test_a_script_with_no_command_does_not_empty_the_draft(tools, script):
+    tools.ok("build", script=GREETER)
+    assert tools.tool("build", script=script)["error"] == "The script holds no command"
+    assert aliases(tools) == ["end", "root"]
+
+
+def test_importing_an_absent_node_names_the_graph_that_lacks_it(tools):
+    refused = tools.tool("import_graph", graph_id="starter", node="rot")
+    assert (refused["error"], refused["fix"]) == ("starter has no node named 'rot'", "Did you mean root?")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "fix"),
+    [
+        ("delete_graph", {"graph_id": "a"}, "Give kind as one of session, export, deployment."),
+        ("update_node", {"name": "a", "unset": "k"}, "Give unset as a JSON array of strings."),
+        ("build", {"script": GREETER, "bodies": {"n": 1}}, "Give bodies as a JSON array."),
+        ("create_node", {"properties": "{k"}, "Give name as a JSON string. Give properties as a JSON object."),
+    ],
+)
+def test_a_bad_argument_is_told_its_shape(tools, tool, arguments, fix):
+    assert tools.tool(tool, **arguments)["fix"] == fix
+
+
+@pytest.mark.parametrize(("status", "remedy"), [(422, "Correct the request"), (503, "Mend what was called")])
+def test_a_failed_call_blames_the_request_only_if_its_status_does(tools, status, remedy):
+    script = through("skill=graph.task", "task=no.op", "input[]=input.body -> *")
+    assert tools.run(script, mocks=[{"target": "no.op", "status": status}])["fix"].startswith(remedy)
