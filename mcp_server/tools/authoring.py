@@ -7,7 +7,9 @@ from pydantic import Field
 from engine.errors import Problem
 from engine.graph.file_format import graph_from_json
 from engine.help import help_text
+from engine.language.commands import command_word
 from engine.long_work import computed
+from engine.session.reply import Reply
 from engine.session.requests import Build, Load
 from mcp_server.tools.arguments import (
     Arguments,
@@ -75,8 +77,16 @@ async def build(call: ToolCall, arguments: BuildArguments) -> Result:
     if reply.edit is None:
         return Result(data | {"draft": "unchanged"})
     data |= {"nodes": len(reply.edit.after.nodes), "findings": [finding.to_json() for finding in reply.findings]}
-    rest = f'{call_text("check_graph", session=reply.session)}; inspect with a run\'s run_id and key="output"'
-    return Result(data | {"runs": runs} | call.page_of(reply.session), rest)
+    return Result(data | {"runs": runs} | call.page_of(reply.session), _rest_of_build(reply))
+
+
+def _rest_of_build(reply: Reply) -> str:
+    calls = [call_text("inspect", run_id=record.run_id, key="output") for record in reply.runs[:1]]
+    if len(reply.runs) > 1:
+        calls.append("likewise with each other run_id")
+    if reply.findings or not calls:
+        calls.append(call_text("check_graph", session=reply.session))
+    return "; ".join(calls)
 
 
 class CommandArguments(Editing):
@@ -100,7 +110,18 @@ async def command(call: ToolCall, arguments: CommandArguments) -> Result:
         data["warnings"] = [warning.to_json() for warning in warnings]
     if reply.runs:
         return Result(data | {"run_id": reply.runs[-1].run_id}, rest_of_run(reply.runs[-1]))
-    return Result(data, "The tools inspect, describe_graph and list_graphs give the same in pages")
+    return Result(data, _rest_of_command(reply))
+
+
+def _rest_of_command(reply: Reply) -> str:
+    """The call that gives in pages what a console command gives at once."""
+    match reply.command.split():
+        case [verb, key] if command_word(verb) == "inspect":
+            return call_text("inspect", key=key, session=reply.session)
+        case [_, kind] if kind.lower() in ("graphs", "flows"):
+            return call_text("list_graphs", kind=kind.lower())
+        case _:
+            return call_text("describe_graph", session=reply.session, format="script")
 
 
 class CheckArguments(InSession):

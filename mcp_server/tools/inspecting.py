@@ -1,5 +1,6 @@
 """Looking at a state, a past run or a graph."""
 
+import json
 from itertools import islice
 from typing import Annotated, Any, Literal
 
@@ -7,7 +8,7 @@ from pydantic import Field
 
 from engine.errors import Problem, clip
 from engine.graph.file_format import graph_to_json
-from engine.graph.model import Graph
+from engine.graph.model import NAME, Graph
 from engine.graph.script_format import to_script
 from engine.graph.views import describe_node, edit_text
 from engine.language.mappings import first_key
@@ -166,11 +167,16 @@ def _paged(
         data["truncated"] = {"cut": [key], "total": len(whole), "next_offset": end, "rest": rest}
     # One item may be too large by itself.
     if isinstance(arguments, InspectArguments) and arguments.key and page and not isinstance(page, str):
-        inner = f"[{start}]" if isinstance(page, list) else f".{clip(next(iter(page)))}"
+        inner = f"{arguments.key}[{start}]" if isinstance(page, list) else _key_under(arguments.key, next(iter(page)))
         return Result(
-            data,
-            call_text(
-                name, **arguments.model_dump(exclude_defaults=True) | {"key": arguments.key + inner, "offset": None}
-            ),
+            data, call_text(name, **arguments.model_dump(exclude_defaults=True) | {"key": inner, "offset": None})
         )
     return Result(data, 'describe_graph with format="script" gives long text in pages')
+
+
+def _key_under(parent: str, name: str) -> str:
+    """A path cannot spell a name such as `report.txt`, and a JSONPath can."""
+    if NAME.fullmatch(name):
+        return f"{parent}.{clip(name)}"
+    query = parent if parent.startswith("$") else f"$.{parent}"
+    return f"{query}[{json.dumps(clip(name), ensure_ascii=False)}]"
