@@ -90,7 +90,8 @@ async def delete_graph(call: ToolCall, arguments: DeleteArguments) -> Result:
     name, kind, graphs = arguments.graph_id, arguments.kind, call.workspace.graphs
     folder = graphs.exports if kind == "export" else graphs.deployments
     if call.workbench.delete_session(name) if kind == "session" else folder.delete(file_name_of(name)):
-        return Result({"ok": True, "deleted": name, "kind": kind})
+        unsaved = kind == "session" and call.workspace.database.unsaved
+        return Result({"ok": True, "deleted": name, "kind": kind} | ({"unsaved": unsaved} if unsaved else {}))
     known = [draft.session for draft in call.workbench.drafts.list()] if kind == "session" else ids_in(folder)
     fix = did_you_mean(name, known, "list_graphs shows what there is.")
     if kind == "deployment" and name in ids_in(graphs.examples):

@@ -138,4 +138,5 @@ def test_a_read_only_workspace_reads_and_runs_and_says_why_it_cannot_save(tmp_pa
         export = server.tool("export_graph", graph_id="echo")
         assert not export["ok"]
         assert "Permission denied" in export["error"]
+        assert "cannot be written" in server.ok("delete_graph", graph_id="default", kind="session")["unsaved"]
     assert contents(tmp_path) == before
