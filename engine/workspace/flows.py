@@ -42,23 +42,37 @@ class Flows:
 
     def problems(self) -> list[Problem]:
         """Why files did not load, and what is disabled in those that did."""
-        return [each for _, flow in self._files() for each in ((flow,) if isinstance(flow, Problem) else flow.problems)]
+        found = [
+            each for _, flow in self._files() for each in ((flow,) if isinstance(flow, Problem) else flow.problems)
+        ]
+        return [*found, *self._hidden()]
+
+    def failure(self, flow_id: str) -> Problem | None:
+        """Why the file that was meant to hold this flow did not load."""
+        for file_name, flow in self._files():
+            if isinstance(flow, Problem) and flow_id == (flow.details.get("flow_id") or Path(file_name).stem):
+                return Problem("bad-flow", f"The flow {flow_id} did not load: {flow.message}", flow.fix, status=404)
+        return None
 
     def flow(self, flow_id: str) -> Flow:
-        failure = None
-        for file_name, flow in self._files():
-            if isinstance(flow, Problem):
-                if failure is None and flow_id == (flow.details.get("flow_id") or Path(file_name).stem):
-                    failure = flow
-            elif flow.id == flow_id:
+        for _, flow in self._files():
+            if not isinstance(flow, Problem) and flow.id == flow_id:
                 return flow
-        if failure is not None:
-            raise Problem("bad-flow", f"The flow {flow_id} did not load: {failure.message}", failure.fix, status=404)
+        if failure := self.failure(flow_id):
+            raise failure
         fix = did_you_mean(flow_id, self.loaded(), "Put its YAML file in the workspace's flows folder.")
         raise Problem("unknown-callee", f"There is no flow named '{clip(flow_id)}'", fix, status=404)
 
-    def _files(self) -> Iterator[tuple[str, Flow | Problem]]:
-        for folder in self._folders:
+    def _hidden(self) -> Iterator[Problem]:
+        """The workspace's files that lose their id to an earlier one. Hiding a shipped flow is no fault."""
+        owners: dict[str, str] = {}
+        for file_name, flow in self._files(own_only=True):
+            if not isinstance(flow, Problem) and (owner := owners.setdefault(flow.id, file_name)) != file_name:
+                message = f"flows/{file_name} is not used: flows/{owner} also has the id {clip(flow.id)}"
+                yield Problem("bad-flow", message, "Give it a flow.id of its own, or remove one of the two.")
+
+    def _files(self, *, own_only: bool = False) -> Iterator[tuple[str, Flow | Problem]]:
+        for folder in self._folders[: 1 if own_only else None]:
             for file_name in folder.file_names(*_SUFFIXES):
                 try:
                     if flow := folder.load(file_name):

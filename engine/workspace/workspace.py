@@ -87,6 +87,7 @@ class Workspace:
             limits=self.limits,
             single_shot=single_shot,
             stays_local=stays_local,
+            flow_failure=cache(self.flows.failure),
         )
 
     async def aclose(self) -> None:

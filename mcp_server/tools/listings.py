@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from engine.errors import clip
 from engine.graph.model import Graph
 from engine.session.workbench import Workbench
+from engine.workspace.folders import Folder
+from engine.workspace.graphs import GraphFile, is_graph_id
 from engine.workspace.listing import Entry, deployed_entries, exported_entries
 
 Row = dict[str, Any]
@@ -20,7 +22,7 @@ class Listing(NamedTuple):
     problems: Sequence[str] = ()
 
 
-def _graphs(entries: list[Entry], query: str, *, gated: bool) -> Listing:
+def _graphs(entries: list[Entry], folder: Folder[GraphFile], query: str, *, gated: bool) -> Listing:
     from engine.contracts import contract_of, rank
 
     by_id = {entry.graph_id: entry for entry in entries}
@@ -37,7 +39,12 @@ def _graphs(entries: list[Entry], query: str, *, gated: bool) -> Listing:
         return fields | ({"problem": clip(str(entry.file.problems[0]), 400)} if gated and entry.file.problems else {})
 
     described = ((entry.graph_id, entry.purpose, contract_of(entry.graph)) for entry in entries)
-    return Listing(rank(query, described) if query else list(by_id), row)
+    misnamed = [
+        f"{name} is ignored, because its name is not a graph id. Fix: Rename it, with only letters, digits, - and _."
+        for name in folder.file_names(".json")
+        if not is_graph_id(name.removesuffix(".json"))
+    ]
+    return Listing(rank(query, described) if query else list(by_id), row, misnamed)
 
 
 def _plain(rows: list[Row], query: str, problems: Sequence[str] = ()) -> Listing:
@@ -79,8 +86,12 @@ def _sessions(workbench: Workbench, query: str) -> Listing:
 
 
 LISTINGS: dict[str, Callable[[Workbench, str], Listing]] = {
-    "graphs": lambda workbench, query: _graphs(deployed_entries(workbench.workspace), query, gated=True),
-    "exports": lambda workbench, query: _graphs(exported_entries(workbench.workspace), query, gated=False),
+    "graphs": lambda workbench, query: _graphs(
+        deployed_entries(workbench.workspace), workbench.workspace.graphs.deployments, query, gated=True
+    ),
+    "exports": lambda workbench, query: _graphs(
+        exported_entries(workbench.workspace), workbench.workspace.graphs.exports, query, gated=False
+    ),
     "flows": _flows,
     "tasks": _tasks,
     "sessions": _sessions,
