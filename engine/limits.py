@@ -21,6 +21,7 @@ class Limits:
     graph_lines: int = 100_000
     bodies: int = 100
     mocks: int = 10_000
+    branches: int = 50_000
     walk_steps: int = 1_000_000
     loop_items: int = 200_000
     request_bytes: int = 20_000_000

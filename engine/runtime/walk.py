@@ -171,8 +171,8 @@ class Walk:
     def _fork(self, targets: list[Step], source: Step | None) -> None:
         """A second arrival is judged now: by the time of its turn, the node may have run and RESET itself."""
         self._check_length()
-        if len(self.scheduler.ready) > self.run.limits.loop_items:
-            raise self.run.halt(self.run.limits.exceeded("loop_items", "Too many branches are running at once"))
+        if len(self.scheduler.ready) > self.run.limits.branches:
+            raise self.run.halt(self.run.limits.exceeded("branches", "Too many branches are running at once"))
         for target in targets:
             if not target.is_join and (target in self._queued or target in self.marks.visited):
                 self._stop(target, "visited")

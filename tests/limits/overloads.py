@@ -278,7 +278,7 @@ def too_many_mocks(server, limits, url):
     return run(fetcher(f"{url}/small"), mocks=[{"target": "service"}] * (limits.mocks + 1))
 
 
-@overload("loop_items")
+@overload("branches")
 def joins_that_multiply_their_branches(server, limits, url):
     layers = [["root"], *([f"j{layer}{side}" for side in "abc"] for layer in range(20)), ["end"]]
     joins = "".join(f"create node {name}\nskill=graph.join\n" for layer in layers[1:-1] for name in layer)

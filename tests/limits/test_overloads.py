@@ -12,7 +12,7 @@ SMALL = {
     **{"state_bytes": 1_000_000, "run_bytes": 4_000_000, "list_padding": 1_000, "script_bytes": 200_000, "nodes": 100},
     **{"connections": 200, "loop_items": 1_000, "request_bytes": 400_000, "response_bytes": 100_000},
     **{"file_bytes": 300_000, "yaml_nodes": 10_000, "query_steps": 10_000, "nested_calls": 1_000},
-    **{"node_lines": 4_000, "graph_lines": 10_000, "mocks": 100},
+    **{"node_lines": 4_000, "graph_lines": 10_000, "mocks": 100, "branches": 2_000},
 }
 
 
