@@ -154,7 +154,7 @@ def _paged(
     """As much of `whole` as fits, from the offset: characters of text, items of a list, entries of a map."""
     if not isinstance(whole, str | list | dict):
         return Result(data | {key: whole})
-    start, budget = arguments.offset, page_budget(call.workspace.limits.result_bytes, data)
+    start, budget = min(arguments.offset, len(whole)), page_budget(call.workspace.limits.result_bytes, data)
     if isinstance(whole, str):
         page: Value = page_of_text(whole[start:], budget)
     elif isinstance(whole, list):

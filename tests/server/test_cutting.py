@@ -43,3 +43,9 @@ def test_the_calls_that_a_cut_result_gives_lead_to_all_of_the_value(tools):
         while not isinstance(result.get("value"), str):
             result = follow(tools, result)
         assert result["value"] + follow(tools, result)["value"] == text
+
+
+def test_an_offset_past_the_end_gives_an_empty_page_however_large(tools):
+    tools.ok("build", script=mapper("input.body -> output.body"), bodies=[{"n": 1}])
+    assert tools.ok("inspect", key="output", offset=10**30)["value"] == {}
+    assert tools.ok("describe_graph", format="json", offset=10**30)["graph"] == {"nodes": [], "connections": []}
