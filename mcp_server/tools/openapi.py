@@ -9,7 +9,7 @@ from pydantic import Field
 
 from engine.graph.model import Graph
 from engine.session.requests import Change
-from mcp_server.tools.arguments import InSession, Offset
+from mcp_server.tools.arguments import Editing, Offset
 from mcp_server.tools.cutting import page_budget, page_of_items
 from mcp_server.tools.replies import call_text, edit_result
 from mcp_server.tools.results import Result
@@ -25,7 +25,7 @@ _NEXT = (
 )
 
 
-class OpenApiArguments(InSession):
+class OpenApiArguments(Editing):
     source: Annotated[str, Field(description="Workspace file or URL: OpenAPI 3 or Swagger 2, JSON or YAML")]
     operations: Annotated[list[str] | None, Field(description='Ids from the list, or "GET /path"')] = None
     query: Annotated[str, Field(description="Words to search the list for")] = ""

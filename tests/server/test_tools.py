@@ -260,3 +260,14 @@ def test_a_bad_argument_is_told_its_shape(tools, tool, arguments, fix):
 def test_a_failed_call_blames_the_request_only_if_its_status_does(tools, status, remedy):
     script = through("skill=graph.task", "task=no.op", "input[]=input.body -> *")
     assert tools.run(script, mocks=[{"target": "no.op", "status": status}])["fix"].startswith(remedy)
+
+
+def test_importing_operations_refuses_a_stale_revision_like_any_edit(tools, tmp_path):
+    paths = {"/a": {"get": {"operationId": "getA", "responses": {"200": {"description": "A"}}}}}
+    api = {"openapi": "3.0.0", "info": {"title": "T"}, "servers": [{"url": "https://example.com"}], "paths": paths}
+    (tmp_path / "api.json").write_text(json.dumps(api), encoding="utf-8")
+    tools.ok("create_node", name="root")
+    assert (
+        tools.tool("import_openapi", source="api.json", operations=["getA"], if_revision=0)["code"] == "stale-revision"
+    )
+    assert tools.ok("import_openapi", source="api.json", operations=["getA"], if_revision=1)["revision"] == 2
