@@ -3,12 +3,12 @@
 import math
 from typing import Any
 
+from engine.errors import Site
 from engine.language.numbers import parse_whole
 from engine.runtime.ports import Answer
 from engine.runtime.program import Program
 from engine.runtime.run import Run
 from engine.runtime.walk import DEFAULT_TTL_MS, SHORTEST_TTL_MS, Walk
-from engine.errors import Site
 from engine.state import State
 from engine.values import Value
 

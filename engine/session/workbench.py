@@ -32,7 +32,7 @@ class Workbench:
             fix = "Use up to 100 letters, digits, spaces and _ - . @, starting with a letter or digit."
             raise Problem("bad-name", f"'{clip(name)}' is not a session name", fix)
         self._close_oldest()
-        session = self.open_sessions[name] = Session(name, self.drafts, self.runner, self._make_room)
+        session = self.open_sessions[name] = Session(name, self.drafts, self.runner, self.make_room)
         return session
 
     def delete_session(self, name: str) -> bool:
@@ -41,6 +41,10 @@ class Workbench:
         if session is not None:
             session.clear()
         return deleted
+
+    def close_session(self, session: Session) -> None:
+        self.open_sessions.pop(session.name, None)
+        self._heavy.pop(session, None)
 
     async def aclose(self) -> None:
         await self.runner.aclose()
@@ -51,10 +55,9 @@ class Workbench:
         excess = len(self.open_sessions) + 1 - self.workspace.limits.open_sessions
         unwatched = (session for session in self.open_sessions.values() if not session.listeners)
         for session in list(islice(unwatched, max(excess, 0))):
-            del self.open_sessions[session.name]
-            self._heavy.pop(session, None)
+            self.close_session(session)
 
-    def _make_room(self, used: Session) -> None:
+    def make_room(self, used: Session) -> None:
         """Drop the instances of other sessions while all of them together are too large."""
         limits, held = self.workspace.limits, used.held_bytes()
         used.crowded_out = used.crowded_out and used.instance is None

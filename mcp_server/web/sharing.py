@@ -54,7 +54,8 @@ class SocketSession(Session):
         self._workbench = workbench
         self._database = Database(None)
         name = f"ws-{secrets.randbelow(900_000) + 100_000}-{next(_serial_numbers)}"
-        super().__init__(name, Drafts(self._database, lambda: workbench.workspace.limits), workbench.runner)
+        drafts = Drafts(self._database, lambda: workbench.workspace.limits)
+        super().__init__(name, drafts, workbench.runner, workbench.make_room)
         workbench.open_sessions[name] = self
 
     @property
@@ -115,7 +116,7 @@ class SocketSession(Session):
 
     def close(self) -> None:
         self._reset()
-        self._workbench.open_sessions.pop(self.name, None)
+        self._workbench.close_session(self)
         self._database.close()
 
     def _begin(self, command: str) -> Reply:

@@ -4,6 +4,7 @@ import json
 import time
 
 from engine.language import memo
+from mcp_server.web.sharing import SocketSession
 from tests.limits.flooding import flooding_server
 from tests.limits.overloads import answer_to, caller, deploy, fan_out, grown, math, write_flow
 from tests.support.scripts import GREETER, fetcher, mapper, write_workspace
@@ -139,3 +140,11 @@ def test_a_request_too_deep_for_the_transport_is_refused_by_name(server):
     request_id = server.begin("tools/call", name="test_graph", arguments={"cases": [{"expect": {"body": body}}]})
     assert "[limits] nesting" in answer_to(server, request_id)["error"]
     assert server.ok("call_graph", graph_id="example-echo", body={"text": "\ud800"})["body"] == {"text": "\ufffd"}
+
+
+def test_the_instance_of_a_sockets_session_counts_too(tools):
+    limit(tools, idle_bytes=1_000_000)
+    name = SocketSession(tools.workbench).name
+    for session in (name, *(f"s{number}" for number in range(8))):
+        tools.ok("build", session=session, script=LARGE, bodies=[{}])
+    assert "[limits] idle_bytes" in tools.tool("inspect", session=name, key="model.s")["error"]
