@@ -31,5 +31,5 @@ SYNONYMS = {
     "delete": "delete node, delete connection, disconnect",
     "connect": "connection, relation",
     "instantiate": "seed, seeds",
-    "export": "deploy, deploy_graph",
+    "deploying": "deploy, deploy_graph, as_tool, publish, input_schema, mcp_tool, delete_graph",
 }
