@@ -1,5 +1,7 @@
 """Graph files: the deployed ones, the shipped examples and the exports."""
 
+import re
+import sys
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +18,7 @@ from engine.runtime.program import Program, require_ends
 from engine.suggest import did_you_mean
 from engine.workspace.folders import Folder
 
+_WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]", re.I)
 _LONGEST_ID = 200  # a file name has 255 bytes
 
 
@@ -103,6 +106,8 @@ def file_name_of(graph_id: str, suffix: str = ".json") -> str:
     if not is_graph_id(graph_id):
         fix = f"Use up to {_LONGEST_ID} letters, digits, - and _, with no folder and no .json."
         raise Problem("bad-name", f"'{clip(graph_id)}' is not a graph id", fix)
+    if sys.platform == "win32" and _WINDOWS_DEVICE.fullmatch(graph_id):
+        raise Problem("bad-name", f"Windows reserves the file name {graph_id}", "Choose another id.")
     return graph_id + suffix
 
 
