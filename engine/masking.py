@@ -84,7 +84,10 @@ def _spellings(secret: str) -> dict[str, str]:
     return {
         "": secret,
         ":trimmed": secret.strip(),
-        ":json": json.dumps(secret, ensure_ascii=False)[1:-1],
+        ":json": (escaped := json.dumps(secret, ensure_ascii=False)[1:-1]),
+        ":json-twice": json.dumps(escaped, ensure_ascii=False)[1:-1],  # a message that quotes it, itself shown as JSON
+        ":json-ascii": json.dumps(secret)[1:-1],
+        ":repr": repr(secret)[1:-1],
         ":query": quote(raw, safe=""),
         ":path": quote(raw, safe="!$&'()*+,=:@"),
         ":url": quote(raw, safe="".join(map(chr, range(33, 127)))),

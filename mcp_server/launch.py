@@ -43,9 +43,11 @@ async def _serve(root: Path, playground_port: int | None, **options: bool) -> No
     from engine.session.workbench import Workbench
     from mcp_server.server import MiniGraphServer
     from mcp_server.stdio import Wire
+    from mcp_server.streams import mask_printing
 
     server = MiniGraphServer(Workbench(root), **options)
     wire = Wire(lambda: server.workbench.workspace.limits)
+    mask_printing(server.workbench.workspace)
     _start_collecting()
     if playground_port is not None:
         from mcp_server.web.beside import open_playground

@@ -6,7 +6,6 @@ import os
 import re
 import sys
 from collections.abc import Awaitable, Callable
-from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -24,6 +23,7 @@ from engine.text_files import decode_text
 from engine.values import parse_json, scrub
 from engine.workspace.location import find_workspace
 from engine.workspace.workspace import Workspace
+from mcp_server.streams import mask_printing, stdout_to_stderr
 
 GOOD, GRAPH_AT_FAULT, CALL_AT_FAULT = 0, 1, 2
 _CALLERS_MISTAKES = frozenset(
@@ -52,8 +52,9 @@ def open_workbench(directory: str | None) -> Workbench:
         workbench = Workbench(find_workspace(directory or click.get_current_context().find_root().obj))
     except Problem as problem:
         raise click.UsageError(str(problem)) from None
+    mask_printing(workbench.workspace)
     for problem_found in workbench.workspace.config.problems:
-        click.echo(workbench.workspace.masker.text(str(problem_found)), err=True)
+        click.echo(str(problem_found), err=True)
     return workbench
 
 
@@ -61,7 +62,7 @@ def conclude(directory: str | None, as_json: bool, work: Callable[[Workbench], A
     """Open the workspace, do the work, print its report with secrets masked, and exit."""
     workbench = open_workbench(directory)
     masker = workbench.workspace.masker
-    with redirect_stdout(sys.stderr):  # what a task prints is no part of the result
+    with stdout_to_stderr():  # what a task prints is no part of the result
         report = asyncio.run(_attempt(workbench, work))
     if as_json:
         click.echo(scrub(json.dumps(masker.mask(report.data), ensure_ascii=False)))
