@@ -15,6 +15,7 @@ from mcp_server import NAME, VERSION, picture_app
 from mcp_server.asking import AnswerNeeded, asker
 from mcp_server.list_changes import ListChanges
 from mcp_server.logs import logger
+from mcp_server.narration import Narrator
 from mcp_server.progress import Progress
 from mcp_server.prompts import get_prompt, list_prompts
 from mcp_server.resources import Resources
@@ -53,6 +54,7 @@ class MiniGraphServer:
         self._built_in = {} if only_published else TOOLS
         self._published = Published(workbench.workspace, can_inspect=not only_published)
         self._changes = ListChanges(self._published_listings)
+        self._narrator = Narrator(workbench)
         resources = Resources(workbench)
         for_authors: dict[str, Any] = {
             "on_list_resources": resources.list_fixed,
@@ -97,25 +99,27 @@ class MiniGraphServer:
             result = await self._tool(params.name).call(call, params.arguments or {})
             if may_change_list:
                 await self._changes.announce()
-            reply = self._finish(params.name, result)
+            reply = self._finish(params, result)
             if params.name == picture_app.TOOL and params.name in self._built_in:
                 reply.meta = await picture_app.result_meta(context, self.workbench, result.data)
             return reply
         except AnswerNeeded as question:
             return question.result
         except Problem as problem:
-            return self._finish(params.name, failure(problem))
+            return self._finish(params, failure(problem))
         except Exception as error:
             logger(workspace.masker.text).exception("A tool failed", tool=params.name)
             message = f"minigraph-mcp has a bug: {params.name} raised {type(error).__name__}"
             return self._finish(
-                params.name, failure(Problem("internal", message, "Please report it, with the server's stderr."))
+                params, failure(Problem("internal", message, "Please report it, with the server's stderr."))
             )
         finally:
             progress.stop()
 
-    def _finish(self, name: str, result: Result) -> types.CallToolResult:
-        workspace = self.workbench.workspace
+    def _finish(self, params: types.CallToolRequestParams, result: Result) -> types.CallToolResult:
+        name, workspace = params.name, self.workbench.workspace
+        if self.playground_url is not None:
+            self._narrator.tell(name, params.arguments or {}, result.data)
         if problems := workspace.config.problems:
             result.data["config_problems"] = list(map(str, problems))
         data, text = finish(result, workspace.masker, workspace.limits.result_bytes)

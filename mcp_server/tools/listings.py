@@ -82,6 +82,12 @@ def _sessions(workbench: Workbench, query: str) -> Listing:
         }
         for draft in workbench.drafts.list()
     ]
+    for session in workbench.open_sessions.values():
+        if session.drafts is not workbench.drafts:  # a console socket's, which lasts only while that is open
+            draft = session.draft
+            purpose = clip(draft.graph.root_text("purpose"), _PURPOSE_LENGTH)
+            counts = {"nodes": len(draft.graph.nodes), "revision": draft.revision}
+            rows.append({"id": session.name, "purpose": purpose, **counts, "socket": True})
     return _plain(rows, query)
 
 

@@ -6,6 +6,7 @@ import mcp
 import mcp_types as types
 import pytest
 
+from tests.support.scripts import GREETER
 from tests.support.served import Clients, mapper, task
 from tests.support.server import ServerProcess, minigraph
 
@@ -23,8 +24,9 @@ async def test_mcp_over_http_shares_sessions_with_the_routes(served, console, mo
         await client.call_tool("command", {"command": "create node a", "session": console.id})
         assert console.say() == ["> create node a", "node a created"]
         stored = await client.call_tool("list_graphs", {"kind": "sessions"})
-        assert mode in stored.content[0].text
-        assert console.id not in stored.content[0].text
+        sessions = {row["id"]: row for row in stored.structured_content["sessions"]}
+        assert "socket" not in sessions[mode]
+        assert sessions[console.id] == {"id": console.id, "purpose": "", "nodes": 1, "revision": 1, "socket": True}
         console.say(f"session subscribe {mode}", "create node b")
         described = await client.call_tool("describe_graph", {"format": "json", "session": console.id})
         assert [node["alias"] for node in described.structured_content["graph"]["nodes"]] == ["b", "root"]
@@ -75,3 +77,30 @@ def test_serve_on_a_busy_port_says_so(tmp_path):
         done = minigraph("serve", "--port", port, "--workspace", tmp_path)
     assert (done.returncode, done.stdout) == (2, "")
     assert f"Port {port} of 127.0.0.1 is in use" in done.stderr
+
+
+def test_a_watcher_sees_the_agents_tests_checks_calls_and_deletions(tmp_path):
+    with ServerProcess(tmp_path, "--playground", "0") as agent:
+        clients = Clients(agent.ok("build", script=GREETER, session="work")["playground"])
+        agent.ok("deploy_graph", as_tool=True, session="work")
+        with clients.http, clients.console() as watcher:
+            watcher.say("session subscribe work")
+            agent.ok("test_graph", cases=[{"body": {"name": "A"}}], session="work")
+            agent.tool("test_graph", cases=[{"name": "a", "expect": {"status": 404}}], session="work")
+            agent.ok("check_graph", session="work")
+            agent.ok("call_graph", graph_id="greeter", body={"name": "A"})
+            agent.ok("greeter", name="A")
+            agent.ok("list_graphs")
+            agent.ok("delete_graph", graph_id="greeter", kind="deployment")
+            agent.tool("call_graph", graph_id=[1])
+            *lines, refusal = watcher.say()
+    assert lines == [
+        *("> test_graph", "1 passed, 0 failed; 2 of 2 nodes and branches reached"),
+        *("> test_graph", "1 of 1 cases failed. In 'a', status: expected 404, got 200"),
+        *("> check_graph", "Found nothing"),
+        *("> call_graph greeter", "Answered with status 200"),
+        *("> greeter", "Answered with status 200"),
+        *("> delete_graph greeter", "Deleted the deployment greeter"),
+        "> call_graph",
+    ]
+    assert refusal.startswith("graph_id should be")

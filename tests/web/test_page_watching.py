@@ -192,3 +192,16 @@ def test_no_secret_is_sent_to_the_page_and_an_edit_keeps_it(page, agent, playgro
     assert frames and not any(SECRET in frame for frame in frames)
     exported = agent.ok("export_graph", graph_id="kept")["path"]
     assert SECRET in (playground.workspace / exported).read_text(encoding="utf-8")
+
+
+def test_a_tests_verdict_is_in_the_console_and_a_join_is_on_the_path_once(page, agent):
+    nodes = (
+        "".join(f"create node {name}\n" for name in ("root", "a", "b", "end")) + "create node both\nskill=graph.join\n"
+    )
+    links = ("root to a", "root to b", "a to both", "b to both", "both to end")
+    agent.ok("build", script=nodes + "".join(f"connect {link} with then\n" for link in links), bodies=[{}])
+    agent.tool("test_graph", cases=[{"name": "teapot", "expect": {"status": 418}}])
+    expect(page.locator(".entry code")).to_have_text(["build", "test_graph"])
+    expect(page.locator(".entry .error")).to_contain_text("1 of 1 cases failed. In 'teapot'")
+    tab(page, "Run")
+    expect(page.locator(".chips:visible > *")).to_have_text(["root", "a", "b", "both", "end"])
