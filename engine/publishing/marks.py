@@ -34,8 +34,13 @@ def free_name(graph_id: str, mark: str, taken: Container[str]) -> str:
 
 def assign_names(marks: dict[str, str], reserved: Iterable[str]) -> dict[str, str]:
     """A tool name for each graph id. Names written at deployment go first, so that no newcomer can take one."""
+
+    def precedence(graph_id: str) -> tuple[bool, bool, str]:
+        is_borrowed = marks[graph_id] != free_name(graph_id, "true", ())  # as in a copy of another graph's file
+        return marks[graph_id].lower() == "true", is_borrowed, graph_id
+
     taken, names = set(reserved), {}
-    for graph_id in sorted(marks, key=lambda each: (marks[each].lower() == "true", each)):
+    for graph_id in sorted(marks, key=precedence):
         names[graph_id] = free_name(graph_id, marks[graph_id], taken)
         taken.add(names[graph_id])
     return names

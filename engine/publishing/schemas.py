@@ -1,6 +1,8 @@
 """The JSON Schema of a published graph's body: its contract, refined by its saved tests and by `input_schema`."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -27,7 +29,14 @@ def body_schema(graph: Graph, good_bodies: Sequence[Any], limits: Limits) -> Sch
         always_given = (name for name in contract.expected_names() if all(_given(body, name) for body in good_bodies))
         schema["required"] = list(dict.fromkeys([*schema.get("required", ()), *always_given]))
     declared = declared_schema(graph, limits)
-    return _merged(schema, declared) if declared else schema
+    if not declared:
+        return schema
+    schema = _merged(schema, declared)
+    if schema.get("type") == "object":
+        known = {name: _as_object(part) for name, part in schema.get("properties", {}).items()}
+        # A field that is no property is no argument, and could never be given.
+        schema["properties"] = known | {name: {} for name in _named_fields(declared) if name not in known}
+    return schema
 
 
 def declared_schema(graph: Graph, limits: Limits) -> Schema | None:
@@ -47,6 +56,8 @@ def declared_schema(graph: Graph, limits: Limits) -> Schema | None:
     for part in _parts(schema):
         if unsupported := [keyword for keyword in _UNSUPPORTED if keyword in part]:
             raise _unusable(f"{unsupported[0]} is not supported; write the schema out in place")
+        if "$schema" in part and part is not schema:  # it would bring in a validator without our keywords
+            raise _unusable("$schema belongs at the top only")
         if isinstance(part.get("pattern"), str):
             _matcher(part["pattern"])
     return schema
@@ -89,6 +100,22 @@ def _merged(derived: Schema, declared: Schema) -> Schema:
     return merged
 
 
+def _as_object(schema: Schema | bool) -> Schema:
+    """JSON Schema lets a property be true or false, but a client may want an object for each of a tool's."""
+    return schema if isinstance(schema, dict) else {} if schema else {"not": {}}
+
+
+def _named_fields(schema: Any) -> Iterator[str]:
+    """Those of the object itself, also in the schema's alternatives and conditions."""
+    if isinstance(schema, dict):
+        yield from (*schema.get("properties", ()), *schema.get("required", ()))
+        for name, others in schema.get("dependentRequired", {}).items():
+            yield from (name, *others)
+        parts = [part for keyword in ("allOf", "anyOf", "oneOf") for part in schema.get(keyword, ())]
+        for part in (*parts, *map(schema.get, ("if", "then", "else")), *schema.get("dependentSchemas", {}).values()):
+            yield from _named_fields(part)
+
+
 def _given(body: Any, name: str) -> bool:
     return isinstance(body, dict) and body.get(name) is not None
 
@@ -112,8 +139,32 @@ def _validator_class() -> Any:
         if isinstance(instance, str) and not _matcher(expression).isinstance_python(instance):
             yield ValidationError(f"{clip(instance)!r} does not match {expression!r}")
 
+    def multiple_of(validator: Any, step: float, instance: Any, schema: Schema) -> Iterator[ValidationError]:
+        if validator.is_type(instance, "number") and not _is_multiple(instance, step):
+            yield ValidationError(f"{clip(repr(instance))} is not a multiple of {step}")
+
+    def unique_items(validator: object, wanted: bool, instance: Any, schema: Schema) -> Iterator[ValidationError]:
+        if wanted and isinstance(instance, list) and len(set(map(_identity, instance))) < len(instance):
+            yield ValidationError("its items are not unique")
+
     extend: Any = validators.extend
-    return extend(Draft202012Validator, {"pattern": pattern})
+    return extend(Draft202012Validator, {"pattern": pattern, "multipleOf": multiple_of, "uniqueItems": unique_items})
+
+
+def _is_multiple(number: float, step: float) -> bool:
+    """In decimal, as both were written: in binary, 19.99 is no multiple of 0.01."""
+    if any(isinstance(each, float) and not math.isfinite(each) for each in (number, step)):
+        return False
+    return Fraction(str(number)) % Fraction(str(step)) == 0
+
+
+def _identity(value: Any) -> Hashable:
+    """Equal for equal JSON values. The library's own check compares every pair of objects."""
+    if isinstance(value, dict):
+        return frozenset((key, _identity(item)) for key, item in value.items())
+    if isinstance(value, list):
+        return tuple(map(_identity, value))
+    return type(value) is bool, value
 
 
 def _matcher(expression: str) -> Any:

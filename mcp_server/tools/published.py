@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import chain, islice
 from typing import Any
 
 import mcp_types as types
@@ -67,8 +68,8 @@ class PublishedTool:
         headers, query, cid = (
             given.pop(name, None) if name else None for name in (self._headers, self._query, self._cid)
         )
-        body = given if self._is_flat else given.get("body")
-        self._validate(body, {self._headers: headers, self._query: query, self._cid: cid}, resuming=cid is not None)
+        self._validate(given, {self._headers: headers, self._query: query, self._cid: cid}, resuming=cid is not None)
+        body = given if self._is_flat else given.get("body", {})
         headers = (headers or {}) | ({"x-correlation-id": cid} if cid else {})
         runner = call.workbench.runner
         record = await runner.call(runner.deployed_launch(self.file.program(), body, headers, query), call.watch)
@@ -95,19 +96,22 @@ class PublishedTool:
                 fix = f"{did_you_mean(name, self._properties)} It takes: {', '.join(self._properties) or 'nothing'}."
                 raise Problem("bad-argument", f"{self.name} has no argument '{clip(name)}'", fix.strip())
             kind = schema.get("type") if isinstance(schema, dict) else None
-            if value is not None and not (value == "" and (name == self._cid or kind not in (None, "string"))):
-                is_structure = schema is not None and kind in ("object", "array")
-                cleaned[name] = without_nulls(decoded(value, schema or {}, workspace.limits) if is_structure else value)
+            kinds = {kind} if isinstance(kind, str) else set(kind or ())
+            takes_text = not kinds or "string" in kinds
+            if value is not None and not (value == "" and (name == self._cid or not takes_text)):
+                is_structure = not takes_text and bool(kinds & {"object", "array"})
+                cleaned[name] = without_nulls(decoded(value, {}, workspace.limits) if is_structure else value)
         return cleaned
 
-    def _validate(self, body: Any, beside: dict[str | None, Any], resuming: bool) -> None:
+    def _validate(self, given: dict[str, Any], beside: dict[str | None, Any], resuming: bool) -> None:
         from engine.publishing.schemas import violations
 
-        schema = {key: value for key, value in self._body.items() if not (resuming and key == "required")}
+        whole = self._body if self._is_flat else {"properties": {"body": self._body}, "required": ["body"]}
+        schema = {key: value for key, value in whole.items() if not (resuming and key == "required")}
         extras = {name: value for name, value in beside.items() if name and value is not None}
-        found = [*violations(schema, body), *violations({"properties": self._properties}, extras)]
-        if found:
-            message = f"{self.name} was not run: {'; '.join(found[:_VIOLATIONS_SHOWN])}"
+        every = chain(violations(schema, given), violations({"properties": self._properties}, extras))
+        if found := list(islice(every, _VIOLATIONS_SHOWN)):
+            message = f"{self.name} was not run: {'; '.join(found)}"
             raise Problem("bad-argument", message, f"See the schema of {self.name}.")
 
 

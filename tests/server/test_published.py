@@ -123,3 +123,64 @@ async def test_clients_are_told_that_the_list_changed(tmp_path, era):
                     await ok(client, "deploy_graph", as_tool=True)
                     await anext(aiter(changes))
         assert "greeter" in [tool.name for tool in (await client.list_tools()).tools]
+
+
+def publish_with(server, schema):
+    script = mapper("input.body.a -> output.body.a").replace("purpose=", f"input_schema={json.dumps(schema)}\npurpose=")
+    publish(server, script, "typed")
+
+
+def test_multiples_are_judged_in_decimal_at_any_size(server):
+    publish_with(server, {"properties": {"a": {"multipleOf": 0.01}}})
+    assert server.ok("typed", a=19.99)["body"] == {"a": 19.99}
+    assert "not a multiple of 0.01" in server.tool("typed", a=19.995)["error"]
+    assert server.tool("typed", a=10**400).get("code") != "bad-argument"
+
+
+def test_many_objects_can_be_checked_for_repeats(server):
+    publish_with(server, {"properties": {"a": {"uniqueItems": True}}})
+    many = [{"id": number, "b": 1} for number in range(20_000)]
+    assert "not unique" in server.tool("typed", a=[*many, {"b": 1.0, "id": 19_999}])["error"]
+    server.ok("typed", a=[1, True, [1], [True], {}, []])
+
+
+def test_a_field_that_the_schema_only_requires_can_be_given(server):
+    publish_with(server, {"required": ["b"], "anyOf": [{"required": ["a"]}, {"required": ["c"]}]})
+    assert list(listed(server)["typed"]["inputSchema"]["properties"]) == ["a", "b", "c"]
+    server.ok("typed", b=1, c=1)
+    assert server.tool("typed", b=1)["code"] == "bad-argument"
+
+
+def test_a_field_of_several_types_keeps_empty_text_and_decodes_a_structure(server):
+    publish_with(server, {"properties": {"a": {"type": ["string", "null"]}}})
+    assert server.ok("typed", a="")["body"] == {"a": ""}
+    publish_with(server, {"properties": {"a": {"type": ["array", "null"]}}})
+    assert server.ok("typed", a="[1]")["body"] == {"a": [1]}
+
+
+def test_a_property_that_is_true_or_false_is_listed_as_an_object(server):
+    publish_with(server, {"properties": {"a": True, "b": False}})
+    assert listed(server)["typed"]["inputSchema"]["properties"] == {"a": {}, "b": {"not": {}}}
+    assert server.tool("typed", b=1)["code"] == "bad-argument"
+
+
+def test_a_nested_dialect_is_refused_since_it_would_bring_back_slow_patterns(server):
+    nested = {"$schema": "https://json-schema.org/draft/2020-12/schema", "pattern": "^(a+)+$"}
+    server.ok("build", script=GREETER)
+    server.ok("update_node", name="root", set={"input_schema": {"properties": {"name": nested}}})
+    assert server.tool("deploy_graph", as_tool=True)["code"] == "bad-input-schema"
+
+
+def test_a_missing_list_body_is_asked_for_by_name(server):
+    publish(server, mapper("input.body[0] -> output.body.first"), "first")
+    assert "'body' is a required property" in server.tool("first")["error"]
+
+
+def test_a_copy_of_a_graphs_file_does_not_take_its_tool():
+    assert assign_names({"copy": "price", "price": "price"}, ()) == {"price": "price", "copy": "price_graph"}
+
+
+def test_text_in_a_list_stays_text(server):
+    for items in ({}, True):
+        publish_with(server, {"properties": {"a": {"type": "array", "items": items}}})
+        assert server.ok("typed", a=["[1]"])["body"] == {"a": ["[1]"]}
