@@ -1,6 +1,9 @@
 """How long the checker takes, cold, on graphs of several shapes; and one edit with its findings.
 
 python -m benchmarks.checker
+
+A time is the best of several, because other work on the machine adds even to processor time, and never takes from it.
+Growth is the median of three ratios, each of checks that ran one after the other.
 """
 
 import gc
@@ -123,7 +126,7 @@ def cold_ms(shape: Shape, size: int) -> float:
 
 
 def edit_ms(shape: Shape) -> list[float]:
-    """The median for each of EDITS. The new node goes beside the last step, so `race` brings a missing-join."""
+    """The best for each of EDITS. The new node goes beside the last step, so `race` brings a missing-join."""
     graph = build(shape, SMALL)
     check_graph(graph, ENVIRONMENT)
     last = graph.predecessors["end"][-1]
@@ -137,7 +140,7 @@ def edit_ms(shape: Shape) -> list[float]:
             editor.apply(edit(command))
             new_findings(graph, graph := editor.graph(), ENVIRONMENT)
             rounds[-1].append((process_time() - started) * 1000)
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> int:
@@ -145,11 +148,12 @@ def main() -> int:
     print(*(f"{title:>10}" for title in ("shape", f"{SMALL:,}", f"{LARGE:,}", "growth", *EDITS)))
     met = True
     for shape in (chain, decisions, fork, diamonds, loops):
-        small = statistics.median(cold_ms(shape, SMALL) for _ in range(5))
-        large = statistics.median(cold_ms(shape, LARGE) for _ in range(3))
+        rounds = [([cold_ms(shape, SMALL) for _ in range(4)], cold_ms(shape, LARGE)) for _ in range(3)]
+        small, large = min(min(smalls) for smalls, _ in rounds), min(large for _, large in rounds)
+        growth = statistics.median(large / statistics.mean(smalls) for smalls, large in rounds)
         edits = edit_ms(shape)
-        print(f"{shape.__name__:>10}", *(f"{figure:>10.1f}" for figure in (small, large, large / small, *edits)))
-        met &= small < COLD_MS and large <= GROWTH * small and max(edits) < EDIT_MS
+        print(f"{shape.__name__:>10}", *(f"{figure:>10.1f}" for figure in (small, large, growth, *edits)))
+        met &= small < COLD_MS and growth <= GROWTH and max(edits) < EDIT_MS
     return 0 if met else 1
 
 

@@ -26,10 +26,19 @@ def new_findings(before: Graph, after: Graph, environment: Environment) -> list[
     with _collector_paused():
         review = Review(after, environment, Change.between(before, after))
         reports = _reports(review)
-        if reports:
-            known = set(map(_identity, _reports(review.of_earlier(before, reports))))
+        if maybe_old := [report for report in reports if _was_possible(report, before)]:
+            known = set(map(_identity, _reports(review.of_earlier(before, maybe_old))))
             reports = [report for report in reports if _identity(report) not in known]
     return list(map(Finding.of_report, one_for_each_cause(reports)))
+
+
+def _was_possible(report: Report, before: Graph) -> bool:
+    """A fork and a meeting point each take two connections, which is far cheaper to see than the earlier flow."""
+    if report.code == "next-fans-out":
+        return len(before.successors.get(report.node.lower(), ())) > 1
+    if report.code == "missing-join":
+        return len(before.predecessors.get(report.node.lower(), ())) > 1
+    return True
 
 
 @contextmanager

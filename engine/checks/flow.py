@@ -172,7 +172,7 @@ class Flow:
         return outcomes
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def flow_of(routes: tuple[Route, ...], links: tuple[Link, ...]) -> Flow:
     """Remembered, because most edits leave the flow as it was, and the rest compare it with the one before."""
     return Flow(routes, links)

@@ -156,7 +156,7 @@ def next_fans_out(review: Review) -> Iterator[Report]:
 
 
 def missing_join(review: Review) -> Iterator[Report]:
-    if "end" not in review.downstream or not _could_merge(review):
+    if not review.asks_for("missing-join") or "end" not in review.downstream:
         return
     first = {merge.node: merge for merge in reversed(review.flow.branches.merges)}
     for key, (fork, _, heads) in reversed(first.items()):
@@ -170,14 +170,6 @@ def missing_join(review: Review) -> Iterator[Report]:
         else:
             fix = f"Connect the branches to a new node with skill={JOIN} instead, and only that node to {facts.alias}."
             yield facts.report("missing-join", message, fix)
-
-
-def _could_merge(review: Review) -> bool:
-    """Spares the search when the question is only whether a node was a meeting point before an edit."""
-    if review.asked is None:
-        return True
-    keys = (report.node.lower() for report in review.asked if report.code == "missing-join")
-    return any(sum(target == key for _, target in review.flow.links) > 1 for key in keys)
 
 
 def parallel_write(review: Review) -> Iterator[Report]:

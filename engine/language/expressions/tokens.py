@@ -1,5 +1,7 @@
 """Text as tokens. Variables are found first and masked, so nothing inside their braces is taken for syntax."""
 
+from __future__ import annotations
+
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
