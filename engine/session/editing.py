@@ -42,8 +42,9 @@ async def edit(session: Session, command: EditCommand, options: Options, reply: 
 
 
 async def change(session: Session, command: Change, options: Options, reply: Reply) -> None:
-    await _report_new_findings(session, _commit(session, command.apply, options, reply), reply)
-    reply.say(command.label)
+    edit = _commit(session, command.apply, options, reply)
+    await _report_new_findings(session, edit, reply)
+    reply.say(f"Draft now has {len(edit.after.nodes)} nodes and {len(edit.after.connections)} connections")
 
 
 async def undo(session: Session, command: Undo, options: Options, reply: Reply) -> None:

@@ -43,7 +43,6 @@ class Build:
 class Change:
     """Any other edit, as one undo step."""
 
-    label: str
     apply: Callable[[Graph], Graph]
 
 

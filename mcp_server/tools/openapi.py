@@ -71,7 +71,7 @@ async def _import(call: ToolCall, arguments: OpenApiArguments, description: Desc
         return graph
 
     label = f"import_openapi {', '.join(endpoint.id for endpoint in endpoints[:3])}{'…' * (len(endpoints) > 3)}"
-    reply = await call.perform(arguments, Change(label, apply), label)
+    reply = await call.perform(arguments, Change(apply), label)
     result = edit_result(call, reply, **import_report(imported, skipped, call.workspace.config), next=_NEXT)
     result.data.pop("message", None)
     result.rest = "Call again with fewer operations: those already imported are only described"

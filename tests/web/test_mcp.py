@@ -1,5 +1,6 @@
 """MCP and the Playground on the same sessions: over HTTP, and beside stdio."""
 
+import json
 import socket
 
 import mcp
@@ -104,3 +105,14 @@ def test_a_watcher_sees_the_agents_tests_checks_calls_and_deletions(tmp_path):
         "> call_graph",
     ]
     assert refusal.startswith("graph_id should be")
+
+
+def test_a_watcher_sees_what_an_import_brought(tmp_path):
+    paths = {"/a": {"get": {"operationId": "a", "responses": {}}}}
+    (tmp_path / "api.json").write_text(json.dumps({"openapi": "3.0.0", "paths": paths}), encoding="utf-8")
+    with ServerProcess(tmp_path, "--playground", "0") as agent:
+        clients = Clients(agent.ok("build", script="create node root")["playground"])
+        with clients.http, clients.console() as watcher:
+            watcher.say("session subscribe default")
+            agent.ok("import_openapi", source="api.json", operations=["a"])
+            assert watcher.say() == ["> import_openapi a", "Draft now has 4 nodes and 3 connections"]
