@@ -2,7 +2,7 @@
 
 python -m benchmarks.checker
 
-A time is the best of several, because other work on the machine adds even to processor time, and never takes from it.
+Times are medians, with the collector set as the server sets it.
 Growth is the median of three ratios, each of checks that ran one after the other.
 """
 
@@ -18,6 +18,7 @@ from engine.graph.editor import Editor
 from engine.graph.model import Graph
 from engine.language.commands import EditCommand, parse_command
 from engine.limits import Limits
+from mcp_server import GC_THRESHOLD
 
 SMALL, LARGE = 1_000, 10_000
 COLD_MS, GROWTH, EDIT_MS = 200, 15, 12
@@ -126,7 +127,7 @@ def cold_ms(shape: Shape, size: int) -> float:
 
 
 def edit_ms(shape: Shape) -> list[float]:
-    """The best for each of EDITS. The new node goes beside the last step, so `race` brings a missing-join."""
+    """The median for each of EDITS. The new node goes beside the last step, so `race` brings a missing-join."""
     graph = build(shape, SMALL)
     check_graph(graph, ENVIRONMENT)
     last = graph.predecessors["end"][-1]
@@ -140,16 +141,18 @@ def edit_ms(shape: Shape) -> list[float]:
             editor.apply(edit(command))
             new_findings(graph, graph := editor.graph(), ENVIRONMENT)
             rounds[-1].append((process_time() - started) * 1000)
-    return [min(times) for times in zip(*rounds, strict=True)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> int:
+    gc.set_threshold(GC_THRESHOLD)
     print(f"Processor time in ms. Targets: under {COLD_MS} cold, growth at most {GROWTH}, an edit under {EDIT_MS}.")
     print(*(f"{title:>10}" for title in ("shape", f"{SMALL:,}", f"{LARGE:,}", "growth", *EDITS)))
     met = True
     for shape in (chain, decisions, fork, diamonds, loops):
         rounds = [([cold_ms(shape, SMALL) for _ in range(4)], cold_ms(shape, LARGE)) for _ in range(3)]
-        small, large = min(min(smalls) for smalls, _ in rounds), min(large for _, large in rounds)
+        small = statistics.median(each for smalls, _ in rounds for each in smalls)
+        large = statistics.median(large for _, large in rounds)
         growth = statistics.median(large / statistics.mean(smalls) for smalls, large in rounds)
         edits = edit_ms(shape)
         print(f"{shape.__name__:>10}", *(f"{figure:>10.1f}" for figure in (small, large, growth, *edits)))
