@@ -84,7 +84,7 @@ def on_live_node(facts: Facts) -> list[NodeRule]:
     return [reads.absent_values]
 
 
-ON_GRAPH: tuple[GraphRule, ...] = (nodes.gate, hints.graph_hints)
+ON_GRAPH: tuple[GraphRule, ...] = (nodes.gate, nodes.bad_input_schema, hints.graph_hints)
 
 # These and the rules on live nodes run only while nothing in BREAKING is found.
 ON_FLOW: tuple[GraphRule, ...] = (

@@ -13,6 +13,7 @@ from engine.graph.gate import root_and_end_problems, run_problems
 from engine.graph.model import MATH, NAME, RESERVED_NAMES, RESUME, SUSPEND, Graph, Node
 from engine.graph.resolve import resolve_graph
 from engine.language.statements import SINK
+from engine.publishing.marks import mark_of
 
 _ROLE_NAMED_BY = {"dictionary": DICTIONARY, "provider": PROVIDER, "EXECUTE": MATH}
 _TEMPLATES = ("THEN", "ELSE", "NEXT", "RESET")  # whose names may hold variables
@@ -136,3 +137,14 @@ def missing_skill(review: Review, facts: Facts) -> Iterator[Report]:
         line = f"skill={skill_for(facts)}"
         message = f"The node has no skill, so the walk passes through it and its {key}[] never runs"
         yield facts.report("missing-skill", message, f"Add the line {line}", line)
+
+
+def bad_input_schema(review: Review) -> Iterator[Report]:
+    if mark_of(review.graph) is None:
+        return
+    from engine.publishing.schemas import declared_schema
+
+    try:
+        declared_schema(review.graph, review.environment.limits)
+    except Problem as problem:
+        yield Report(problem.code, review.graph.node("root").alias, problem.message, problem.fix)
