@@ -104,6 +104,11 @@ class Tree:
         container[step] = value
         return at
 
+    def reserve(self, items: list[Value]) -> None:
+        """Charge for items that will be put in one slot in turn, without being weighed one by one."""
+        if not set(map(type, items)) <= {int, float, bool}:
+            self._charge(weigh(items, self.limits))
+
     def drop(self, path: Path) -> bool:
         """Remove a map key, creating no parents. Returns whether it was there."""
         *parents, key = path.steps

@@ -1,6 +1,6 @@
 """`for_each[]=source -> model.key`, for graph.math and the calling skills alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from engine.compile.mappings import Writer, compile_writer
@@ -13,15 +13,6 @@ from engine.state import State
 from engine.values import Value
 
 
-class Items(NamedTuple):
-    count: int  # type: ignore[assignment]
-    columns: list[tuple[Writer, list[Value]]]
-
-    def select(self, state: State, index: int) -> None:
-        for write, values in self.columns:
-            write(state, values[index])
-
-
 class _Entry(NamedTuple):
     site: Site
     read: Reader
@@ -29,15 +20,18 @@ class _Entry(NamedTuple):
     write: Writer
 
 
-def compile_for_each(node: Node) -> Callable[[State], Items]:
-    """A function that stores the entries that are not lists and returns those that are."""
+Lists = list[tuple[_Entry, list[Value]]]
+
+
+def compile_for_each(node: Node) -> Callable[[State], Iterator[None]]:
+    """A function that stores the entries that are not lists, and gives the passes: each puts its items in place."""
     try:
         entries = [_entry(Site(node.alias, line)) for line in node.lines("for_each")]
     except Problem as problem:
         return failing(problem)
 
-    def resolve(state: State) -> Items:
-        lists: list[tuple[_Entry, list[Value]]] = []
+    def resolve(state: State) -> Iterator[None]:
+        lists: Lists = []
         for entry in entries:
             try:
                 value = entry.read(state)
@@ -52,9 +46,30 @@ def compile_for_each(node: Node) -> Callable[[State], Items]:
         if not lists:
             fix = "Map a list to the model key; one value alone must be put in a list first."
             raise Problem("for-each-needs-list", "No for_each source is a list", fix).at(entries[0].site)
-        return Items(_common_length(lists, state), [(entry.write, values) for entry, values in lists])
+        return _passes(state, lists, _common_length(lists, state))
 
     return resolve
+
+
+def _passes(state: State, lists: Lists, count: int) -> Iterator[None]:
+    # Each list is weighed once, so that an item whose target is a plain model.KEY can be put straight into its slot.
+    for _, values in lists:
+        state.reserve(values)
+    columns = [(_plain_key(entry.target), entry.target.text, entry.write, values) for entry, values in lists]
+    opened, open_maps = state.open, state.open_maps
+    for index in range(count):
+        model = open_maps.get("model")
+        for key, text, write, values in columns:
+            if key and model is not None and text not in opened:
+                model[key] = values[index]
+            else:
+                write(state, values[index])
+        yield
+
+
+def _plain_key(target: Path) -> str | None:
+    key = target.steps[-1]
+    return key if len(target.steps) == 2 and type(key) is str else None
 
 
 def _entry(site: Site) -> _Entry:
@@ -70,7 +85,7 @@ def _entry(site: Site) -> _Entry:
     return _Entry(site, compile_source(source, site), path, compile_writer(path, site))
 
 
-def _common_length(lists: list[tuple[_Entry, list[Value]]], state: State) -> int:
+def _common_length(lists: Lists, state: State) -> int:
     first, count = lists[0][0], len(lists[0][1])
     for entry, values in lists:
         if len(values) != count:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Container
 
 from engine.compile.sources import compile_source, compile_template, failing
 from engine.errors import Problem, Site
-from engine.language.jsonpath import find_all, query_problem
 from engine.language.mappings import Mapping, parse_mapping, target_problem
 from engine.language.paths import Path, parse_path, require_path
 from engine.language.sources import Query
@@ -44,7 +43,7 @@ def compile_assignment(mapping: Mapping, site: Site) -> Action:
             clear(state)
 
     path = parse_path(mapping.target)
-    if path is None or (slot := _map_slot(path)) is None:
+    if path is None or (slot := map_slot(path)) is None:
         return assign
     text, parent_text, key = slot
 
@@ -83,7 +82,7 @@ def compile_clear(target: str, site: Site) -> Action:
 
 
 def compile_writer(path: Path, site: Site) -> Writer:
-    slot = _map_slot(path)
+    slot = map_slot(path)
     if slot is None:
         return lambda state, value: state.write(path, value, site)
     text, parent_text, key = slot
@@ -101,7 +100,7 @@ def compile_writer(path: Path, site: Site) -> Writer:
     return write
 
 
-def _map_slot(path: Path) -> tuple[str, str, str] | None:
+def map_slot(path: Path) -> tuple[str, str, str] | None:
     """The path, its parent and its key, if it always names the same entry of a map."""
     key = path.steps[-1]
     return (path.text, path.text[: -len(key) - 1], key) if type(key) is str and None not in path.steps else None
@@ -109,5 +108,7 @@ def _map_slot(path: Path) -> tuple[str, str, str] | None:
 
 def _null_match(source: Query, site: Site) -> Callable[[State], bool]:
     """A query that matches one null writes it, where one that matches nothing clears the target."""
+    from engine.language.jsonpath import find_all, query_problem
+
     fill = compile_template(source.query, site, in_query=True)
     return lambda state: not query_problem(query := fill(state)) and bool(find_all(query, state.root, state.limits))

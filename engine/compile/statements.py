@@ -6,14 +6,14 @@ from typing import NamedTuple, NoReturn
 from weakref import WeakKeyDictionary
 
 from engine.compile.expressions import compile_condition, compile_result
-from engine.compile.mappings import Action, compile_mapping, compile_target, compile_writer
+from engine.compile.mappings import Action, compile_mapping, compile_target, compile_writer, map_slot
 from engine.compile.operands import shown
 from engine.compile.sources import compile_source, compile_template, failing
 from engine.errors import Problem, Site, clip
 from engine.graph.model import Graph, Node, unknown_node
 from engine.language.mappings import MAPPING_LISTS, RESERVED_PROPERTIES, first_key
 from engine.language.numbers import parse_whole
-from engine.language.paths import path_of
+from engine.language.paths import parse_path, path_of
 from engine.language.sources import parse_key
 from engine.language.statements import (
     NEXT,
@@ -111,14 +111,18 @@ def _from_template(template: Template, site: Site, read: Callable[[str], Action]
 def _compute(statement: Compute, site: Site, node: Node, graph: Graph, limits: Limits) -> Action:
     name, target = statement.name, f"{node.alias}.result.{statement.name}"
     evaluate = compile_result(statement.expression, site, graph, limits)
-    write = compile_target(target, site)
+    write, path = compile_target(target, site), parse_path(target)
+    text, parent_text, key = (map_slot(path) if path else None) or ("", "", "")
 
     def compute(state: State) -> None:
         value = evaluate(state)
         if value - value:  # NaN for NaN and the infinities, else zero
             message = f"{clip(name)} is {shown(value)}, which is null in JSON and fails as an operand"
             state.host.warn("not-finite", site, message, "Use an IF to rule out a zero divisor or a bad argument.")
-        write(state, value)
+        if (results := state.open_maps.get(parent_text)) is not None and text not in state.open:
+            results[key] = value  # the writer's shortcut, less its test of the value: a result is always small
+        else:
+            write(state, value)
 
     if not (name.startswith(("model.", "output.", f"{node.alias}.result.")) or "{" in name):
         return compute

@@ -91,11 +91,9 @@ class Caller:
 
     async def requests(self, walk: Walk) -> list[Request]:
         """One request, or under `for_each` one for each item."""
-        items = self.items(walk.state) if self.items else None
+        passes = self.items(walk.state) if self.items else (None,)
         built, budget = [], Gathering(walk, self.alias)
-        for index in range(items.count if items else 1):
-            if items:
-                items.select(walk.state, index)
+        for _ in passes:
             built.append(request := Request(walk.run.limits))
             await apply_lines(walk, self.inputs, request)
             budget.add([request.body, request.headers])

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
 from engine.compile.for_each import compile_for_each
-from engine.compile.mappings import Action, Writer, compile_writer
+from engine.compile.mappings import Action, compile_writer
 from engine.compile.statements import Destination, Resetting, Verdict, compile_statement
 from engine.errors import Problem, Site
 from engine.graph.model import Graph, Node
@@ -16,7 +16,6 @@ from engine.language.statements import NEXT, Line, expand_statements, split_bloc
 from engine.limits import Limits
 from engine.runtime.diagnosis import explain_absence
 from engine.state import State
-from engine.values import Value
 
 if TYPE_CHECKING:
     from engine.runtime.walk import Walk
@@ -45,10 +44,9 @@ def compile_math(node: Node, graph: Graph, limits: Limits) -> Callable[[Walk], C
 
     async def run(walk: Walk) -> str:
         state = walk.state
-        decision = await _run_block(walk, pre)
+        decision = await _run_block(walk, pre) if pre else NEXT
         if resolve is not None and decision == NEXT:
-            items = resolve(state)
-            decision = await _run_block(walk, body, items.count, items.columns)
+            decision = await _run_block(walk, body, resolve(state))
         if post and decision == NEXT:
             decision = await _run_block(walk, post)
         store_decision(state, decision)
@@ -60,15 +58,11 @@ def compile_math(node: Node, graph: Graph, limits: Limits) -> Callable[[Walk], C
     return run
 
 
-async def _run_block(
-    walk: Walk, block: Block, passes: int = 1, columns: Sequence[tuple[Writer, list[Value]]] = ()
-) -> str:
+async def _run_block(walk: Walk, block: Block, passes: Iterable[None] = (None,)) -> str:
     """Runs the block once for each pass, until one decides on anything but `next`."""
     state, scheduler = walk.state, walk.scheduler
     decision = NEXT
-    for index in range(passes):
-        for write, items in columns:
-            write(state, items[index])
+    for _ in passes:
         for action, site in block:
             if perf_counter() > scheduler.slice_end:
                 await walk.breathe()
