@@ -2,3 +2,6 @@
 
 NAME = "minigraph-mcp"
 VERSION = "0.1.0"
+
+# An import or a large body makes tens of thousands of containers, and by default every 700 start a collection.
+GC_THRESHOLD = 50_000

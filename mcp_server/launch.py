@@ -10,7 +10,7 @@ import click
 
 from engine.errors import Problem
 from engine.workspace.location import find_workspace
-from mcp_server import VERSION
+from mcp_server import GC_THRESHOLD, VERSION
 from mcp_server.web.access import DEFAULT_PORT
 
 
@@ -48,7 +48,9 @@ async def _serve(root: Path, playground_port: int | None, **options: bool) -> No
     server = MiniGraphServer(Workbench(root), **options)
     wire = Wire(lambda: server.workbench.workspace.limits)
     mask_printing(server.workbench.workspace)
-    _start_collecting()
+    gc.freeze()
+    gc.set_threshold(GC_THRESHOLD)
+    gc.enable()
     if playground_port is not None:
         from mcp_server.web.beside import open_playground
 
@@ -57,10 +59,3 @@ async def _serve(root: Path, playground_port: int | None, **options: bool) -> No
     server.workbench.workspace.database.close()
     sys.stdout.flush()
     os._exit(0)  # a task's threads must not keep the server alive after its client has left
-
-
-def _start_collecting() -> None:
-    """A large body is tens of thousands of new containers, and by default every 700 would start a collection."""
-    gc.freeze()
-    gc.set_threshold(50_000)
-    gc.enable()

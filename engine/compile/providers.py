@@ -7,7 +7,6 @@ from engine.compile.call_mappings import Line, Request, compile_dictionary_outpu
 from engine.compile.sources import compile_source
 from engine.errors import Problem, Site, clip
 from engine.graph.model import Graph, Node
-from engine.language.jsonpath import query_problem
 from engine.language.mappings import split_mapping
 from engine.language.paths import find
 from engine.language.sources import PathRead, Query, Source, parse_key
@@ -99,8 +98,11 @@ def _parameter(site: Site, without_default: set[str]) -> Callable[..., None]:
 def _default_source(default: str) -> Source:
     """`$` and `$5` are a currency and a price: neither the whole state nor a faulty query."""
     source = parse_key(default)
-    is_literal = isinstance(source, Query) and (default == "$" or query_problem(default))
-    return parse_key(f"text({default})") if is_literal else source
+    if not isinstance(source, Query):
+        return source
+    from engine.language.jsonpath import query_problem
+
+    return parse_key(f"text({default})") if default == "$" or query_problem(default) else source
 
 
 def _part(site: Site) -> Callable[[State, Parameters, RequestParts], None]:

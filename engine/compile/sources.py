@@ -8,7 +8,6 @@ from engine.budgets import Budget
 from engine.compile.constants import CONSTANTS, NEEDS_HOST
 from engine.compile.suffixes import apply_suffix
 from engine.errors import Problem, Site, clip
-from engine.language.jsonpath import find_all, query_problem
 from engine.language.numbers import read_whole
 from engine.language.paths import Path, parse_path
 from engine.language.plugins import PLUGINS, unknown_plugin
@@ -194,6 +193,8 @@ def _plugin_call(call: PluginCall, site: Site) -> Reader:
 
 
 def _query(template: Template, site: Site, optional: bool, rebase: Rebase) -> Reader:
+    from engine.language.jsonpath import find_all, query_problem  # most graphs have no query
+
     fill = compile_template(template, site, in_query=True)
     with_zeros = "".join(part if isinstance(part, str) else "0" for part in template.parts)
     among = _queries_in(site.line)

@@ -1,8 +1,12 @@
 """A workspace folder whose files are parsed once, and again when they change."""
 
+# Start-up and every call come through here, and pathlib costs more than the system calls do.
+# ruff: noqa: PTH116, PTH123, PTH208
+
 import os
 from collections.abc import Callable
 from pathlib import Path
+from stat import S_ISREG
 from typing import Generic, TypeVar
 
 from engine.errors import Problem
@@ -16,10 +20,18 @@ Stamp = tuple[int, int, int, int]
 def stamp_of(path: str) -> Stamp | None:
     """What changes when the file does; None if there is no file."""
     try:
-        status = os.stat(path)  # noqa: PTH116 - on every call's path, where pathlib costs more than the system call
+        status = os.stat(path)
     except (OSError, ValueError):
         return None
     return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def stamps_in(folder: Path) -> dict[str, Stamp | None]:
+    try:
+        with os.scandir(folder) as entries:
+            return {entry.name: stamp_of(entry.path) for entry in entries}
+    except OSError:
+        return {}
 
 
 class Folder(Generic[T]):
@@ -34,7 +46,7 @@ class Folder(Generic[T]):
 
     def file_names(self, *suffixes: str) -> list[str]:
         try:
-            names = os.listdir(self._prefix)  # noqa: PTH208
+            names = os.listdir(self._prefix)
         except OSError:
             return []
         return sorted(name for name in names if name.endswith(suffixes) and not name.startswith("."))
@@ -59,19 +71,11 @@ class Folder(Generic[T]):
         return known[1]
 
     def mentions(self, file_name: str, word: str) -> bool:
-        """A quick look, with no parsing."""
-        return word in decode_text(self.read(file_name), file_name)
+        """A quick look, with no parsing. Where a link leads is judged only when the file is loaded."""
+        return word in decode_text(self._content(self._prefix + file_name, file_name), file_name)
 
     def read(self, file_name: str) -> bytes:
-        path, shown = self.path(file_name), f"{self.name}/{file_name}"
-        try:
-            if not path.is_file():
-                raise Problem("unreadable-file", f"{shown} is not a file", "Remove or rename it.")
-            if path.stat().st_size > self._limits.file_bytes:
-                raise self._limits.exceeded("file_bytes", f"{shown} is too large")
-            return path.read_bytes()
-        except OSError as error:
-            raise Problem("unreadable-file", f"{shown} cannot be read: {error.strerror}", "Make it readable.") from None
+        return self._content(str(self.path(file_name)), file_name)
 
     def path(self, file_name: str) -> Path:
         """Where the file is or would be. Refused if a link leads out of the workspace."""
@@ -90,6 +94,19 @@ class Folder(Generic[T]):
             message = f"{self.name}/{file_name} cannot be deleted: {error.strerror}"
             raise Problem("cannot-save", message, "Make the workspace writable.") from None
         return True
+
+    def _content(self, path: str, file_name: str) -> bytes:
+        shown = f"{self.name}/{file_name}"
+        try:
+            status = os.stat(path)
+            if not S_ISREG(status.st_mode):
+                raise Problem("unreadable-file", f"{shown} is not a file", "Remove or rename it.")
+            if status.st_size > self._limits.file_bytes:
+                raise self._limits.exceeded("file_bytes", f"{shown} is too large")
+            with open(path, "rb", buffering=0) as file:
+                return file.readall()
+        except OSError as error:
+            raise Problem("unreadable-file", f"{shown} cannot be read: {error.strerror}", "Make it readable.") from None
 
     def _has_exact_name(self, file_name: str) -> bool:
         """Ids are case-sensitive, even where the file system is not."""

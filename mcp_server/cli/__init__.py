@@ -1,12 +1,13 @@
 """`minigraph`: the same engine, headless. Exit 0 is good, 1 means the graph is at fault, 2 the call."""
 
+import gc
 import io
 import sys
 from importlib import import_module
 
 import click
 
-from mcp_server import VERSION
+from mcp_server import GC_THRESHOLD, VERSION
 
 # Each command's module is imported only when it is used, so that one does not pay for another's libraries.
 _COMMANDS = ("run", "check", "test", "init", "replay", "import-openapi", "serve", "console", "push", "render")
@@ -19,6 +20,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
+        gc.set_threshold(GC_THRESHOLD)
         command: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
         return command
 

@@ -13,7 +13,7 @@ from engine.publishing.directory import published_graphs
 from engine.runs.record import RunRecord
 from engine.suggest import did_you_mean
 from engine.values import without_nulls
-from engine.workspace.folders import stamp_of
+from engine.workspace.folders import stamps_in
 from engine.workspace.graphs import GraphFile
 from engine.workspace.workspace import Workspace
 from mcp_server.tools import TOOLS
@@ -136,9 +136,8 @@ class Published:
         return self._tools
 
     def _stamps(self) -> object:
-        root = self._workspace.root
-        folders = (root / name for name in ("graphs", "flows", "graph-tests"))
-        return self._workspace.graphs, {str(path): stamp_of(str(path)) for each in folders for path in each.glob("*")}
+        workspace = self._workspace
+        return workspace.graphs, [stamps_in(workspace.root / name) for name in ("graphs", "flows", "graph-tests")]
 
 
 def _good_bodies(workspace: Workspace, graph_id: str) -> list[Any]:
