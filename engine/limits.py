@@ -30,7 +30,7 @@ class Limits:
     yaml_nodes: int = 1_000_000
     query_steps: int = 1_000_000
     call_depth: int = 32
-    nested_calls: int = 20_000
+    nested_calls: int = 12_000
     leftover_runs: int = 1_000
     delay_ms: int = 3_600_000
     ttl_ms: int = 3_600_000

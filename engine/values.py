@@ -77,6 +77,8 @@ def admit(value: Any, limits: Limits, depth: int = 0) -> Value:
     if kind is list:
         if depth >= limits.nesting:
             raise limits.exceeded("nesting", "A value is nested too deeply")
+        if len(value) * ITEM_BYTES > limits.state_bytes:
+            raise limits.exceeded("state_bytes", f"A list of {len(value):,} items is too large")
         if _are_ready(value):
             return value
         rows = _admit_table(value) if len(value) > _FEW and depth + 1 < limits.nesting else None

@@ -11,6 +11,7 @@ _NUMBERS = frozenset({int, float, Float32})
 _CONTAINERS = frozenset({dict, list})
 _CHARACTERS_PER_STEP = 1_000
 _LOOKUPS_PER_STEP = 4
+_STEPS_TO_OPEN = 3  # what even the smallest map or list costs
 
 
 class Search:
@@ -61,7 +62,7 @@ class Search:
             pending += [child for child in reversed(self._children(node)) if type(child) in _CONTAINERS]
 
     def _children(self, node: Value) -> list[Value]:
-        self._spend(len(node) or 1)
+        self._spend(max(len(node), _STEPS_TO_OPEN))
         return node if type(node) is list else [node[key] for key in sorted(node)]
 
     def _select(self, selector: Selector, node: Value) -> list[Value]:
