@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -63,7 +64,10 @@ async def build(session: Session, command: Build, options: Options, reply: Reply
     decision = Decision()
     if command.loads:
         # Asked before anything changes, because a call that needs an answer is made a second time.
-        decision = await approve(session, apply(session.graph), options)
+        draft, revision = session.draft
+        decision = await approve(session, apply(draft), options)
+        if decision.by == "person" and not command.replace and options.if_revision is None:
+            options = replace(options, if_revision=revision)  # what runs must be what the person was asked about
     graph = _commit(session, apply, options, reply).after
     reply.findings = await computed(graph, lambda: check_graph(graph, workspace.environment()))
     reply.say(f"Built {len(graph.nodes)} nodes and {len(graph.connections)} connections")

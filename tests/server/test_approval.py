@@ -1,5 +1,6 @@
 """No route to a run gets round `[network] writes`. No HTTP write is approved here: the one real write is a task."""
 
+import anyio
 import pytest
 from mcp_types import ElicitResult
 
@@ -109,3 +110,17 @@ def test_a_host_from_the_input_is_judged_when_it_is_known_and_no_handler_hides_t
     )
     tools.ok("build", script=ANY_HOST)
     assert tools.tool("deploy_graph", graph_id="relay")["code"] == "confirm-writes"
+
+
+@pytest.mark.anyio
+async def test_an_approval_does_not_cover_what_was_added_while_the_person_was_asked(tools, tmp_path):
+    configure(tmp_path)
+
+    async def slow_person(context, params):
+        await anyio.to_thread.run_sync(lambda: tools.ok("create_node", name="slipped-in"))
+        return ElicitResult(action="accept")
+
+    async with sdk_client(tmp_path, "legacy", elicitation_callback=slow_person) as client:
+        await ok(client, "build", script=NOTIFY)
+        built = await client.call_tool("build", {"script": "create node note", "replace": False, "bodies": [{}]})
+    assert (built.structured_content["code"], sent(tmp_path)) == ("stale-revision", 0)
