@@ -1,6 +1,7 @@
 """The three ways a value becomes text. They differ only for maps and lists."""
 
 import math
+from collections.abc import Callable
 from decimal import Decimal
 from json.encoder import encode_basestring
 
@@ -35,18 +36,9 @@ def plain_form(value: Value) -> str:
 
 def json_text(value: Value) -> str:
     """Compact JSON with sorted keys and raw non-ASCII."""
-    kind = type(value)
-    if kind is str:
-        return encode_basestring(value)
-    if kind is dict:
-        return "{" + ",".join(f"{encode_basestring(key)}:{json_text(value[key])}" for key in sorted(value)) + "}"
-    if kind is bytes:
-        return _numbered(value, ",")
-    if kind is list:
-        return "[" + ",".join(map(json_text, value)) + "]"
-    if kind is float or kind is Float32:
-        return _number(float(value), smallest_plain=-5) if math.isfinite(value) else "null"
-    return _scalar(value)
+    pieces: list[str] = []  # joined once: joining at each level would copy a long text as often as it is deep
+    _add_json(value, pieces.append)
+    return "".join(pieces)
 
 
 def quoted(value: Value, length: int = 80) -> str:
@@ -70,6 +62,31 @@ def positional(number: float) -> str:
 def _numbered(raw: bytes, separator: str) -> str:
     """Bytes as a list of numbers, with no object made for each."""
     return f"[{raw.decode('latin-1').translate(_NUMERALS[separator]).removesuffix(separator)}]"
+
+
+def _add_json(value: Value, add: Callable[[str], None]) -> None:
+    kind = type(value)
+    if kind is dict:
+        add("{")
+        for index, key in enumerate(sorted(value)):
+            add(f"{',' if index else ''}{encode_basestring(key)}:")
+            _add_json(value[key], add)
+        add("}")
+    elif kind is list:
+        add("[")
+        for index, item in enumerate(value):
+            if index:
+                add(",")
+            _add_json(item, add)
+        add("]")
+    elif kind is str:
+        add(encode_basestring(value))
+    elif kind is bytes:
+        add(_numbered(value, ","))
+    elif kind is float or kind is Float32:
+        add(_number(float(value), smallest_plain=-5) if math.isfinite(value) else "null")
+    else:
+        add(_scalar(value))
 
 
 def _scalar(value: Value) -> str:
