@@ -133,7 +133,7 @@ class Database:
         return self._prepared(self._connect(":memory:"))
 
     def _connect(self, name: str) -> sqlite3.Connection:
-        return sqlite3.connect(name, self._busy_timeout_s, isolation_level=None, check_same_thread=False)
+        return sqlite3.connect(name, timeout=self._busy_timeout_s, isolation_level=None, check_same_thread=False)
 
     def _prepared(self, connection: sqlite3.Connection) -> sqlite3.Connection:
         try:
