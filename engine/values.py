@@ -47,6 +47,12 @@ def kind_of(value: Value) -> str:
     return "null" if value is None else names.get(type(value), "a decimal number")
 
 
+def map_at(parent: Value, key: str) -> dict[str, Value]:
+    """The map under that key; an empty one if there is anything else, or nothing."""
+    value = parent.get(key) if type(parent) is dict else None
+    return value if type(value) is dict else {}
+
+
 def equal(left: Value, right: Value) -> bool:
     """Same type and value, deeply: 1, 1.0 and true all differ, and map order does not count."""
     kind = type(left)

@@ -81,9 +81,9 @@ class Wire:
             raise StopAsyncIteration from None
 
     def _refuse(self, line: bytes, reason: str) -> None:
-        found = _ID.search(line[:_ID_WITHIN].partition(b'"params"')[0]) or _last(_ID.finditer(line[-_ID_WITHIN:]))
+        ids = _ID.findall(line[:_ID_WITHIN].partition(b'"params"')[0])[:1] or _ID.findall(line[-_ID_WITHIN:])
         error = types.ErrorData(code=types.INVALID_REQUEST, message=reason.encode("utf-8", "replace").decode())
-        self._write(types.JSONRPCError(jsonrpc="2.0", id=from_json(found[1]) if found else None, error=error))
+        self._write(types.JSONRPCError(jsonrpc="2.0", id=from_json(ids[-1]) if ids else None, error=error))
 
     def _write(self, message: types.JSONRPCMessage) -> None:
         try:
@@ -121,7 +121,3 @@ def _message(fields: dict[str, Any]) -> types.JSONRPCMessage:
         return types.jsonrpc_message_adapter.validate_python(fields, by_name=False)
     kind = types.JSONRPCNotification if fields.get("id") is None else types.JSONRPCRequest
     return kind.model_validate(fields, by_name=False)
-
-
-def _last(matches: Any) -> re.Match[bytes] | None:
-    return next(reversed(list(matches)), None)

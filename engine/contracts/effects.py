@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from engine.contracts.calls import Write
-from engine.contracts.needs import FLOW_PREFIX, Callees, Needs, flow_needs, node_needs
+from engine.contracts.needs import Callees, Needs, flow_needs, node_needs
+from engine.flows.definition import FLOW_PREFIX
 from engine.graph.effect_classes import EFFECTS
 from engine.graph.model import Graph
 

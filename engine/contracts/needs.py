@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from engine.compile.constants import split_file_mode
 from engine.contracts.calls import Verdict, host_of, is_loopback, judge_http, judge_task
 from engine.contracts.moves import behaviour_of, parsed_mapping
+from engine.flows.definition import FLOW_PREFIX
 from engine.graph.model import EXTENSION, FETCHER, RESUME, SUSPEND, TASK, Graph, Node
 from engine.language.settings import fill_settings, setting_keys
 from engine.language.sources import Constant, Source, walk_source
@@ -19,7 +20,6 @@ from engine.values import Value
 if TYPE_CHECKING:
     from engine.flows.definition import Flow
 
-FLOW_PREFIX = "flow://"
 
 _HARMLESS = Verdict("none")
 

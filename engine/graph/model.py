@@ -85,6 +85,10 @@ class Graph:
     connections: dict[tuple[str, str], Connection] = field(default_factory=dict)
     repeated_connections: int = 0  # entries of its file that were merged into an earlier one
 
+    def same_as(self, other: Graph) -> bool:
+        """Whether no edit lies between the two. Unchanged nodes are shared, so they compare by identity."""
+        return self is other or (self.nodes == other.nodes and self.connections == other.connections)
+
     def find(self, name: str) -> Node | None:
         return self.nodes.get(name.lower())
 

@@ -7,8 +7,9 @@ from engine.errors import Problem
 from engine.openapi.description import Description, Operation
 from engine.openapi.parameters import Parameter, default_of
 from engine.openapi.schemas import Outline, outline_of
-from engine.openapi.texts import Json, list_at, map_at, one_line, text_at
+from engine.openapi.texts import Json, list_at, one_line, text_at
 from engine.runtime.http import METHODS_WITH_BODY
+from engine.values import map_at
 
 JSON = "application/json"
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from engine.contracts.calls import is_loopback
 from engine.openapi.description import Description, Operation
-from engine.openapi.texts import Json, list_at, map_at, one_line, text_at, word_name
+from engine.openapi.texts import Json, list_at, one_line, text_at, word_name
+from engine.values import map_at
 
 _KEY_NAME = re.compile(r"[A-Za-z0-9_.-]{1,100}")
 _BEARER = "header.authorization", "Bearer "

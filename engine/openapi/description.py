@@ -13,9 +13,10 @@ from urllib.parse import unquote
 from engine.contracts.ranking import rank_texts
 from engine.errors import Problem, clip
 from engine.limits import Limits
-from engine.openapi.texts import Json, list_at, map_at, node_name, one_line, text_at, word_name
+from engine.openapi.texts import Json, list_at, node_name, one_line, text_at, word_name
 from engine.suggest import did_you_mean
 from engine.text_files import decode_text
+from engine.values import map_at
 from engine.yaml_files import load_yaml
 
 _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")

@@ -9,8 +9,9 @@ from engine.openapi.credentials import Credential, credential_lines, credentials
 from engine.openapi.description import Description, Operation
 from engine.openapi.parameters import Parameter, declared_parameters, path_of, query_and_headers
 from engine.openapi.servers import server_of
-from engine.openapi.texts import map_at, prose
+from engine.openapi.texts import prose
 from engine.runtime.http import METHODS
+from engine.values import map_at
 
 _LONGEST_PATH = 2_000
 _MOST_PARAMETERS = 500

@@ -9,9 +9,9 @@ from engine.language.mappings import first_key
 from engine.openapi.description import Description, Operation
 from engine.openapi.schemas import Outline, outline_of
 from engine.openapi.servers import PLACEHOLDER, url_text
-from engine.openapi.texts import Json, free_name, list_at, map_at, one_line, text_at, word_name
+from engine.openapi.texts import Json, free_name, list_at, one_line, text_at, word_name
 from engine.runtime.http import CLIENT_HEADERS
-from engine.values import LARGEST_WHOLE
+from engine.values import LARGEST_WHOLE, map_at
 
 _NAMES = {
     "query": re.compile(r"[\w$@.:~*\[\]-]{1,200}"),

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from engine.openapi.description import Description
-from engine.openapi.texts import Json, list_at, map_at
+from engine.openapi.texts import Json, list_at
+from engine.values import map_at
 
 _MOST_PARTS = 200
 

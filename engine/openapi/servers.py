@@ -6,9 +6,9 @@ from urllib.parse import quote, urljoin
 
 from engine.errors import Problem
 from engine.openapi.description import Description, Operation
-from engine.openapi.texts import list_at, map_at, one_line, text_at
+from engine.openapi.texts import list_at, one_line, text_at
 from engine.runtime.urls import split_url
-from engine.values import scrub
+from engine.values import map_at, scrub
 
 PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 

@@ -14,11 +14,6 @@ _SYNTAX = re.compile(r"-+>|'{2,}")
 _BRACES = str.maketrans("{}", "()")
 
 
-def map_at(parent: Any, key: str) -> Json:
-    value = parent.get(key) if type(parent) is dict else None
-    return value if type(value) is dict else {}
-
-
 def list_at(parent: Any, key: str) -> list[Any]:
     value = parent.get(key) if type(parent) is dict else None
     return value if type(value) is list else []

@@ -1,13 +1,11 @@
 """Calling a named function, for graph.task, the suspension skills and flows."""
 
 from engine.errors import Problem, clip
-from engine.runtime.http import request_of_task
+from engine.runtime.http import HTTP_TASK, request_of_task
 from engine.runtime.ports import Answer, Call
 from engine.runtime.run import Run
 from engine.suggest import did_you_mean
 from engine.values import Value, without_nulls
-
-HTTP_TASK = "async.http.request"
 
 
 def require_function(run: Run, name: str) -> None:

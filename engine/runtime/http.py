@@ -10,7 +10,7 @@ from engine.limits import Limits
 from engine.runtime.ports import Answer, HttpRequest
 from engine.runtime.urls import build_url, refusal, split_url
 from engine.text_forms import json_text, quoted, text_form
-from engine.values import Value, kind_of, parse_structure, without_nulls
+from engine.values import Value, kind_of, map_at, parse_structure, without_nulls
 
 HTTP_TASK = "async.http.request"
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
@@ -63,15 +63,15 @@ def request_of_task(body: Value, cid: str | None) -> HttpRequest:
     if type(body) is not dict:
         raise refusal(f"{HTTP_TASK} takes a map, not {kind_of(body)}", "Map at least host and url in input[].")
     body = without_nulls(body)
-    parameters = _map_at(body, "parameters")
+    parameters = map_at(body, "parameters")
     path = text_form(body.get("url", "/"))
     return build_request(
         method=text_form(body.get("method", "GET")),
         url=_task_host(body.get("host")) + (path if path.startswith("/") else f"/{path}"),
-        path_parameters={name: text_form(item) for name, item in _map_at(parameters, "path").items()},
+        path_parameters={name: text_form(item) for name, item in map_at(parameters, "path").items()},
         query=[
             (name, item)
-            for name, items in _map_at(parameters, "query").items()
+            for name, items in map_at(parameters, "query").items()
             for item in (items if type(items) is list else [items])
             if type(item) is str
         ],
@@ -143,10 +143,10 @@ def _task_host(host: Value) -> str:
 
 
 def _task_headers(body: dict[str, Value]) -> dict[str, str]:
-    given = [*_map_at(body, "headers").items(), *_map_at(body, "session").items()]
+    given = [*map_at(body, "headers").items(), *map_at(body, "session").items()]
     headers = {name.lower(): (name, text_form(item)) for name, item in given}
     cookies = []
-    for name, item in _map_at(body, "cookies").items():
+    for name, item in map_at(body, "cookies").items():
         if not _TOKEN.fullmatch(name):
             raise refusal(f"{quoted(name)} is not a valid cookie name", "Use letters, digits and hyphens.")
         encoded = quote_plus(text_form(item), safe="*", errors="replace").replace("~", "%7E")
@@ -155,11 +155,6 @@ def _task_headers(body: dict[str, Value]) -> dict[str, str]:
         written = [headers["cookie"][1]] if "cookie" in headers else []
         headers["cookie"] = "cookie", "; ".join(written + cookies)
     return dict(headers.values())
-
-
-def _map_at(parent: dict[str, Value], key: str) -> dict[str, Value]:
-    item = parent.get(key)
-    return item if type(item) is dict else {}
 
 
 def _count(text: str) -> float | None:

@@ -184,10 +184,7 @@ def _abort(reply: Reply, problem: Problem) -> None:
 
 
 def _stale_warnings(session: Session, instance: Instance) -> list[RunWarning]:
-    draft = session.graph
-    if draft is instance.draft or (
-        draft.nodes == instance.draft.nodes and draft.connections == instance.draft.connections
-    ):
+    if session.graph.same_as(instance.draft):
         return []
     message = "The draft was edited after this instance was made, and the run did not see those edits"
     return [RunWarning("stale-instance", "", "", message, "Instantiate again, or give run a body.")]

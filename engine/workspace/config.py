@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from engine.errors import Problem, clip
+from engine.graph.effect_classes import EFFECTS
 from engine.language.settings import fill_settings
 from engine.limits import Limits
 from engine.suggest import did_you_mean, nearest
@@ -23,7 +24,6 @@ from engine.workspace.toml_lines import line_of_key
 
 Writes = Literal["ask", "allow", "deny"]
 
-EFFECTS = ("none", "read", "write", "human")
 _WRITES: tuple[Writes, ...] = ("ask", "allow", "deny")
 _TABLES = ("config", "secrets", "tasks", "features", "files", "network", "store", "limits")
 _ENGINE_TASKS = ("async.http.request", "resilience.handler")  # the runtime answers these itself

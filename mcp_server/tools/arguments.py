@@ -1,5 +1,6 @@
 """Tool arguments: flat schemas that every client accepts, and validation that forgives how clients send them."""
 
+from collections.abc import Collection
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
@@ -62,8 +63,7 @@ def validate(tool: str, model: type[A], given: dict[str, Any], limits: Limits) -
     cleaned = {}
     for name, value in given.items():
         if name not in schema["properties"]:
-            fix = f"{did_you_mean(name, schema['properties'])} It takes: {', '.join(schema['properties'])}."
-            raise Problem("bad-argument", f"{tool} has no argument '{clip(name)}'", fix.strip())
+            raise unknown_argument(tool, name, schema["properties"])
         is_unset = value is None or (value == "" and name not in schema.get("required", ()))  # Cursor sends ""
         if not is_unset:
             cleaned[name] = decoded(value, schema["properties"][name], limits)
@@ -74,6 +74,11 @@ def validate(tool: str, model: type[A], given: dict[str, Any], limits: Limits) -
         names = dict.fromkeys(str(each["loc"][0]) for each in errors)
         fix = " ".join(f"Give {name} as {_shape(schema['properties'][name])}." for name in names)
         raise Problem("bad-argument", "; ".join(map(_explain, errors)), fix) from None
+
+
+def unknown_argument(tool: str, name: str, known: Collection[str]) -> Problem:
+    fix = f"{did_you_mean(name, known)} It takes: {', '.join(known) or 'nothing'}."
+    return Problem("bad-argument", f"{tool} has no argument '{clip(name)}'", fix.strip())
 
 
 def decoded(value: Any, schema: dict[str, Any], limits: Limits) -> Any:

@@ -11,13 +11,12 @@ from engine.errors import Problem, clip
 from engine.language.paths import find
 from engine.publishing.directory import published_graphs
 from engine.runs.record import RunRecord
-from engine.suggest import did_you_mean
 from engine.values import without_nulls
 from engine.workspace.folders import stamps_in
 from engine.workspace.graphs import GraphFile
 from engine.workspace.workspace import Workspace
 from mcp_server.tools import TOOLS
-from mcp_server.tools.arguments import decoded
+from mcp_server.tools.arguments import decoded, unknown_argument
 from mcp_server.tools.replies import rest_of_run
 from mcp_server.tools.results import Result
 from mcp_server.tools.tool import ToolCall
@@ -93,8 +92,7 @@ class PublishedTool:
         for name, value in arguments.items():
             schema = self._properties.get(name)
             if schema is None and not self._is_open:
-                fix = f"{did_you_mean(name, self._properties)} It takes: {', '.join(self._properties) or 'nothing'}."
-                raise Problem("bad-argument", f"{self.name} has no argument '{clip(name)}'", fix.strip())
+                raise unknown_argument(self.name, name, self._properties)
             kind = schema.get("type") if isinstance(schema, dict) else None
             kinds = {kind} if isinstance(kind, str) else set(kind or ())
             takes_text = not kinds or "string" in kinds

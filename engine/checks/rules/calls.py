@@ -10,7 +10,7 @@ from engine.checks.secrets import secret_in
 from engine.errors import clip
 from engine.graph.model import EXTENSION, FETCHER, TASK
 from engine.language.settings import fill_settings
-from engine.runtime.functions import HTTP_TASK
+from engine.runtime.http import HTTP_TASK
 from engine.suggest import nearest
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")

@@ -2,6 +2,7 @@
 
 from engine.compile.call_mappings import Request
 from engine.errors import Problem, Site
+from engine.flows.definition import FLOW_PREFIX
 from engine.graph.model import Graph, Node
 from engine.limits import Limits
 from engine.runtime.deployed import call_child
@@ -11,8 +12,6 @@ from engine.runtime.program import Skill
 from engine.runtime.skills.calling import Caller, Planned, required_text
 from engine.runtime.walk import Walk
 from engine.values import Value, without_nulls
-
-FLOW_PREFIX = "flow://"
 
 
 def compile_extension(node: Node, graph: Graph, limits: Limits) -> Skill:

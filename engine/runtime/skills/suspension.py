@@ -13,7 +13,7 @@ from engine.runtime.program import Resumption, Skill, Step
 from engine.runtime.skills.calling import Caller, required_text
 from engine.runtime.walk import Walk
 from engine.text_forms import quoted
-from engine.values import Value
+from engine.values import Value, map_at
 
 _MODEL = path_of("model")
 
@@ -82,23 +82,18 @@ def compile_resume(node: Node, graph: Graph, limits: Limits) -> Skill:
 
 
 def _restore(walk: Walk, record: dict[str, Value], pause_point: Step, site: Site) -> Resumption:
-    saved = {key: value for key, value in _map_at(record, "model").items() if key not in ENGINE_KEYS}
+    saved = {key: value for key, value in map_at(record, "model").items() if key not in ENGINE_KEYS}
     for key, value in {**saved, "run": "resume"}.items():
         walk.state.write(path_of("model", key), value, site)
     marks = walk.marks
-    marks.visited.update(dict.fromkeys(_marked(walk, _map_at(record, "seen")), True))
-    marks.complete.update(_marked(walk, _map_at(record, "run")))
+    marks.visited.update(dict.fromkeys(_marked(walk, map_at(record, "seen")), True))
+    marks.complete.update(_marked(walk, map_at(record, "run")))
     if not pause_point.is_checkpoint:
         marks.forget(pause_point)
         return Resumption(pause_point, [pause_point])
     marks.visited[pause_point] = True
     marks.complete.add(pause_point)
     return Resumption(pause_point, pause_point.following)
-
-
-def _map_at(record: dict[str, Value], key: str) -> dict[str, Value]:
-    value = record.get(key)
-    return value if type(value) is dict else {}
 
 
 def _marked(walk: Walk, marks: dict[str, Value]) -> list[Step]:

@@ -8,7 +8,6 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from engine.errors import Problem
-from engine.graph.model import Graph
 from engine.runtime.trace import Event
 from engine.session.reply import SessionEvent
 from engine.session.session import Session
@@ -112,14 +111,10 @@ class Watcher:
             if self._is_news("running", self._live[-1] if self._live else None):
                 self._send({"type": "run", "run": running_view(list(self._live), instance.program.graph)})
             return
-        is_stale = instance is None or not _alike(instance.draft, session.graph)
+        is_stale = instance is None or not instance.draft.same_as(session.graph)
         if self._is_news(record and record.run_id, is_stale):
             self._send({"type": "run", "run": record and finished_view(record, is_stale, session.workspace.masker)})
 
     def _is_news(self, *signs: object) -> bool:
         is_news, self._lit = signs != self._lit, signs
         return is_news
-
-
-def _alike(one: Graph, other: Graph) -> bool:
-    return one is other or (one.nodes == other.nodes and one.connections == other.connections)
