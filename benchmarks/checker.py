@@ -13,11 +13,11 @@ import sys
 from collections.abc import Callable, Iterator
 from time import process_time
 
-from engine.checks import Environment, check_graph, new_findings
-from engine.graph.editor import Editor
-from engine.graph.model import Graph
+from engine.analysis.checks import Environment, check_graph, new_findings
+from engine.base.limits import Limits
 from engine.language.commands import EditCommand, parse_command
-from engine.limits import Limits
+from engine.language.graph.editor import Editor
+from engine.language.model import Graph
 from mcp_server import GC_THRESHOLD
 
 SMALL, LARGE = 1_000, 10_000

@@ -14,7 +14,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from engine.limits import Limits
+from engine.base.limits import Limits
 from tests.limits.flooding import flooding_server
 from tests.limits.overloads import OVERLOADS, Overload, answer_to, caller, deploy
 from tests.support.scripts import mapper

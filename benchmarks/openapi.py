@@ -15,7 +15,7 @@ from typing import Any
 
 import yaml
 
-from engine.session.workbench import Workbench
+from engine.authoring.session.workbench import Workbench
 from mcp_server.tools import TOOLS
 from mcp_server.tools.tool import ToolCall
 

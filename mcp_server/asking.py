@@ -10,8 +10,8 @@ import mcp_types as types
 from mcp.server import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 
-from engine.errors import Problem
-from engine.runs.approval import Ask
+from engine.authoring.surface.runs import Ask
+from engine.authoring.surface.values import Problem
 
 _FIRST_STATELESS_REVISION = "2026-07-28"
 _QUESTION = "approve_writes"

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import click
 
-from engine.errors import Problem
-from engine.workspace.location import find_workspace
+from engine.authoring.surface.values import Problem
+from engine.authoring.surface.workspace import find_workspace
 from mcp_server import GC_THRESHOLD, VERSION
 from mcp_server.web.access import DEFAULT_PORT
 
@@ -40,7 +40,7 @@ def main(workspace: str | None, playground: int | None, only_published: bool, ve
 
 async def _serve(root: Path, playground_port: int | None, **options: bool) -> None:
     gc.disable()  # importing makes much that lives for good, and no garbage
-    from engine.session.workbench import Workbench
+    from engine.authoring.surface.sessions import Workbench
     from mcp_server.server import MiniGraphServer
     from mcp_server.stdio import Wire
     from mcp_server.streams import mask_printing

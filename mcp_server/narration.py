@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from engine.errors import clip
-from engine.session.reply import SessionEvent
-from engine.session.workbench import DEFAULT_SESSION, Workbench
+from engine.authoring.surface.sessions import DEFAULT_SESSION, SessionEvent, Workbench
+from engine.authoring.surface.values import clip
 from mcp_server.tools import TOOLS
 from mcp_server.tools.arguments import InSession
 

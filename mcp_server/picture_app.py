@@ -8,9 +8,9 @@ from typing import Any
 
 from mcp.server import ServerRequestContext
 
-from engine.graph.model import Graph
-from engine.masking import Masker
-from engine.session.workbench import Workbench
+from engine.authoring.surface.graphs import Graph
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.values import Masker
 
 EXTENSION = "io.modelcontextprotocol/ui"
 URI = "ui://minigraph/picture.html"
@@ -50,8 +50,7 @@ async def result_meta(
 
 
 def _picture(graph: Graph, masker: Masker) -> dict[str, Any]:
-    from engine.pictures.drawing import draw
-    from engine.pictures.model import picture_of
+    from engine.authoring.surface.pictures import draw, picture_of
 
     about = {"name": graph.root_text("name"), "nodes": len(graph.nodes)}
     drawing = draw(picture_of(graph, masker.text)).to_json() if 0 < len(graph.nodes) <= _MOST_DRAWN else None

@@ -5,7 +5,7 @@ from typing import Any
 
 from mcp.server import ServerRequestContext
 
-from engine.runs.execution import Execution
+from engine.authoring.surface.runs import Execution
 
 _INTERVAL_S = 0.5
 

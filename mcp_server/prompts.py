@@ -5,7 +5,7 @@ from typing import NamedTuple
 import mcp_types as types
 from mcp.shared.exceptions import MCPError
 
-from engine.help import help_text
+from engine.authoring.surface.sessions import help_text
 
 
 class _Prompt(NamedTuple):

@@ -10,10 +10,9 @@ import mcp_types as types
 from mcp.shared.exceptions import MCPError
 
 import catalog
-from engine.errors import Problem, clip
-from engine.graph.file_format import write_graph
-from engine.help import help_text
-from engine.session.workbench import Workbench
+from engine.authoring.surface.graphs import write_graph
+from engine.authoring.surface.sessions import Workbench, help_text
+from engine.authoring.surface.values import Problem, clip
 from mcp_server import picture_app
 
 _JSON, _MARKDOWN = "application/json", "text/markdown"

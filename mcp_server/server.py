@@ -8,9 +8,8 @@ import mcp_types as types
 from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.models import InitializationOptions
 
-from engine.errors import Problem, clip
-from engine.session.workbench import Workbench
-from engine.suggest import did_you_mean
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.values import Problem, clip, did_you_mean
 from mcp_server import NAME, VERSION, picture_app
 from mcp_server.asking import AnswerNeeded, asker
 from mcp_server.list_changes import ListChanges

@@ -21,8 +21,7 @@ import mcp_types as types
 from mcp.shared.message import SessionMessage
 from pydantic_core import from_json
 
-from engine.limits import Limits
-from engine.values import parse_json, weigh
+from engine.authoring.surface.values import Limits, parse_json, weigh
 
 _ID = re.compile(rb'"id"\s*:\s*(-?[0-9]{1,18}|"[\w .:/-]{0,200}")')
 _ID_WITHIN = 300  # bytes of either end of a line: clients put the id before the parameters, or after them

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import Any, TextIO
 
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.workspace import Workspace
 
 
 class _Masked:

@@ -18,7 +18,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from engine.matching import matches
+from engine.base.matching import matches
 from tests.support.server import ServerProcess
 from tests.support.stub import running_stub
 

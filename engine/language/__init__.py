@@ -1,1 +1,1 @@
-"""Text to syntax trees: commands, paths, mappings, statements and expressions."""
+"""From text to meaning: commands, syntax trees, the graph and its file format, and the plan of each node."""

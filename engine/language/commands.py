@@ -7,13 +7,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from engine.errors import Problem, Site, clip
+from engine.base.errors import Problem, Site, clip
+from engine.base.limits import Limits
+from engine.base.suggest import nearest
+from engine.base.text_files import invisible_fix
+from engine.base.values import Value, scrub
 from engine.language.node_block import NodeBlock
 from engine.language.node_rules import check_alias, check_name
-from engine.limits import Limits
-from engine.suggest import nearest
-from engine.text_files import invisible_fix
-from engine.values import Value, scrub
 
 
 @dataclass(frozen=True, slots=True)

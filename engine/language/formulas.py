@@ -6,15 +6,15 @@ Text is pasted into an expression only if it can be nothing but the author's own
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-from engine.graph.model import Graph, Node
+from engine.base.limits import Limits
+from engine.base.values import Value
 from engine.language.expressions import Expression, parse_pasted
 from engine.language.expressions.tokens import arithmetic_text
 from engine.language.mappings import RESERVED_PROPERTIES
+from engine.language.model import Graph, Node
 from engine.language.paths import Path, Step, parse_path
 from engine.language.statements import keyword_of
 from engine.language.templates import is_logical, scan_variables
-from engine.limits import Limits
-from engine.values import Value
 
 Steps = tuple[Step, ...]
 

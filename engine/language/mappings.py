@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
-from engine.errors import Problem, clip
+from engine.base.errors import Problem, clip
 from engine.language.memo import parsed_once
 from engine.language.sources import Source, parse_source
 

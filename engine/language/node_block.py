@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from engine.errors import Problem, Site, clip
+from engine.base.errors import Problem, Site, clip
+from engine.base.limits import Limits
+from engine.base.values import Value
 from engine.language.node_rules import UNTYPED, check_mappings, check_name, property_path
-from engine.limits import Limits
-from engine.state import Tree
-from engine.values import Value
+from engine.language.state import Tree
 
 QUOTES = "'''"
 

@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from engine.errors import Problem, Site, clip
-from engine.graph.model import NAME, RESERVED_NAMES
+from engine.base.errors import Problem, Site, clip
+from engine.base.text_forms import quoted
+from engine.base.values import Value
 from engine.language.mappings import MAPPING_LISTS, split_mapping
 from engine.language.memo import parsed_once
+from engine.language.model import NAME, RESERVED_NAMES
 from engine.language.paths import Path, parse_path
 from engine.language.plugins import PLUGINS, unknown_plugin
 from engine.language.suffixes import rewrite_suffix
-from engine.text_forms import quoted
-from engine.values import Value
 
 UNTYPED = ("untyped",)
 _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]+")

@@ -2,8 +2,8 @@
 
 import re
 
-from engine.text_forms import text_form
-from engine.values import Value
+from engine.base.text_forms import text_form
+from engine.base.values import Value
 
 _WHOLE = re.compile(r"([+-]?)0*([0-9]{1,19})")
 _DOUBLE = re.compile(r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?|nan|inf|infinity)", re.I | re.A)

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from engine.errors import Problem, clip
+from engine.base.errors import Problem, clip
+from engine.base.values import Value
 from engine.language.memo import parsed_once
-from engine.values import Value
 
 Step = str | int | None  # a map key, a list index, or None for `[]`
 

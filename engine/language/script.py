@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 
-from engine.errors import Problem, clip
+from engine.base.errors import Problem, clip
+from engine.base.limits import Limits
+from engine.base.suggest import nearest
+from engine.base.text_files import clean_text
+from engine.base.values import scrub, weigh
 from engine.language import commands
 from engine.language.commands import EditCommand, NodeHead, command_word, parse_first_line
 from engine.language.node_block import NodeBlock
-from engine.limits import Limits
-from engine.suggest import nearest
-from engine.text_files import clean_text
-from engine.values import scrub, weigh
 
 _SKIPPED = ("#", "```", "~~~")  # comments and code fences
 _EDIT_WORDS = ("create", "update", "delete", "connect", "disconnect", "remove")

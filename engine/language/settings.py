@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 
-from engine.budgets import Budget
-from engine.limits import Limits
-from engine.text_forms import text_form
-from engine.values import Value
+from engine.base.budgets import Budget
+from engine.base.limits import Limits
+from engine.base.text_forms import text_form
+from engine.base.values import Value
 
 Lookup = Callable[[str], Value]
 

@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.errors import Problem, Site, clip
-from engine.graph.model import MATH, Graph, Node, unknown_node
+from engine.base.errors import Problem, Site, clip
+from engine.base.limits import Limits
+from engine.base.suggest import nearest
 from engine.language.memo import parsed_once
+from engine.language.model import MATH, Graph, Node, unknown_node
 from engine.language.templates import Template, parse_template
-from engine.limits import Limits
-from engine.suggest import nearest
 
 NEXT = "next"
 SINK = ".sink"

@@ -1,1 +1,1 @@
-"""Whole runs: starting them, what they leave behind, and asking before they change the world."""
+"""Whole runs: starting and approving them, their history, replay, graph tests and waiting workflows."""

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from engine.errors import Problem
-from engine.graph.model import Graph
-from engine.long_work import computed
+from engine.base.errors import Problem
+from engine.language.model import Graph
+from engine.runs.long_work import computed
 from engine.runtime.mocks import Mock, always_mocked, require_targets
 from engine.runtime.ports import Call
 from engine.runtime.world import Guard
@@ -57,7 +57,7 @@ async def decide(
     `action` starts the question. `guarded` says that `refuse_writes` will watch whatever is not allowed now.
     `settings` is what f:setConfig has stored, which can change a host.
     """
-    from engine.contracts import effects_of
+    from engine.analysis.contracts import effects_of
 
     callees = workspace.callees()
     if settings:
@@ -86,7 +86,7 @@ def refuse_writes(workspace: Workspace, consent: Consent) -> Guard:
     """The same rule at the moment of sending, for whatever the graph alone did not show."""
 
     def guard(call: Call) -> Problem | None:
-        from engine.contracts import is_write
+        from engine.analysis.contracts import is_write
 
         write = is_write(call, workspace.task_effect)
         if write is None:

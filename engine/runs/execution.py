@@ -4,16 +4,16 @@ import os
 import time
 from functools import cached_property
 
-from engine.errors import Problem
-from engine.limits import Limits
-from engine.previews import preview
+from engine.base.errors import Problem
+from engine.base.limits import Limits
+from engine.base.previews import preview
+from engine.base.values import weigh
 from engine.runs.record import Launch, PinnedLibrary, RunRecord
 from engine.runtime.mocks import Mocks
 from engine.runtime.run import Library, Run, RunWarning
 from engine.runtime.trace import TRACE_VERSION, TraceLog
 from engine.runtime.walk import Walk
 from engine.runtime.world import LiveWorld, World
-from engine.values import weigh
 
 
 class Execution:

@@ -8,11 +8,11 @@ from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 
-from engine.errors import Problem, clip
-from engine.limits import Limits
+from engine.base.errors import Problem, clip
+from engine.base.limits import Limits
+from engine.base.values import ITEM_BYTES, weigh
 from engine.runs.record import RunRecord
-from engine.storage.runs import StoredRuns
-from engine.values import ITEM_BYTES, weigh
+from engine.workspace.storage.runs import StoredRuns
 from engine.workspace.workspace import Workspace
 
 # Weighing gives up at this size, so it costs little however large a call is. Larger runs are bounded by their number.
@@ -42,7 +42,7 @@ class History:
             if record.run_id == run_id:
                 return record
         if stored := self._stored.get(run_id):
-            from engine.replay.stored import load_stored
+            from engine.runs.replay.stored import load_stored
 
             return load_stored(run_id, stored, self._workspace)
         count = self._workspace.limits.stored_runs
@@ -57,13 +57,13 @@ class History:
         record = self.get(run_id)
         if record.events is not None or record.missing:
             return record
-        from engine.replay.replayer import retrace
+        from engine.runs.replay.replayer import retrace
 
         return await retrace(record, self._workspace.limits) or replace(record, missing=("trace", "written_by"))
 
     def _store(self, record: RunRecord, session: str) -> bool:
         """Returns whether the database now has all of it."""
-        from engine.replay.stored import dump_stored
+        from engine.runs.replay.stored import dump_stored
 
         # A full disk, a locked database or data too deep to write is no failure of the run, which memory then holds.
         with suppress(Problem, RecursionError):

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
-from engine.errors import Problem
-from engine.previews import preview
+from engine.base.errors import Problem
+from engine.base.previews import preview
+from engine.base.values import Value, publish
 from engine.runtime.mocks import Mock
 from engine.runtime.outcome import Outcome
 from engine.runtime.program import Program
@@ -16,10 +17,9 @@ from engine.runtime.run import Library, RunWarning
 from engine.runtime.trace import Event, TraceLog
 from engine.runtime.walk import Marks
 from engine.runtime.world import Journal
-from engine.values import Value, publish
 
 if TYPE_CHECKING:
-    from engine.flows import Flow
+    from engine.runtime.flows import Flow
 
 T = TypeVar("T")
 

@@ -4,6 +4,8 @@ import asyncio
 import os
 from collections.abc import Callable, Sequence
 
+from engine.base.text_forms import text_form
+from engine.base.values import Value, admit
 from engine.runs.approval import Decision, refuse_writes
 from engine.runs.execution import Execution
 from engine.runs.history import History
@@ -13,8 +15,6 @@ from engine.runtime.mocks import Mock
 from engine.runtime.program import Program
 from engine.runtime.trace import TraceLog
 from engine.runtime.world import LiveWorld
-from engine.text_forms import text_form
-from engine.values import Value, admit
 from engine.workspace.workspace import Workspace
 
 Watch = Callable[[Execution], None]  # told of each run as it starts, to report its progress

@@ -1,1 +1,1 @@
-"""Running a compiled graph: the walk, the skills and the flows."""
+"""Running graphs and flows: plans become closures, and the walk runs them. The outside is reached only by ports."""

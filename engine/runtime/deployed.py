@@ -3,14 +3,14 @@
 import math
 from typing import Any
 
-from engine.errors import Site
+from engine.base.errors import Site
+from engine.base.values import Value
 from engine.language.numbers import parse_whole
+from engine.language.state import State
 from engine.runtime.ports import Answer
 from engine.runtime.program import Program
 from engine.runtime.run import Run
 from engine.runtime.walk import DEFAULT_TTL_MS, SHORTEST_TTL_MS, Walk
-from engine.state import State
-from engine.values import Value
 
 EXECUTOR = "graph-executor"
 

@@ -4,11 +4,11 @@ import re
 from itertools import islice
 from typing import Any
 
-from engine.errors import clip
+from engine.base.errors import clip
+from engine.base.previews import preview
+from engine.base.suggest import nearest
+from engine.base.values import Value, kind_of
 from engine.language.paths import find, parse_path, path_of
-from engine.previews import preview
-from engine.suggest import nearest
-from engine.values import Value, kind_of
 
 _KEYS_COMPARED = 500
 _KEYS_SHOWN = 12

@@ -1,11 +1,11 @@
 """Calling a named function, for graph.task, the suspension skills and flows."""
 
-from engine.errors import Problem, clip
+from engine.base.errors import Problem, clip
+from engine.base.suggest import did_you_mean
+from engine.base.values import Value, without_nulls
 from engine.runtime.http import HTTP_TASK, request_of_task
 from engine.runtime.ports import Answer, Call
 from engine.runtime.run import Run
-from engine.suggest import did_you_mean
-from engine.values import Value, without_nulls
 
 
 def require_function(run: Run, name: str) -> None:

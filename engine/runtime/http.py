@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterable, Mapping
 from urllib.parse import quote_plus
 
-from engine.errors import Problem, clip
-from engine.limits import Limits
+from engine.base.errors import Problem, clip
+from engine.base.limits import Limits
+from engine.base.text_forms import json_text, quoted, text_form
+from engine.base.values import Value, kind_of, map_at, parse_structure, without_nulls
 from engine.runtime.ports import Answer, HttpRequest
 from engine.runtime.urls import build_url, refusal, split_url
-from engine.text_forms import json_text, quoted, text_form
-from engine.values import Value, kind_of, map_at, parse_structure, without_nulls
 
 HTTP_TASK = "async.http.request"
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 from urllib.parse import parse_qs, unquote, urlsplit
 
-from engine.errors import Problem, clip
-from engine.limits import Limits
-from engine.matching import matches
+from engine.base.errors import Problem, clip
+from engine.base.limits import Limits
+from engine.base.matching import matches
+from engine.base.suggest import did_you_mean
+from engine.base.text_forms import json_text, quoted, text_form
+from engine.base.values import Value, admit, publish
 from engine.runtime.http import decode_response
 from engine.runtime.ports import Answer, Call, HttpRequest
-from engine.suggest import did_you_mean
-from engine.text_forms import json_text, quoted, text_form
-from engine.values import Value, admit, publish
 
 _REQUEST_PARTS = frozenset({"method", "url", "path", "query", "headers", "body", "parameters"})
 _EXAMPLE = 'Write it like {"target": "PROVIDER", "status": 200, "body": {"id": 1}}.'

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.errors import Problem
-from engine.previews import preview
+from engine.base.errors import Problem
+from engine.base.previews import preview
+from engine.base.text_forms import quoted, text_form
+from engine.base.values import Value, without_nulls
 from engine.runtime.ports import Answer, Call, error_answer
-from engine.text_forms import quoted, text_form
-from engine.values import Value, without_nulls
 
 
 class CallFailure(NamedTuple):

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from engine.errors import Problem
-from engine.values import Value
+from engine.base.errors import Problem
+from engine.base.values import Value
 
 CallKind = Literal["http", "task", "graph", "flow"]
 

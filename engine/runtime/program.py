@@ -6,14 +6,14 @@ from collections.abc import Callable, Coroutine
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from engine.compile.sources import failing
-from engine.errors import Problem
-from engine.graph.model import ISLAND, JOIN, MATH, Graph, Node
-from engine.graph.resolve import initial_state
-from engine.limits import Limits
+from engine.base.errors import Problem
+from engine.base.limits import Limits
+from engine.base.values import Value
+from engine.language.graph.resolve import initial_state
+from engine.language.model import ISLAND, JOIN, MATH, Graph, Node
+from engine.runtime.compile.sources import failing
 from engine.runtime.outcome import CallFailure
 from engine.runtime.skills.registry import compile_skill
-from engine.values import Value
 
 if TYPE_CHECKING:
     from engine.runtime.walk import Walk

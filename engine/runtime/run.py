@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Coroutine
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from engine.budgets import Pool
-from engine.errors import Problem, Site, clip
-from engine.limits import Limits
-from engine.previews import preview
+from engine.base.budgets import Pool
+from engine.base.errors import Problem, Site, clip
+from engine.base.limits import Limits
+from engine.base.previews import preview
+from engine.base.values import Value
+from engine.language.state import State
 from engine.runtime.diagnosis import explain_absence
 from engine.runtime.mocks import Mocks
 from engine.runtime.ports import Answer, Call
 from engine.runtime.scheduler import Promise, Scheduler
 from engine.runtime.trace import Trace, TraceLog
 from engine.runtime.world import World
-from engine.state import State
-from engine.values import Value
 
 if TYPE_CHECKING:
-    from engine.flows import Flow
+    from engine.runtime.flows import Flow
     from engine.runtime.program import Program
 
 _MOST_WARNINGS = 50

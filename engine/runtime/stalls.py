@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from engine.errors import Problem
-from engine.graph.model import ISLAND
+from engine.base.errors import Problem
+from engine.language.model import ISLAND
 
 if TYPE_CHECKING:
     from engine.runtime.program import Step

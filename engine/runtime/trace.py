@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from engine.errors import Site
+from engine.base.errors import Site
+from engine.base.previews import preview
+from engine.base.values import Value
 from engine.language.mappings import first_key
-from engine.previews import preview
-from engine.values import Value
 
 TRACE_VERSION = 1
 EVENT_TYPES = (

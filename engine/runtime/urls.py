@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from engine.errors import Problem, clip
-from engine.text_forms import quoted
+from engine.base.errors import Problem, clip
+from engine.base.text_forms import quoted
 
 _URL = re.compile(r"(https?)://([^/?#]*)(.*)", re.DOTALL)
 _AUTHORITY = re.compile(r"(?:\[([0-9A-Fa-f:.]+)\]|([^:\[\]]+))(?::([0-9]{1,5}))?")

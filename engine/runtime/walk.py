@@ -5,19 +5,19 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from time import perf_counter
 
-from engine.errors import Problem, Site
-from engine.graph.model import SKILLS, Node, unknown_node
+from engine.base.errors import Problem, Site
+from engine.base.text_forms import text_form
+from engine.base.values import Value
+from engine.language.model import SKILLS, Node, unknown_node
 from engine.language.numbers import read_whole
 from engine.language.paths import find, path_of
+from engine.language.state import State
 from engine.runtime.diagnosis import values_named_in
 from engine.runtime.outcome import CallFailure, Outcome
 from engine.runtime.program import Program, Resumption, Step
 from engine.runtime.run import Run
 from engine.runtime.scheduler import BREATH, Promise
 from engine.runtime.stalls import stall_problem, stop_reason
-from engine.state import State
-from engine.text_forms import text_form
-from engine.values import Value
 
 DEFAULT_TTL_MS = 30_000
 SHORTEST_TTL_MS = 1_000

@@ -8,11 +8,11 @@ from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any, Protocol
 
-from engine.errors import Problem
-from engine.limits import Limits
+from engine.base.errors import Problem
+from engine.base.limits import Limits
+from engine.base.values import Value, weigh
 from engine.runtime.ports import Answer, Call, Ports
 from engine.runtime.scheduler import Timeline
-from engine.values import Value, weigh
 
 Guard = Callable[[Call], Problem | None]  # a problem vetoes the call, and nothing is sent
 

@@ -1,1 +1,1 @@
-"""The user's folder: configuration, deployed graphs, exports and flows."""
+"""The folder of the user: configuration, graphs and flows, the database, and the adapters that touch the outside."""

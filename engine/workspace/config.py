@@ -11,13 +11,13 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from engine.errors import Problem, clip
-from engine.graph.effect_classes import EFFECTS
+from engine.base.errors import Problem, clip
+from engine.base.limits import Limits
+from engine.base.suggest import did_you_mean, nearest
+from engine.base.text_files import decode_text, invisible_fix
+from engine.base.values import Value, admit, scrub
+from engine.language.graph.effect_classes import EFFECTS
 from engine.language.settings import fill_settings
-from engine.limits import Limits
-from engine.suggest import did_you_mean, nearest
-from engine.text_files import decode_text, invisible_fix
-from engine.values import Value, admit, scrub
 from engine.workspace.hosts import parse_host_rule
 from engine.workspace.location import CONFIG_FILE
 from engine.workspace.toml_lines import line_of_key

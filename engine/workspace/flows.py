@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import catalog
-from engine.errors import Problem, clip
+from engine.base.errors import Problem, clip
+from engine.base.limits import Limits
+from engine.base.suggest import did_you_mean
+from engine.base.text_files import decode_text
 from engine.language.settings import Lookup
-from engine.limits import Limits
-from engine.suggest import did_you_mean
-from engine.text_files import decode_text
 from engine.workspace.folders import Folder
 
 if TYPE_CHECKING:
-    from engine.flows import Flow
+    from engine.runtime.flows import Flow
 
 _SUFFIXES = (".yml", ".yaml")
 
@@ -23,7 +23,7 @@ _SUFFIXES = (".yml", ".yaml")
 class Flows:
     def __init__(self, root: Path, limits: Limits, setting: Lookup) -> None:
         def parse(raw: bytes, name: str) -> Flow:
-            from engine.flows import load_flow  # brings in YAML
+            from engine.runtime.flows import load_flow  # brings in YAML
 
             return load_flow(decode_text(raw, name), Path(name).name, setting, limits)
 

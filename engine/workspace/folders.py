@@ -9,9 +9,9 @@ from pathlib import Path
 from stat import S_ISREG
 from typing import Generic, TypeVar
 
-from engine.errors import Problem
-from engine.limits import Limits
-from engine.text_files import decode_text
+from engine.base.errors import Problem
+from engine.base.limits import Limits
+from engine.base.text_files import decode_text
 
 T = TypeVar("T")
 Stamp = tuple[int, int, int, int]

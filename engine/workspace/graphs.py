@@ -6,16 +6,16 @@ from functools import cached_property
 from pathlib import Path
 
 import catalog
-from engine.adapters.atomic import write_atomically
-from engine.errors import Problem, clip
-from engine.graph.file_format import read_graph, write_graph
-from engine.graph.gate import gate_problems, run_problems
-from engine.graph.model import NAME, Graph
-from engine.graph.resolve import resolve_graph, rewrite_suffixes
+from engine.base.errors import Problem, clip
+from engine.base.limits import Limits
+from engine.base.suggest import did_you_mean
+from engine.language.graph.file_format import read_graph, write_graph
+from engine.language.graph.gate import gate_problems, run_problems
+from engine.language.graph.resolve import resolve_graph, rewrite_suffixes
+from engine.language.model import NAME, Graph
 from engine.language.settings import Lookup
-from engine.limits import Limits
 from engine.runtime.program import Program, require_ends
-from engine.suggest import did_you_mean
+from engine.workspace.adapters.atomic import write_atomically
 from engine.workspace.folders import Folder
 
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]", re.I)

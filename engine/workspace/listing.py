@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from engine.errors import Problem
-from engine.graph.model import Graph
+from engine.base.errors import Problem
+from engine.language.model import Graph
 from engine.workspace.graphs import GraphFile, ids_in, load_from
 from engine.workspace.workspace import Workspace
 

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from engine.errors import Problem
+from engine.base.errors import Problem
 
 CONFIG_FILE = "minigraph.toml"
 

@@ -6,23 +6,23 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.adapters.live import LivePorts
-from engine.errors import Problem
-from engine.graph.model import Graph, Node
-from engine.limits import Limits
-from engine.masking import Masker
+from engine.base.errors import Problem
+from engine.base.limits import Limits
+from engine.base.masking import Masker
+from engine.language.model import Graph, Node
 from engine.runtime.program import Program
-from engine.storage.database import Database
+from engine.workspace.adapters.live import LivePorts
 from engine.workspace.config import load_config
 from engine.workspace.flows import Flows
 from engine.workspace.folders import stamp_of
 from engine.workspace.graphs import Graphs
 from engine.workspace.location import CONFIG_FILE
+from engine.workspace.storage.database import Database
 
 if TYPE_CHECKING:
-    from engine.checks import Environment
-    from engine.contracts import Callees
-    from engine.flows import Flow
+    from engine.analysis.checks import Environment
+    from engine.analysis.contracts import Callees
+    from engine.runtime.flows import Flow
 
 
 class Workspace:
@@ -56,7 +56,7 @@ class Workspace:
 
     def callees(self) -> Callees:
         """What deriving a graph's effects needs to know."""
-        from engine.contracts import Callees
+        from engine.analysis.contracts import Callees
 
         flows = cache(self.flows.loaded)
         return Callees(
@@ -69,8 +69,8 @@ class Workspace:
 
     def environment(self, *also_deployed: str) -> Environment:
         """What checking a graph needs to know."""
-        from engine.checks import Environment
-        from engine.contracts import effects_of
+        from engine.analysis.checks import Environment
+        from engine.analysis.contracts import effects_of
 
         def single_shot(graph: Graph, node: Node) -> bool:
             return effects_of(graph, self.callees(), only=node.alias).single_shot

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import click
 
-from engine.checks import Finding, check_graph
-from engine.errors import Problem
-from engine.session.workbench import Workbench
-from engine.workspace.graphs import ids_in, is_graph_id
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.analysis import Finding, check_graph
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.values import Problem
+from engine.authoring.surface.workspace import Workspace, ids_in, is_graph_id
 from mcp_server.cli import common
 from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
 
@@ -36,7 +35,7 @@ def command(graphs: tuple[str, ...], strict: bool, as_json: bool, workspace: str
 def _check(name: str, workspace: Workspace) -> list[Finding]:
     try:
         if name.lower().endswith((".yml", ".yaml")):
-            from engine.flows import load_flow
+            from engine.authoring.surface.analysis import load_flow
 
             text = common.read_text_file(name, workspace.limits)
             return list(

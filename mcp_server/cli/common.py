@@ -11,18 +11,11 @@ from typing import Any, NamedTuple, NoReturn
 
 import click
 
-from engine.errors import Problem, clip
-from engine.graph.editor import Editor
-from engine.graph.file_format import read_graph
-from engine.graph.model import Graph
-from engine.language.script import parse_script
-from engine.limits import Limits
-from engine.runs.approval import Consent
-from engine.session.workbench import Workbench
-from engine.text_files import decode_text
-from engine.values import parse_json, scrub
-from engine.workspace.location import find_workspace
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.graphs import Editor, Graph, parse_script, read_graph
+from engine.authoring.surface.runs import Consent
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.values import Limits, Problem, clip, decode_text, parse_json, scrub
+from engine.authoring.surface.workspace import Workspace, find_workspace
 from mcp_server.streams import mask_printing, stdout_to_stderr
 
 GOOD, GRAPH_AT_FAULT, CALL_AT_FAULT = 0, 1, 2

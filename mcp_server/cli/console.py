@@ -9,12 +9,9 @@ from contextlib import suppress
 
 import click
 
-from engine.errors import Problem
-from engine.runs.approval import Ask, Consent
-from engine.session.reply import Reply, SessionEvent
-from engine.session.requests import Options
-from engine.session.session import Session
-from engine.session.workbench import DEFAULT_SESSION
+from engine.authoring.surface.runs import Ask, Consent
+from engine.authoring.surface.sessions import DEFAULT_SESSION, Options, Reply, Session, SessionEvent
+from engine.authoring.surface.values import Problem
 from mcp_server.cli import common
 from mcp_server.cli.console_lines import LEAVING, split_commands
 

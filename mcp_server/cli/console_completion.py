@@ -7,11 +7,10 @@ from prompt_toolkit.document import Document
 
 import catalog
 from catalog.files import entries
-from engine.errors import Problem
-from engine.language.commands import WORD_ALIASES
-from engine.language.paths import find
-from engine.session.session import Session
-from engine.workspace.graphs import ids_in
+from engine.authoring.surface.graphs import find
+from engine.authoring.surface.sessions import WORD_ALIASES, Session
+from engine.authoring.surface.values import Problem
+from engine.authoring.surface.workspace import ids_in
 
 Choices = dict[str, str]  # each with a few words about it
 

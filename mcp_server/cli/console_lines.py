@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from engine.language.commands import command_word
-from engine.language.node_block import QUOTES
-from engine.language.script import starts_command
+from engine.authoring.surface.graphs import QUOTES, starts_command
+from engine.authoring.surface.sessions import command_word
 
 LEAVING = ("exit", "quit")
 

@@ -8,8 +8,8 @@ from prompt_toolkit.auto_suggest import AutoSuggestFromHistory
 from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
-from engine.session.session import Session
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.sessions import Session
+from engine.authoring.surface.workspace import Workspace
 from mcp_server.cli.console_completion import ConsoleCompleter
 from mcp_server.cli.console_lines import is_finished
 

@@ -6,14 +6,11 @@ from typing import Any
 
 import click
 
-from engine.adapters.atomic import write_atomically
-from engine.errors import Problem
-from engine.graph.file_format import graph_to_json, write_graph
-from engine.graph.model import Graph
-from engine.graph.script_format import to_script
-from engine.openapi import Description, add_endpoints, choose, import_report, load_description
-from engine.session.workbench import Workbench
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.graphs import Graph, graph_to_json, to_script, write_graph
+from engine.authoring.surface.openapi import Description, add_endpoints, choose, import_report, load_description
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.values import Problem
+from engine.authoring.surface.workspace import Workspace, write_atomically
 from mcp_server.cli import common
 from mcp_server.cli.common import CALL_AT_FAULT, GOOD, Report
 

@@ -6,13 +6,9 @@ from pathlib import Path
 
 import click
 
-from engine.errors import Problem
-from engine.graph.editor import Editor
-from engine.graph.file_format import write_graph
-from engine.graph.model import Graph
-from engine.language.script import parse_script
-from engine.limits import Limits
-from engine.workspace.location import CONFIG_FILE, find_workspace
+from engine.authoring.surface.graphs import Editor, Graph, parse_script, write_graph
+from engine.authoring.surface.values import Limits, Problem
+from engine.authoring.surface.workspace import CONFIG_FILE, find_workspace
 from mcp_server.cli import common
 
 _GRAPH_FILE, _TEST_FILE = "graphs/hello.json", "graph-tests/hello.yaml"

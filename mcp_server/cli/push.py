@@ -6,13 +6,9 @@ from typing import Any
 
 import click
 
-from engine.errors import Problem, clip
-from engine.graph.editor import Editor
-from engine.graph.model import Graph
-from engine.graph.script_format import to_commands
-from engine.language.commands import EditCommand, parse_command
-from engine.limits import Limits
-from engine.session.workbench import Workbench
+from engine.authoring.surface.graphs import Editor, Graph, to_commands
+from engine.authoring.surface.sessions import EditCommand, Workbench, parse_command
+from engine.authoring.surface.values import Limits, Problem, clip
 from mcp_server.cli import common
 from mcp_server.cli.common import GOOD, Report
 from mcp_server.cli.push_target import Playground

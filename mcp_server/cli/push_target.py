@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 import httpx
 
-from engine.errors import Problem, clip
+from engine.authoring.surface.values import Problem, clip
 from mcp_server.cli.common import printable
 from mcp_server.web.access import is_loopback
 

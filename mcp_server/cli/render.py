@@ -4,12 +4,10 @@ from pathlib import Path
 
 import click
 
-from engine.errors import Problem
-from engine.graph.model import Graph
-from engine.pictures import to_mermaid
-from engine.pictures.styles import DARK, LIGHT
-from engine.pictures.svg import to_svg
-from engine.session.workbench import Workbench
+from engine.authoring.surface.graphs import Graph
+from engine.authoring.surface.pictures import DARK, LIGHT, to_mermaid, to_svg
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.values import Problem
 from mcp_server.cli import common
 from mcp_server.cli.common import GOOD, Report
 

@@ -6,16 +6,22 @@ from typing import Any
 
 import click
 
-from engine.errors import Problem
-from engine.flows.definition import FLOW_PREFIX
-from engine.replay.capture import Capture, Recording, read_capture
-from engine.replay.current import CAPTURE, WORKSPACE, CurrentLibrary
-from engine.replay.replayer import Replay, replay_capture, replay_edited
-from engine.runtime.program import Program
-from engine.session.workbench import Workbench
-from engine.values import publish
-from engine.workspace.graphs import undeployed_program
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.replay import (
+    CAPTURE,
+    FLOW_PREFIX,
+    WORKSPACE,
+    Capture,
+    CurrentLibrary,
+    Recording,
+    Replay,
+    read_capture,
+    replay_capture,
+    replay_edited,
+)
+from engine.authoring.surface.runs import Program
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.values import Problem, publish
+from engine.authoring.surface.workspace import Workspace, undeployed_program
 from mcp_server.cli import common
 from mcp_server.cli.common import CALL_AT_FAULT, GOOD, GRAPH_AT_FAULT, Report
 

@@ -7,15 +7,10 @@ from typing import Any
 
 import click
 
-from engine.adapters.atomic import write_atomically
-from engine.errors import Problem
-from engine.runs.approval import decide
-from engine.runs.record import RunRecord
-from engine.runtime.mocks import parse_mocks, require_targets
-from engine.runtime.trace import TRACE_VERSION, TraceLog
-from engine.session.workbench import Workbench
-from engine.workspace.graphs import undeployed_program
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.runs import TRACE_VERSION, RunRecord, TraceLog, decide, parse_mocks, require_targets
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.values import Problem
+from engine.authoring.surface.workspace import Workspace, undeployed_program, write_atomically
 from mcp_server.cli import common
 from mcp_server.cli.common import CALL_AT_FAULT, GOOD, GRAPH_AT_FAULT, Report
 
@@ -61,7 +56,7 @@ def command(
         else:
             program, decision = space.program(graph), None
             if canned:
-                from engine.contracts import effects_of
+                from engine.authoring.surface.analysis import effects_of
 
                 require_targets(canned, effects_of(space.graphs.deployed(graph).graph, space.callees()).targets)
         launch = runner.deployed_launch(program, request, *named, mocks=canned)
@@ -93,8 +88,7 @@ def response_report(record: RunRecord, with_trace: bool) -> Report:
 
 def _captured(report: Report, record: RunRecord, workspace: Workspace, file: Path, graph: str) -> Report:
     """The run has happened, so its answer is reported whether or not it can be saved."""
-    from engine.replay.capture import write_capture
-    from engine.replay.replayer import interruption
+    from engine.authoring.surface.replay import interruption, write_capture
 
     exit_code, data, note = report.exit_code, report.data | {"capture": str(file)}, f"Captured in {file}"
     try:

@@ -8,8 +8,8 @@ import sys
 
 import click
 
-from engine.errors import Problem
-from engine.session.workbench import Workbench
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.values import Problem
 from mcp_server.cli import common
 from mcp_server.web.access import DEFAULT_PORT, LOOPBACK, Access
 from mcp_server.web.listening import listen, url_of

@@ -8,17 +8,24 @@ from typing import NamedTuple
 
 import click
 
-from engine.adapters.atomic import write_atomically
-from engine.errors import Problem
-from engine.runs.approval import Consent, Decision
-from engine.session.workbench import Workbench
-from engine.testing import Case, saved
-from engine.testing.reports import GraphReport, as_data, as_junit, as_text
-from engine.testing.subject import Subject, example_subject, stored_subject, undeployed_subject
-from engine.testing.suite import Suite
-from engine.testing.verdicts import Verdict
-from engine.workspace.graphs import file_name_of, ids_in
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.runs import Consent, Decision
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.testing import (
+    Case,
+    GraphReport,
+    Subject,
+    Suite,
+    Verdict,
+    as_data,
+    as_junit,
+    as_text,
+    example_subject,
+    saved,
+    stored_subject,
+    undeployed_subject,
+)
+from engine.authoring.surface.values import Problem
+from engine.authoring.surface.workspace import Workspace, file_name_of, ids_in, write_atomically
 from mcp_server.cli import common
 from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
 

@@ -7,13 +7,8 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from engine.errors import Problem, clip
-from engine.limits import Limits
-from engine.previews import preview
-from engine.session.workbench import DEFAULT_SESSION
-from engine.suggest import did_you_mean
-from engine.text_forms import quoted
-from engine.values import parse_json, weigh
+from engine.authoring.surface.sessions import DEFAULT_SESSION
+from engine.authoring.surface.values import Limits, Problem, clip, did_you_mean, parse_json, preview, quoted, weigh
 
 Object = dict[str, Any]
 Body = Annotated[Any, Field(description="The request body, any JSON: input.body")]

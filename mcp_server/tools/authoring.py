@@ -4,13 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from engine.errors import Problem
-from engine.graph.file_format import graph_from_json
-from engine.help import help_text
-from engine.language.commands import command_word
-from engine.long_work import computed
-from engine.session.reply import Reply
-from engine.session.requests import Build, Load
+from engine.authoring.surface.graphs import graph_from_json
+from engine.authoring.surface.runs import computed
+from engine.authoring.surface.sessions import Build, Load, Reply, command_word, help_text
+from engine.authoring.surface.values import Problem
 from mcp_server.tools.arguments import (
     Arguments,
     ConfirmWrites,
@@ -133,11 +130,11 @@ class CheckArguments(InSession):
 async def check_graph(call: ToolCall, arguments: CheckArguments) -> Result:
     """Find a graph's mistakes without running it. Each finding has a code, severity, node, line and fix; `help CODE`
     explains it. Errors block deploy_graph."""
-    from engine import checks
+    from engine.authoring.surface import analysis
 
     workspace, graph_id = call.workspace, arguments.graph_id
     graph = workspace.graphs.named(graph_id).graph if graph_id else call.workbench.session(arguments.session).graph
-    found = await computed(graph, lambda: checks.check_graph(graph, workspace.environment()))
+    found = await computed(graph, lambda: analysis.check_graph(graph, workspace.environment()))
     counts = {f"{kind}s": sum(each.severity == kind for each in found) for kind in ("error", "warning", "hint")}
     page = page_of_items(
         (each.to_json() for each in found[arguments.offset :]), page_budget(workspace.limits.result_bytes)

@@ -4,9 +4,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from engine.errors import Problem
-from engine.language.commands import Connect, CreateNode, DeleteNode, Disconnect, PatchNode
-from engine.session.requests import Undo
+from engine.authoring.surface.sessions import Connect, CreateNode, DeleteNode, Disconnect, PatchNode, Undo
+from engine.authoring.surface.values import Problem
 from mcp_server.tools.arguments import Editing, Object
 from mcp_server.tools.replies import edit_result
 from mcp_server.tools.results import Result

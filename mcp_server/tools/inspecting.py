@@ -6,19 +6,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from engine.errors import Problem, clip
-from engine.graph.file_format import graph_to_json
-from engine.graph.model import NAME, Graph
-from engine.graph.script_format import to_script
-from engine.graph.views import describe_node, edit_text
-from engine.language.mappings import first_key
-from engine.long_work import computed
-from engine.runs.history import not_kept
-from engine.runs.record import RunRecord
-from engine.runtime.diagnosis import explain_absence
-from engine.runtime.trace import TRACE_VERSION
-from engine.session.reading import look_up
-from engine.values import Value, publish
+from engine.authoring.surface.graphs import NAME, Graph, describe_node, edit_text, first_key, graph_to_json, to_script
+from engine.authoring.surface.runs import TRACE_VERSION, RunRecord, computed, explain_absence, not_kept
+from engine.authoring.surface.sessions import look_up
+from engine.authoring.surface.values import Problem, Value, clip, publish
 from mcp_server.tools.arguments import InSession, Offset
 from mcp_server.tools.cutting import page_budget, page_of_items, page_of_text
 from mcp_server.tools.replies import call_text
@@ -102,7 +93,7 @@ async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result
     if arguments.format == "json":
         return _graph_page(call, arguments, data, graph)
     if arguments.format == "mermaid":
-        from engine.pictures import to_mermaid
+        from engine.authoring.surface.pictures import to_mermaid
 
         return _paged(call, "describe_graph", arguments, data, "mermaid", to_mermaid(graph, call.workspace.masker.text))
     script, losses = to_script(graph)
@@ -112,7 +103,7 @@ async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result
 
 
 def _summary(call: ToolCall, graph: Graph) -> dict[str, Any]:
-    from engine.contracts import contract_of, effects_of
+    from engine.authoring.surface.analysis import contract_of, effects_of
 
     names = sorted(node.alias for node in graph.nodes.values())
     return {
@@ -126,7 +117,7 @@ def _summary(call: ToolCall, graph: Graph) -> dict[str, Any]:
 
 
 def _node_view(call: ToolCall, graph: Graph, name: str) -> dict[str, Any]:
-    from engine.contracts import effects_of
+    from engine.authoring.surface.analysis import effects_of
 
     node = graph.node(name)
     effects = effects_of(graph, call.workspace.callees(), only=node.alias)

@@ -4,11 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from engine.errors import Problem, clip
-from engine.language.commands import Export, ImportGraph, ImportNode
-from engine.session.requests import Deploy, ImportFile, Request
-from engine.suggest import did_you_mean
-from engine.workspace.graphs import file_name_of, ids_in
+from engine.authoring.surface.sessions import Deploy, Export, ImportFile, ImportGraph, ImportNode, Request
+from engine.authoring.surface.values import Problem, clip, did_you_mean
+from engine.authoring.surface.workspace import file_name_of, ids_in
 from mcp_server.tools.arguments import Arguments, ConfirmWrites, Editing, InSession, Offset
 from mcp_server.tools.cutting import page_budget, page_of_items
 from mcp_server.tools.listings import LISTINGS

@@ -4,12 +4,10 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from engine.errors import clip
-from engine.graph.model import Graph
-from engine.session.workbench import Workbench
-from engine.workspace.folders import Folder
-from engine.workspace.graphs import GraphFile, is_graph_id
-from engine.workspace.listing import Entry, deployed_entries, exported_entries
+from engine.authoring.surface.graphs import Graph
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.values import clip
+from engine.authoring.surface.workspace import Entry, Folder, GraphFile, deployed_entries, exported_entries, is_graph_id
 
 Row = dict[str, Any]
 
@@ -23,7 +21,7 @@ class Listing(NamedTuple):
 
 
 def _graphs(entries: list[Entry], folder: Folder[GraphFile], query: str, *, gated: bool) -> Listing:
-    from engine.contracts import contract_of, rank
+    from engine.authoring.surface.analysis import contract_of, rank
 
     by_id = {entry.graph_id: entry for entry in entries}
 
@@ -48,7 +46,7 @@ def _graphs(entries: list[Entry], folder: Folder[GraphFile], query: str, *, gate
 
 
 def _plain(rows: list[Row], query: str, problems: Sequence[str] = ()) -> Listing:
-    from engine.contracts import contract_of, rank
+    from engine.authoring.surface.analysis import contract_of, rank
 
     by_id, no_contract = {row["id"]: row for row in rows}, contract_of(Graph())
     described = ((row["id"], row.get("purpose", ""), no_contract) for row in rows)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from engine.graph.model import Graph
-from engine.session.requests import Change
+from engine.authoring.surface.graphs import Graph
+from engine.authoring.surface.sessions import Change
 from mcp_server.tools.arguments import Editing, Offset
 from mcp_server.tools.cutting import page_budget, page_of_items
 from mcp_server.tools.replies import call_text, edit_result
@@ -16,7 +16,7 @@ from mcp_server.tools.results import Result
 from mcp_server.tools.tool import ADDS_FROM_OUTSIDE, ToolCall, tool
 
 if TYPE_CHECKING:
-    from engine.openapi import Description, Imported
+    from engine.authoring.surface.openapi import Description, Imported
 
 _PAGE = 60
 _NEXT = (
@@ -36,7 +36,7 @@ class OpenApiArguments(Editing):
 async def import_openapi(call: ToolCall, arguments: OpenApiArguments) -> Result:
     """List an API's operations. Given `operations`, add a Provider and a Dictionary for each to the draft, as one
     undo step, and give the fetcher lines that use them."""
-    from engine.openapi import load_description
+    from engine.authoring.surface.openapi import load_description
 
     description = await load_description(arguments.source, call.workspace.ports, call.workspace.limits)
     if arguments.operations:
@@ -61,7 +61,7 @@ async def _listing(call: ToolCall, arguments: OpenApiArguments, description: Des
 
 
 async def _import(call: ToolCall, arguments: OpenApiArguments, description: Description, names: list[str]) -> Result:
-    from engine.openapi import add_endpoints, choose, import_report
+    from engine.authoring.surface.openapi import add_endpoints, choose, import_report
 
     endpoints, skipped = await asyncio.to_thread(choose, description, names)
     imported: list[Imported] = []

@@ -7,14 +7,11 @@ from typing import Any
 
 import mcp_types as types
 
-from engine.errors import Problem, clip
-from engine.language.paths import find
-from engine.publishing.directory import published_graphs
-from engine.runs.record import RunRecord
-from engine.values import without_nulls
-from engine.workspace.folders import stamps_in
-from engine.workspace.graphs import GraphFile
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.graphs import find
+from engine.authoring.surface.runs import RunRecord
+from engine.authoring.surface.tools import published_graphs
+from engine.authoring.surface.values import Problem, clip, without_nulls
+from engine.authoring.surface.workspace import GraphFile, Workspace, stamps_in
 from mcp_server.tools import TOOLS
 from mcp_server.tools.arguments import decoded, unknown_argument
 from mcp_server.tools.replies import rest_of_run
@@ -31,8 +28,8 @@ class PublishedTool:
     """The body's fields are the arguments. What else a call needs goes beside them, under names that are free."""
 
     def __init__(self, name: str, file: GraphFile, workspace: Workspace, can_inspect: bool) -> None:
-        from engine.contracts import contract_of, effects_of
-        from engine.publishing.schemas import body_schema
+        from engine.authoring.surface.analysis import contract_of, effects_of
+        from engine.authoring.surface.tools import body_schema
 
         self.name = name
         self.file = file
@@ -102,7 +99,7 @@ class PublishedTool:
         return cleaned
 
     def _validate(self, given: dict[str, Any], beside: dict[str | None, Any], resuming: bool) -> None:
-        from engine.publishing.schemas import violations
+        from engine.authoring.surface.tools import violations
 
         whole = self._body if self._is_flat else {"properties": {"body": self._body}, "required": ["body"]}
         schema = {key: value for key, value in whole.items() if not (resuming and key == "required")}
@@ -139,7 +136,7 @@ class Published:
 
 
 def _good_bodies(workspace: Workspace, graph_id: str) -> list[Any]:
-    from engine.testing import successful_bodies
+    from engine.authoring.surface.testing import successful_bodies
 
     try:
         return successful_bodies(workspace, graph_id)

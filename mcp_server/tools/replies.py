@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from engine.runs.record import RunRecord
-from engine.session.reply import Reply
+from engine.authoring.surface.runs import RunRecord
+from engine.authoring.surface.sessions import Reply
 from mcp_server.tools.results import Result, failure
 from mcp_server.tools.tool import ToolCall
 
@@ -16,7 +16,7 @@ def call_text(tool: str, **arguments: Any) -> str:
 
 def findings_of(reply: Reply) -> list[dict[str, Any]]:
     """What the command found or, for a refusal, the reason in the form of a finding."""
-    from engine.checks import Finding
+    from engine.authoring.surface.analysis import Finding
 
     refused = reply.problem is not None and not reply.runs and not reply.findings
     return [

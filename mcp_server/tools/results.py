@@ -4,9 +4,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from engine.errors import Problem
-from engine.masking import Masker
-from engine.values import scrub
+from engine.authoring.surface.values import Masker, Problem, scrub
 from mcp_server.tools.cutting import compact, cut_to_fit, size_of
 
 _NOTE_BYTES = 400  # room for `truncated`

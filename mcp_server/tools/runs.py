@@ -4,14 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from engine.errors import Problem
-from engine.language.commands import Execute, Run
-from engine.language.paths import path_of
-from engine.runtime.ports import error_answer
-from engine.runtime.trace import TRACE_VERSION
-from engine.session.requests import Load, RunAfresh
-from engine.session.running import require_structure
-from engine.values import publish
+from engine.authoring.surface.graphs import path_of
+from engine.authoring.surface.runs import TRACE_VERSION, error_answer
+from engine.authoring.surface.sessions import Execute, Load, Run, RunAfresh, require_structure
+from engine.authoring.surface.values import Problem, publish
 from mcp_server.tools.arguments import Arguments, Body, ConfirmWrites, Headers, InSession, MockList, Model, Object
 from mcp_server.tools.replies import rest_of_run
 from mcp_server.tools.results import Result, failure

@@ -6,18 +6,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import Field
 
-from engine.errors import Problem
-from engine.limits import Limits
-from engine.runtime.run import RunWarning
-from engine.session.session import Session
-from engine.workspace.graphs import file_name_of
+from engine.authoring.surface.runs import RunWarning
+from engine.authoring.surface.sessions import Session
+from engine.authoring.surface.values import Limits, Problem
+from engine.authoring.surface.workspace import file_name_of
 from mcp_server.tools.arguments import ConfirmWrites, InSession, Object, decoded
 from mcp_server.tools.results import Result
 from mcp_server.tools.tool import RUNS, ToolCall, tool
 
 if TYPE_CHECKING:
-    from engine.testing import Case
-    from engine.testing.subject import Subject
+    from engine.authoring.surface.testing import Case, Subject
 
 _CASE = (
     "{name, body, headers?, mocks?: as for run, expect: {status?, body?, headers?, visits?: [node]}}; "
@@ -39,8 +37,7 @@ async def test_graph(call: ToolCall, arguments: CaseArguments) -> Result:
     """Run test cases (default: the saved ones). Gives differences by path, and branches no case reached. Matching is
     partial: "<any>" is any value, null is absent. HTTP calls and write tasks need mocks, unless a case has
     live: true."""
-    from engine.testing import parse_cases, saved
-    from engine.testing.suite import Suite
+    from engine.authoring.surface.testing import Suite, parse_cases, saved
 
     workspace, session = call.workspace, call.workbench.session(arguments.session)
     entries = [_with_body_decoded(entry, workspace.limits) for entry in arguments.cases or ()]
@@ -80,7 +77,7 @@ def _with_body_decoded(case: Object, limits: Limits) -> Object:
 
 def _subject(session: Session, graph_id: str | None) -> Subject:
     """The graph of that id or, while there is none, the draft that is to be deployed under it."""
-    from engine.testing.subject import stored_subject, undeployed_subject
+    from engine.authoring.surface.testing import stored_subject, undeployed_subject
 
     workspace, draft, label = session.workspace, session.graph, f"the draft of session {session.name}"
     if graph_id:
@@ -109,7 +106,7 @@ async def _with_recorded_case(
     session: Session, run_id: str, entries: list[Object]
 ) -> tuple[list[Object], dict[str, Any]]:
     """A lone case with no request of its own amends the recorded one: it may name it, or say what it should give."""
-    from engine.testing.recording import case_of_run
+    from engine.authoring.surface.testing import case_of_run
 
     case, left_open = await case_of_run(session.runner, session.runner.history.get(run_id))
     if len(entries) == 1 and entries[0].keys().isdisjoint(("body", "steps")):
@@ -118,7 +115,7 @@ async def _with_recorded_case(
 
 
 def _saved_cases(subject: Subject) -> list[Case]:
-    from engine.testing import saved
+    from engine.authoring.surface.testing import saved
 
     read = saved.saved_cases if subject.shipped else saved.own_cases
     if cases := read(subject.workspace, subject.graph_id):
@@ -135,8 +132,8 @@ def _require_id(subject: Subject, arguments: CaseArguments) -> None:
 
 def _untested_draft(session: Session, subject: Subject) -> list[dict[str, str]]:
     """An author who has edited the draft may believe that it was what ran."""
-    from engine.graph.file_format import write_graph
-    from engine.publishing.marks import with_mark
+    from engine.authoring.surface.graphs import write_graph
+    from engine.authoring.surface.tools import with_mark
 
     draft = session.graph
     names = (subject.graph_id,) if subject.shipped else (subject.graph_id, "")

@@ -10,13 +10,9 @@ from urllib.parse import quote
 
 import mcp_types as types
 
-from engine.runs.approval import Ask, Consent
-from engine.runs.runner import Watch
-from engine.runtime.mocks import parse_mocks
-from engine.session.reply import Reply
-from engine.session.requests import Options, Request
-from engine.session.workbench import Workbench
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.runs import Ask, Consent, Watch, parse_mocks
+from engine.authoring.surface.sessions import Options, Reply, Request, Workbench
+from engine.authoring.surface.workspace import Workspace
 from mcp_server import picture_app
 from mcp_server.tools.arguments import Arguments, InSession, input_schema, validate
 from mcp_server.tools.results import Result

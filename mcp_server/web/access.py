@@ -5,7 +5,7 @@ import ipaddress
 import re
 from dataclasses import dataclass
 
-from engine.errors import Problem, clip
+from engine.authoring.surface.values import Problem, clip
 
 DEFAULT_PORT = 8085
 LOOPBACK = "127.0.0.1"

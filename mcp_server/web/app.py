@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from engine.errors import clip
+from engine.authoring.surface.values import clip
 from mcp_server.server import MiniGraphServer
 from mcp_server.web import mercury, page
 from mcp_server.web.access import Access

@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
-from engine.errors import Problem
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.values import Problem
+from engine.authoring.surface.workspace import Workspace
 from mcp_server.logs import logger
 
 T = TypeVar("T")

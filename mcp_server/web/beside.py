@@ -6,7 +6,7 @@ import socket
 import sys
 import threading
 
-from engine.errors import Problem
+from engine.authoring.surface.values import Problem
 from mcp_server.logs import logger
 from mcp_server.server import MiniGraphServer
 from mcp_server.web.access import LOOPBACK

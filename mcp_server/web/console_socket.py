@@ -6,12 +6,9 @@ from collections.abc import Iterator
 
 from starlette.websockets import WebSocket
 
-from engine.errors import Problem
-from engine.runs.approval import Consent
-from engine.session.reply import SessionEvent
-from engine.session.requests import Options
-from engine.session.workbench import Workbench
-from engine.values import parse_json, scrub
+from engine.authoring.surface.runs import Consent
+from engine.authoring.surface.sessions import Options, SessionEvent, Workbench
+from engine.authoring.surface.values import Problem, parse_json, scrub
 from mcp_server.logs import logger
 from mcp_server.web.background import BUG, Background
 from mcp_server.web.outbox import Outbox

@@ -5,11 +5,9 @@ import re
 from starlette.requests import Request
 from starlette.responses import Response
 
-from engine.errors import Problem
-from engine.runtime.ports import Answer
-from engine.session.workbench import Workbench
-from engine.text_forms import text_form
-from engine.values import Value, publish
+from engine.authoring.surface.runs import Answer
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.values import Problem, Value, publish, text_form
 from mcp_server.web.background import Background
 from mcp_server.web.guard import COOKIE
 from mcp_server.web.requests import CORRELATION_ID, correlation_id, headers_of, query_of, read_body

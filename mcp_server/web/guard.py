@@ -8,8 +8,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from engine.errors import Problem, clip
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.values import Problem, clip
+from engine.authoring.surface.workspace import Workspace
 from mcp_server.web.access import Access
 from mcp_server.web.responses import error_response
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from engine.workspace.workspace import Workspace
+from engine.authoring.surface.workspace import Workspace
 from mcp_server.server import MiniGraphServer
 from mcp_server.web.access import Access
 from mcp_server.web.app import create_app

@@ -4,7 +4,7 @@ import errno
 import os
 import socket
 
-from engine.errors import Problem, clip
+from engine.authoring.surface.values import Problem, clip
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -8,8 +8,8 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
-from engine.errors import Problem
-from engine.session.workbench import Workbench
+from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.values import Problem
 from mcp_server import NAME, VERSION
 from mcp_server.web.background import Background
 from mcp_server.web.console_socket import ConsoleSocket

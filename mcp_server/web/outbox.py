@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from engine.values import scrub
+from engine.authoring.surface.values import scrub
 
 BACKLOG_BYTES = 16_000_000
 _FRAME_BYTES = 64  # roughly what a waiting frame costs beside its text

@@ -5,8 +5,7 @@ from contextlib import suppress
 
 from starlette.requests import Request
 
-from engine.limits import Limits
-from engine.values import Value, parse_structure, scrub
+from engine.authoring.surface.values import Limits, Value, parse_structure, scrub
 from mcp_server.web.responses import JSON
 
 CORRELATION_ID = "x-correlation-id"

@@ -6,7 +6,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from engine.values import scrub
+from engine.authoring.surface.values import scrub
 
 JSON = "application/json"
 # What a graph or an API wrote may be opened in a browser. It then gets an origin of its own and runs nothing.

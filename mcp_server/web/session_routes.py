@@ -8,17 +8,11 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
-from engine.errors import Problem, clip
-from engine.graph.file_format import graph_to_json
-from engine.runs.approval import Consent
-from engine.session.reading import look_up
-from engine.session.reply import Reply
-from engine.session.requests import Options, Upload
-from engine.session.running import upload
-from engine.session.session import Session
-from engine.session.workbench import Workbench
-from engine.values import publish
-from engine.workspace.graphs import load_from
+from engine.authoring.surface.graphs import graph_to_json
+from engine.authoring.surface.runs import Consent
+from engine.authoring.surface.sessions import Options, Reply, Session, Upload, Workbench, look_up, upload
+from engine.authoring.surface.values import Problem, clip, publish
+from engine.authoring.surface.workspace import load_from
 from mcp_server.web.background import Background
 from mcp_server.web.requests import media_type, read_body
 from mcp_server.web.responses import JSON, json_response

@@ -7,17 +7,22 @@ import secrets
 from dataclasses import dataclass
 from functools import partial
 
-from engine.errors import Problem, clip
-from engine.graph.model import Graph
-from engine.language.commands import SessionCommand, parse_command
-from engine.runs.record import RunRecord
-from engine.session.instance import Instance
-from engine.session.reply import Reply, SessionEvent
-from engine.session.requests import Options, Request
-from engine.session.session import Session
-from engine.session.workbench import DEFAULT_SESSION, Workbench
-from engine.storage.database import Database
-from engine.storage.drafts import Draft, Drafts
+from engine.authoring.surface.graphs import Graph
+from engine.authoring.surface.runs import RunRecord
+from engine.authoring.surface.sessions import (
+    DEFAULT_SESSION,
+    Instance,
+    Options,
+    Reply,
+    Request,
+    Session,
+    SessionCommand,
+    SessionEvent,
+    Workbench,
+    parse_command,
+)
+from engine.authoring.surface.values import Problem, clip
+from engine.authoring.surface.workspace import Database, Draft, Drafts
 
 _serial_numbers = itertools.count(1)
 

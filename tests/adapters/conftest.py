@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import pytest
 
-from engine.adapters.live import LivePorts
 from engine.runtime.http import build_request
 from engine.runtime.ports import Call
-from engine.storage.database import Database
+from engine.workspace.adapters.live import LivePorts
 from engine.workspace.config import load_config
+from engine.workspace.storage.database import Database
 
 
 class World:

@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from engine.adapters.atomic import write_atomically
-from engine.errors import Problem
+from engine.base.errors import Problem
+from engine.workspace.adapters.atomic import write_atomically
 
 pytestmark = pytest.mark.anyio
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and permission bits")

@@ -1,7 +1,7 @@
 import pytest
 
-from engine.errors import Problem
-from engine.limits import Limits
+from engine.base.errors import Problem
+from engine.base.limits import Limits
 from engine.runtime.http import build_request, decode_response, request_of_task
 
 

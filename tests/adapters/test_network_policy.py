@@ -6,11 +6,11 @@ from dataclasses import replace
 import httpx
 import pytest
 
-from engine.adapters.http_client import HttpClient
-from engine.adapters.network_policy import check_addresses, check_host
-from engine.adapters.user_code import UserCode
-from engine.errors import Problem
+from engine.base.errors import Problem
 from engine.runtime.http import request_of_task
+from engine.workspace.adapters.http_client import HttpClient
+from engine.workspace.adapters.network_policy import check_addresses, check_host
+from engine.workspace.adapters.user_code import UserCode
 from engine.workspace.config import Config
 
 NAMES = {"api.test": ["192.0.2.1"], "two.test": ["192.0.2.9", "192.0.2.2"], "near.test": ["192.0.2.1", "169.254.0.7"]}

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.adapters import store as sqlite_store
-from engine.exact_json import dump_exact, load_exact
+from engine.base.exact_json import dump_exact, load_exact
+from engine.base.values import Float32
 from engine.runtime.ports import Answer
-from engine.values import Float32
+from engine.workspace.adapters import store as sqlite_store
 from tests.support.redis_server import PASSWORD, redis_server  # noqa: F401
 
 pytestmark = pytest.mark.anyio
@@ -168,7 +168,7 @@ async def test_a_wrong_password_is_never_echoed(world, redis, password):
 
 
 async def test_a_missing_extra_says_what_to_install(world, redis, monkeypatch):
-    monkeypatch.delitem(sys.modules, "engine.adapters.redis_store", raising=False)
+    monkeypatch.delitem(sys.modules, "engine.workspace.adapters.redis_store", raising=False)
     monkeypatch.setitem(sys.modules, "msgpack", None)
     answer = await put(world)
     assert answer.status == 500

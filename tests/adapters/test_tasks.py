@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
+from engine.base.values import Float32, equal
 from engine.runtime.ports import Answer
-from engine.values import Float32, equal
 
 pytestmark = pytest.mark.anyio
 
@@ -176,7 +176,7 @@ async def test_siblings_win_over_our_own_packages_and_reload_when_changed(world)
     assert (await world.task("job")).body == ["2", "2"]
     world.write("catalog/prices.py", "PRICE = 20")
     assert (await world.task("job")).body == ["40"]
-    assert hasattr(sys.modules["engine"], "adapters")
+    assert hasattr(sys.modules["engine"], "workspace")
     assert not list(world.root.rglob("__pycache__"))
 
 
@@ -261,10 +261,10 @@ async def test_hung_tasks_do_not_delay_exit_and_nothing_heavy_is_imported(world)
     )
     script = """if True:
         import asyncio, pathlib, sys
-        from engine.adapters.live import LivePorts
+        from engine.workspace.adapters.live import LivePorts
         from engine.runtime.ports import Call
         from engine.workspace.config import load_config
-        import engine.yaml_files
+        import engine.base.yaml_files
         async def main(root):
             ports = LivePorts(root, lambda: load_config(root), None)
             ports.setting("rest.server.port")

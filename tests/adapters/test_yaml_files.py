@@ -1,10 +1,10 @@
 import pytest
 import yaml
 
-from engine.errors import Problem
-from engine.limits import Limits
-from engine.values import equal
-from engine.yaml_files import load_yaml
+from engine.base.errors import Problem
+from engine.base.limits import Limits
+from engine.base.values import equal
+from engine.base.yaml_files import load_yaml
 
 
 @pytest.fixture(params=["libyaml", "python"], autouse=True)

@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 import catalog
-from engine.graph.model import JS, SKILLS
 from engine.language.commands import COMMAND_WORDS, WORD_ALIASES
+from engine.language.model import JS, SKILLS
 from engine.language.plugins import PLUGINS
 from mcp_server.tools import TOOLS
 

@@ -3,14 +3,14 @@
 import re
 from itertools import pairwise
 
-from engine.checks import Environment, Finding, check_graph
-from engine.errors import Problem
-from engine.graph.editor import Editor
-from engine.graph.model import Graph
+from engine.analysis.checks import Environment, Finding, check_graph
+from engine.authoring.session.refusals import RefusedNodes
+from engine.base.errors import Problem
+from engine.base.limits import Limits
 from engine.language.commands import parse_command
+from engine.language.graph.editor import Editor
+from engine.language.model import Graph
 from engine.language.script import parse_script
-from engine.limits import Limits
-from engine.session.refusals import RefusedNodes
 
 LIMITS = Limits()
 SETTINGS = {"rate": 2, "crm.host": "https://crm.example.com", "TOKEN": "s3cret-value", "SHOP_API_KEY": "k-123456"}

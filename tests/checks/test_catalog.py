@@ -8,7 +8,7 @@ import pytest
 
 import catalog
 import engine
-from engine.checks import rules
+from engine.analysis.checks import rules
 from tests.checks.drafts import check_script
 
 CHECKS = catalog.data("checks")["checks"]

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from catalog import EXAMPLES
-from engine.checks import check_graph
-from engine.graph.file_format import read_graph
+from engine.analysis.checks import check_graph
+from engine.language.graph.file_format import read_graph
 from tests.checks.drafts import ENVIRONMENT, LIMITS, check_commands, serious, with_replacement
 
 TEXT = (Path(__file__).parent / "mistakes.jsonl").read_text(encoding="utf-8")

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import pytest
 
-from engine.checks import Finding, check_graph, new_findings
-from engine.errors import Problem
-from engine.graph.model import Connection, Graph, Node
+from engine.analysis.checks import Finding, check_graph, new_findings
+from engine.base.errors import Problem
+from engine.language.model import Connection, Graph, Node
 from tests.checks.drafts import ENVIRONMENT, check_commands, from_script, serious, sketch
 from tests.checks.test_corpus import MISTAKES
 from tests.checks.test_rules import ASK, CALL, CORRECT, COUNT, FAULTY, OUT, fetch, one

@@ -3,7 +3,7 @@
 import random
 from itertools import product
 
-from engine.checks.flow import Flow, Route
+from engine.analysis.checks.flow import Flow, Route
 
 
 def random_flow(chance):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.contracts import Callees, Field, contract_of, effects_of, rank
+from engine.analysis.contracts import Callees, Field, contract_of, effects_of, rank
 from tests.support.graphs import graph_of
 
 

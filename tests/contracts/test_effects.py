@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from engine.contracts import Callees, NodeEffect, effect_problems, effects_of, is_remote, is_write
+from engine.analysis.contracts import Callees, NodeEffect, effect_problems, effects_of, is_remote, is_write
 from engine.runtime.ports import Call, HttpRequest
 from tests.support.graphs import built, graph_of, refusal
 

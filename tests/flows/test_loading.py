@@ -1,8 +1,8 @@
 import pytest
 
-from engine.errors import Problem
-from engine.flows import load_flow
-from engine.limits import Limits
+from engine.base.errors import Problem
+from engine.base.limits import Limits
+from engine.runtime.flows import load_flow
 from tests.support.flows import load, task
 
 DONE = task("done")

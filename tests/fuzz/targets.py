@@ -4,23 +4,23 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
-from engine.checks import Environment, check_graph
-from engine.compile.mappings import compile_mapping
-from engine.compile.statements import compile_statement
-from engine.contracts import contract_of
-from engine.errors import Problem, Site
-from engine.graph.editor import Editor
-from engine.graph.file_format import graph_to_json, read_graph, write_graph
-from engine.graph.model import Graph
-from engine.graph.script_format import to_script
+from engine.analysis.checks import Environment, check_graph
+from engine.analysis.contracts import contract_of
+from engine.base.errors import Problem, Site
+from engine.base.limits import Limits
+from engine.base.values import Float32, publish, scrub
 from engine.language.commands import parse_command
+from engine.language.graph.editor import Editor
+from engine.language.graph.file_format import graph_to_json, read_graph, write_graph
+from engine.language.graph.script_format import to_script
+from engine.language.model import Graph
 from engine.language.paths import parse_path, path_of
 from engine.language.script import parse_script
+from engine.language.state import State, Tree
 from engine.language.statements import expand_statements
-from engine.limits import Limits
+from engine.runtime.compile.mappings import compile_mapping
+from engine.runtime.compile.statements import compile_statement
 from engine.runtime.diagnosis import explain_absence
-from engine.state import State, Tree
-from engine.values import Float32, publish, scrub
 from tests.support.graphs import built, graph_of
 
 LIMITS = Limits(state_bytes=200_000, list_padding=1_000, query_steps=10_000)

@@ -5,12 +5,12 @@ from copy import deepcopy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.compile.mappings import compile_mapping
-from engine.errors import Problem, Site
+from engine.base.errors import Problem, Site
+from engine.base.limits import Limits
+from engine.base.values import ITEM_BYTES, weigh
 from engine.language.paths import path_of
-from engine.limits import Limits
-from engine.state import State
-from engine.values import ITEM_BYTES, weigh
+from engine.language.state import State
+from engine.runtime.compile.mappings import compile_mapping
 from tests.fuzz.targets import Host
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)

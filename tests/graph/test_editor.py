@@ -1,10 +1,10 @@
 import pytest
 
-from engine.graph.editor import Editor
-from engine.graph.file_format import graph_to_json
-from engine.graph.model import Graph, Node
+from engine.base.limits import Limits
 from engine.language.commands import Connect, CreateNode, PatchNode, parse_command
-from engine.limits import Limits
+from engine.language.graph.editor import Editor
+from engine.language.graph.file_format import graph_to_json
+from engine.language.model import Graph, Node
 from tests.support.graphs import LIMITS, built, graph_of, refusal
 
 LISTED = {"mapping": ["a -> w", "b -> x", "c -> y"], "size": {"h": 1, "w": 2}}

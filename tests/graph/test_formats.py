@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.graph.editor import Editor
-from engine.graph.file_format import graph_from_json, graph_to_json, read_graph, write_graph
-from engine.graph.model import Graph
-from engine.graph.script_format import to_commands, to_script
 from engine.language.commands import parse_command
+from engine.language.graph.editor import Editor
+from engine.language.graph.file_format import graph_from_json, graph_to_json, read_graph, write_graph
+from engine.language.graph.script_format import to_commands, to_script
+from engine.language.model import Graph
 from tests.support.graphs import LIMITS, built, graph_of, refusal
 
 A, B = {"alias": "a", "types": ["T"]}, {"alias": "B", "types": ["T"]}

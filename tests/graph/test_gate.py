@@ -1,6 +1,6 @@
 import pytest
 
-from engine.graph.gate import gate_problems, run_problems
+from engine.language.graph.gate import gate_problems, run_problems
 from tests.support.graphs import graph_of
 
 ENDS = {"root": {"purpose": "Tests"}, "end": {}}

@@ -1,8 +1,8 @@
 import pytest
 
-from engine.graph.editor import Editor
-from engine.graph.file_format import graph_to_json
 from engine.language.commands import PatchNode
+from engine.language.graph.editor import Editor
+from engine.language.graph.file_format import graph_to_json
 from tests.support.graphs import LIMITS, graph_of
 
 

@@ -1,5 +1,5 @@
-from engine.graph.resolve import initial_state, resolve_graph, rewrite_suffixes
-from engine.limits import Limits
+from engine.base.limits import Limits
+from engine.language.graph.resolve import initial_state, resolve_graph, rewrite_suffixes
 from tests.support.graphs import graph_of, refusal
 
 

@@ -1,9 +1,9 @@
 import re
 
-from engine.graph import views
-from engine.graph.file_format import graph_from_json, graph_to_json
-from engine.graph.model import Graph
-from engine.graph.resolve import resolve_graph
+from engine.language.graph import views
+from engine.language.graph.file_format import graph_from_json, graph_to_json
+from engine.language.graph.resolve import resolve_graph
+from engine.language.model import Graph
 from tests.support.graphs import LIMITS, built, graph_of, refusal
 
 

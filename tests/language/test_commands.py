@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.errors import Problem
-from engine.graph.editor import Editor
-from engine.graph.file_format import write_graph
-from engine.graph.model import Graph
+from engine.base.errors import Problem
 from engine.language import commands as c
 from engine.language.commands import parse_command
+from engine.language.graph.editor import Editor
+from engine.language.graph.file_format import write_graph
+from engine.language.model import Graph
 from engine.language.script import parse_script
 from tests.support.graphs import LIMITS, refusal
 

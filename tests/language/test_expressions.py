@@ -2,13 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.errors import Problem
+from engine.base.errors import Problem
+from engine.base.limits import Limits
 from engine.language.expressions import parse_expression, parse_pasted
 from engine.language.expressions.names import term_problem
 from engine.language.expressions.parser import DEEPEST
 from engine.language.expressions.tokens import numeric_text
 from engine.language.expressions.tree import Call, Chain, Choice, Unary, children, gives_boolean
-from engine.limits import Limits
 
 
 def bracketed(text):

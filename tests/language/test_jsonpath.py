@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.errors import Problem
+from engine.base.errors import Problem
+from engine.base.limits import Limits
+from engine.base.values import Float32, equal
 from engine.language.jsonpath import find_all, portability_problem, query_problem
-from engine.limits import Limits
-from engine.values import Float32, equal
 
 STATE = {
     "books": [

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.errors import Problem
+from engine.base.errors import Problem
+from engine.base.limits import Limits
+from engine.base.values import LARGEST_WHOLE, SMALLEST_WHOLE, Float32, equal
 from engine.language.plugins import PLUGINS, unknown_plugin
-from engine.limits import Limits
-from engine.state import State
-from engine.values import LARGEST_WHOLE, SMALLEST_WHOLE, Float32, equal
+from engine.language.state import State
 
 NOON_S = int(datetime(2031, 3, 9, 12, 5, 7, tzinfo=UTC).timestamp())  # a Sunday
 

@@ -2,9 +2,9 @@ import textwrap
 
 import pytest
 
+from engine.base.limits import Limits
 from engine.language.commands import Connect, CreateNode, Disconnect
 from engine.language.script import parse_script
-from engine.limits import Limits
 from tests.support.graphs import LIMITS, built, refusal
 
 SCRIPT = """\

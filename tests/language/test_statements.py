@@ -1,8 +1,9 @@
 import pytest
 
-from engine.errors import Problem, Site
-from engine.graph.model import MAPPER, MATH, Graph, Node
+from engine.base.errors import Problem, Site
+from engine.base.limits import Limits
 from engine.language.formulas import find_formulas
+from engine.language.model import MAPPER, MATH, Graph, Node
 from engine.language.statements import (
     Begin,
     Compute,
@@ -14,7 +15,6 @@ from engine.language.statements import (
     reset_names,
     split_blocks,
 )
-from engine.limits import Limits
 
 
 def math(alias, *statements, **properties):

@@ -1,7 +1,7 @@
 import pytest
 
-from engine.limits import Limits
-from engine.values import admit
+from engine.base.limits import Limits
+from engine.base.values import admit
 
 ROWS = [{"name": f"n{n}", "id": n} for n in range(40)]
 

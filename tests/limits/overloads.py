@@ -8,7 +8,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-from engine.values import ITEM_BYTES
+from engine.base.values import ITEM_BYTES
 from tests.support.scripts import fetcher, mapper, through
 
 DEEP = ".".join(["a"] * 20_000)

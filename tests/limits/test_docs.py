@@ -2,7 +2,7 @@ import re
 from dataclasses import asdict
 from pathlib import Path
 
-from engine.limits import Limits
+from engine.base.limits import Limits
 
 PAGE = Path(__file__).parents[2] / "docs" / "security.md"
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from engine.limits import Limits
+from engine.base.limits import Limits
 from tests.limits.flooding import flooding_server
 from tests.limits.overloads import OVERLOADS, answer_to
 from tests.support.scripts import GREETER, write_workspace

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from engine.checks import Environment, check_graph
-from engine.errors import Problem
-from engine.graph.model import Graph
-from engine.graph.script_format import to_script
+from engine.analysis.checks import Environment, check_graph
+from engine.authoring.openapi import add_endpoints, endpoint_of, parse_description
+from engine.base.errors import Problem
+from engine.language.graph.script_format import to_script
 from engine.language.mappings import parse_mapping
+from engine.language.model import Graph
 from engine.language.sources import Constant, PathRead
-from engine.openapi import add_endpoints, endpoint_of, parse_description
 from tests.support.graphs import LIMITS, built
 
 SWAGGER = """

@@ -2,11 +2,11 @@ import json
 import re
 from xml.etree import ElementTree
 
-from engine.graph.file_format import graph_from_json
-from engine.graph.model import Graph
-from engine.masking import Masker
-from engine.pictures import to_mermaid
-from engine.pictures.svg import to_svg
+from engine.authoring.pictures import to_mermaid
+from engine.authoring.pictures.svg import to_svg
+from engine.base.masking import Masker
+from engine.language.graph.file_format import graph_from_json
+from engine.language.model import Graph
 from tests.support.graphs import LIMITS, graph_of
 from tests.support.server import minigraph
 

@@ -4,10 +4,10 @@ from itertools import combinations, pairwise
 import pytest
 
 import catalog
-from engine.graph.file_format import read_graph
-from engine.pictures.drawing import draw
-from engine.pictures.model import Box, Edge, Picture, picture_of
-from engine.pictures.routing import BOX_HEIGHT
+from engine.authoring.pictures.drawing import draw
+from engine.authoring.pictures.model import Box, Edge, Picture, picture_of
+from engine.authoring.pictures.routing import BOX_HEIGHT
+from engine.language.graph.file_format import read_graph
 from tests.support.graphs import LIMITS
 
 EXAMPLES = sorted((catalog.EXAMPLES / "graphs").glob("*.json"))
@@ -87,7 +87,7 @@ def test_the_frame_holds_the_knowledge_layer_and_nothing_else():
 
 
 def test_a_dense_graph_is_kept_from_the_library_which_would_hold_every_thread_up(monkeypatch):
-    monkeypatch.delattr("engine.pictures.layers.from_edges")
+    monkeypatch.delattr("engine.authoring.pictures.layers.from_edges")
     assert_tidy(picture(30, combinations(range(30), 2)))
 
 

@@ -1,6 +1,6 @@
 import catalog
-from engine.graph.file_format import read_graph
-from engine.pictures.model import picture_of
+from engine.authoring.pictures.model import picture_of
+from engine.language.graph.file_format import read_graph
 from tests.support.graphs import LIMITS, graph_of
 
 MAPPER = {"skill": "graph.data.mapper", "mapping": ["int(1) -> model.a"]}

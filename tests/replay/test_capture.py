@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from engine.errors import Problem
-from engine.exact_json import dump_exact, load_exact
-from engine.replay.parts import dump_journal, load_journal
+from engine.base.errors import Problem
+from engine.base.exact_json import dump_exact, load_exact
+from engine.base.values import Float32
+from engine.runs.replay.parts import dump_journal, load_journal
 from engine.runtime.ports import Answer, Call, HttpRequest
 from engine.runtime.world import Journal
-from engine.values import Float32
 from tests.support.replays import http, links, mapper, node
 from tests.support.server import minigraph
 

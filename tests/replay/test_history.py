@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from engine.masking import Masker
-from engine.replay.capture import Recording
-from engine.replay.replayer import replay_recorded
+from engine.base.masking import Masker
+from engine.runs.replay.capture import Recording
+from engine.runs.replay.replayer import replay_recorded
 from tests.support.replays import links, mapper, node
 from tests.support.server import ServerProcess
 

@@ -7,11 +7,11 @@ from collections import Counter
 
 import pytest
 
-from engine.exact_json import dump_exact
-from engine.replay.capture import read_capture, write_capture
-from engine.replay.replayer import replay_capture, replay_edited, replay_recorded
+from engine.authoring.session.workbench import Workbench
+from engine.base.exact_json import dump_exact
+from engine.runs.replay.capture import read_capture, write_capture
+from engine.runs.replay.replayer import replay_capture, replay_edited, replay_recorded
 from engine.runtime.trace import TraceLog
-from engine.session.workbench import Workbench
 from engine.workspace.graphs import undeployed_program
 from tests.support.graphs import built
 from tests.support.replays import Desk, http, links, mapper, node

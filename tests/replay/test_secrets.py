@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from engine.masking import Masker
+from engine.base.masking import Masker
 from mcp_server.logs import logger
 from tests.support.replays import http, links, mapper, node
 from tests.support.server import ServerProcess

@@ -4,10 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from engine.compile.mappings import compile_mapping
-from engine.errors import Problem, Site
-from engine.limits import Limits
-from engine.state import State
+from engine.base.errors import Problem, Site
+from engine.base.limits import Limits
+from engine.language.state import State
+from engine.runtime.compile.mappings import compile_mapping
 from tests.support.scripts import mapper
 
 QUIET = SimpleNamespace(missing=lambda *_: None, warn=lambda *_: None)

@@ -8,19 +8,19 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.compile.arithmetic import OPERATIONS, concatenation_text, truth
-from engine.graph.model import MATH, Connection, Graph, Node
+from engine.base.limits import Limits
+from engine.base.values import Float32
 from engine.language.expressions import parse_expression
 from engine.language.expressions.parser import DEEPEST
 from engine.language.expressions.tokens import arithmetic_text
 from engine.language.expressions.tree import Alone, Chain, Choice, String, Unary
-from engine.limits import Limits
+from engine.language.model import MATH, Connection, Graph, Node
+from engine.runtime.compile.arithmetic import OPERATIONS, concatenation_text, truth
 from engine.runtime.program import Program
 from engine.runtime.run import Run
 from engine.runtime.trace import TraceLog
 from engine.runtime.walk import Walk
 from engine.runtime.world import LiveWorld
-from engine.values import Float32
 
 INF, NAN = math.inf, math.nan
 LIMITS = Limits()

@@ -4,7 +4,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.masking import Masker
+from engine.base.masking import Masker
 from mcp_server.tools.results import Result, finish
 from tests.support.scripts import mapper
 

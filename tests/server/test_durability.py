@@ -12,9 +12,9 @@ from contextlib import closing, contextmanager, suppress
 
 import pytest
 
-from engine.limits import Limits
-from engine.storage.database import Database
-from engine.storage.drafts import Drafts
+from engine.base.limits import Limits
+from engine.workspace.storage.database import Database
+from engine.workspace.storage.drafts import Drafts
 from tests.support.forked_server import QuickServer
 from tests.support.server import ServerProcess
 

@@ -7,7 +7,7 @@ import anyio
 import pytest
 from mcp_types import ToolListChangedNotification
 
-from engine.publishing.marks import assign_names
+from engine.analysis.tool_marks import assign_names
 from tests.support.clients import both_eras, ok, sdk_client
 from tests.support.scripts import GREETER, mapper, through
 from tests.support.server import ServerProcess

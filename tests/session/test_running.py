@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from engine.session.requests import Build, Upload
-from engine.session.workbench import Workbench
+from engine.authoring.session.requests import Build, Upload
+from engine.authoring.session.workbench import Workbench
 from tests.support.replays import http, links, mapper, node
 from tests.support.scripts import write_workspace
 

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from engine.storage.database import Database
+from engine.workspace.storage.database import Database
 from tests.support.graphs import refusal
 
 

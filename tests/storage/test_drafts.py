@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.errors import Problem
-from engine.graph.file_format import write_graph
-from engine.limits import Limits
-from engine.storage.database import Database
-from engine.storage.drafts import Drafts
+from engine.base.errors import Problem
+from engine.base.limits import Limits
+from engine.language.graph.file_format import write_graph
+from engine.workspace.storage.database import Database
+from engine.workspace.storage.drafts import Drafts
 from tests.support.graphs import built, graph_of, refusal
 
 

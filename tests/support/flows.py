@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import yaml
 
-from engine.flows import load_flow, run_flow
-from engine.limits import Limits
+from engine.base.limits import Limits
+from engine.runtime.flows import load_flow, run_flow
 from engine.runtime.mocks import Mocks, parse_mocks
 from engine.runtime.run import Run
 from engine.runtime.trace import TraceLog

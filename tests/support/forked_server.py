@@ -8,7 +8,7 @@ from multiprocessing.reduction import DupFd
 
 from tests.support.server import ServerProcess
 
-_IMPORTS = ["pytest", "mcp.server.stdio", "mcp_server.launch", "mcp_server.server", "engine.checks"]
+_IMPORTS = ["pytest", "mcp.server.stdio", "mcp_server.launch", "mcp_server.server", "engine.analysis.checks"]
 _ONE_AT_A_TIME = threading.Lock()  # starting a process polls the others, and multiprocessing's polls can race
 
 

@@ -2,12 +2,12 @@
 
 import pytest
 
-from engine.errors import Problem
-from engine.graph.editor import Editor
-from engine.graph.file_format import graph_from_json
-from engine.graph.model import Graph
+from engine.base.errors import Problem
+from engine.base.limits import Limits
+from engine.language.graph.editor import Editor
+from engine.language.graph.file_format import graph_from_json
+from engine.language.model import Graph
 from engine.language.script import parse_script
-from engine.limits import Limits
 
 LIMITS = Limits()
 

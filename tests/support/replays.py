@@ -50,7 +50,7 @@ class Desk:
         return json.loads(self.file.read_text(encoding="utf-8"))
 
     def save_signed(self, data):
-        from engine.replay.capture import checksum
+        from engine.runs.replay.capture import checksum
 
         data = {key: value for key, value in data.items() if key != "sha256"}
         self.write("run.json", json.dumps(data | {"sha256": checksum(data)}))

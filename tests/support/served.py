@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import httpx
 from websockets.sync.client import connect
 
-from engine.graph.file_format import write_graph
+from engine.language.graph.file_format import write_graph
 from tests.support.graphs import built
 from tests.support.server import CLI
 

@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
-from engine.adapters.demo_routes import DemoHandler
+from engine.workspace.adapters.demo_routes import DemoHandler
 
 _TRANSPORT_HEADERS = {
     *("host", "connection", "content-length", "user-agent", "accept-encoding", "accept"),

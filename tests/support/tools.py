@@ -3,8 +3,8 @@
 import asyncio
 import uuid
 
-from engine.errors import Problem
-from engine.session.workbench import Workbench
+from engine.authoring.session.workbench import Workbench
+from engine.base.errors import Problem
 from mcp_server.tools import TOOLS
 from mcp_server.tools.results import failure, finish
 from mcp_server.tools.tool import ToolCall

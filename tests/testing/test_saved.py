@@ -1,6 +1,6 @@
 import pytest
 
-from engine.testing import saved_cases, successful_bodies
+from engine.runs.testing import saved_cases, successful_bodies
 from tests.support.pages import exact
 from tests.support.scripts import GREETER, mapper, write_workspace
 

@@ -2,7 +2,7 @@ import httpx
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from engine.session.workbench import Workbench
+from engine.authoring.session.workbench import Workbench
 from mcp_server.server import MiniGraphServer
 from mcp_server.web.access import Access
 from mcp_server.web.app import create_app

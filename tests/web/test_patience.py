@@ -5,7 +5,7 @@ import asyncio
 import httpx
 import pytest
 
-from engine.session.workbench import Workbench
+from engine.authoring.session.workbench import Workbench
 from mcp_server.server import MiniGraphServer
 from mcp_server.web import deployed, session_routes
 from mcp_server.web.app import create_app

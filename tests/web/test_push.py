@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.graph.file_format import write_graph
+from engine.language.graph.file_format import write_graph
 from tests.support.graphs import graph_of
 from tests.support.served import Served, make_workspace
 from tests.support.server import minigraph

@@ -1,8 +1,8 @@
 import platformdirs
 import pytest
 
-from engine.errors import Problem
-from engine.limits import Limits
+from engine.base.errors import Problem
+from engine.base.limits import Limits
 from engine.workspace.config import Config, TaskEntry, load_config
 from engine.workspace.location import find_workspace
 

@@ -2,7 +2,7 @@
 
 import re
 
-from engine.errors import Problem, clip
+from engine.base.errors import Problem, clip
 from engine.language.expressions.tokens import Token
 
 NULL_TEST = "MAPPING: f:isNull(PATH) -> model.absent, then IF: {model.absent}"

@@ -2,11 +2,11 @@
 
 import math
 
-from engine.errors import Problem, clip
+from engine.base.errors import Problem, clip
+from engine.base.suggest import nearest
 from engine.language.expressions.hints import NULL_TEST
 from engine.language.expressions.tree import Call, Expression, Joined, Member, Name, Term
 from engine.language.mappings import first_key
-from engine.suggest import nearest
 
 CONSTANTS = {"PI": math.pi, "E": math.e}
 ARGUMENT_COUNTS: dict[str, int | None] = {  # None for any count

@@ -10,7 +10,8 @@ primary    = OPERAND | "(" expression ")"
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from engine.errors import Problem
+from engine.base.errors import Problem
+from engine.base.limits import Limits
 from engine.language.expressions.hints import syntax_error
 from engine.language.expressions.tokens import Token, mask_variables, tokenize
 from engine.language.expressions.tree import (
@@ -30,7 +31,6 @@ from engine.language.expressions.tree import (
 )
 from engine.language.memo import parsed_once
 from engine.language.templates import Variable, is_logical, scan_variables
-from engine.limits import Limits
 
 DEEPEST = 120  # what Python's stack allows for parsing and compiling, however high `nesting` is set
 

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from engine.errors import Problem, clip
+from engine.base.errors import Problem, clip
+from engine.base.limits import Limits
+from engine.base.values import Value, weigh
 from engine.language.jsonpath.query import Query
 from engine.language.jsonpath.search import Search
 from engine.language.jsonpath.tokens import Unreadable, tokenize
 from engine.language.memo import parsed_once
-from engine.limits import Limits
-from engine.values import Value, weigh
 
 __all__ = ["find_all", "portability_problem", "query_problem"]
 

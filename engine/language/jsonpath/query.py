@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from engine.values import Value
+from engine.base.values import Value
 
 
 @dataclass(frozen=True, slots=True)

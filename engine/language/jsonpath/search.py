@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from engine.base.limits import Limits
+from engine.base.values import Float32, Value
 from engine.language.jsonpath.query import Children, Comparison, Existence, Literal, Members, Query, Selector, Test
-from engine.limits import Limits
-from engine.values import Float32, Value
 
 _NOTHING = object()  # what a path that matches nothing gives a comparison; unlike null, it equals only itself
 _NUMBERS = frozenset({int, float, Float32})

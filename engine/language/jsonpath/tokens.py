@@ -9,9 +9,9 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from engine.errors import clip
+from engine.base.errors import clip
+from engine.base.values import Value, scrub
 from engine.language.jsonpath.query import Literal
-from engine.values import Value, scrub
 
 _NAME_CHARACTER = r"[A-Za-z0-9_\-\x80-\U0010ffff]"
 _LEXEME = re.compile(

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from engine.errors import Problem
+from engine.base.errors import Problem
+from engine.base.text_forms import quoted, text_form
+from engine.base.values import Value, kind_of
 from engine.language.numbers import parse_double, parse_whole
-from engine.state import State
-from engine.text_forms import quoted, text_form
-from engine.values import Value, kind_of
+from engine.language.state import State
 
 Converted = TypeVar("Converted")
 

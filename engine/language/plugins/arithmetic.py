@@ -5,10 +5,10 @@ import operator
 from collections.abc import Callable
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-from engine.errors import Problem
+from engine.base.errors import Problem
+from engine.base.values import LARGEST_WHOLE, SMALLEST_WHOLE, Value
 from engine.language.plugins.arguments import as_number, bad_argument
-from engine.state import State
-from engine.values import LARGEST_WHOLE, SMALLEST_WHOLE, Value
+from engine.language.state import State
 
 Number = int | float
 

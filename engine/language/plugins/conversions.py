@@ -3,11 +3,11 @@
 from base64 import b64decode, b64encode
 from contextlib import suppress
 
+from engine.base.text_forms import plain_form, text_form
+from engine.base.values import Float32, Value
 from engine.language.numbers import read_double, read_whole
 from engine.language.plugins.arguments import as_boolean, bad_argument, convert_within_limit
-from engine.state import State
-from engine.text_forms import plain_form, text_form
-from engine.values import Float32, Value
+from engine.language.state import State
 
 
 def to_text(state: State, value: Value, *more: Value) -> Value:

@@ -1,9 +1,9 @@
 """Plugins that pick from and reshape lists and maps."""
 
+from engine.base.text_forms import text_form
+from engine.base.values import ITEM_BYTES, Value, equal
 from engine.language.plugins.arguments import bad_argument, convert_within_limit, too_large, wrong_kind
-from engine.state import State
-from engine.text_forms import text_form
-from engine.values import ITEM_BYTES, Value, equal
+from engine.language.state import State
 
 Map = dict[str, Value]
 

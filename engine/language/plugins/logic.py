@@ -1,8 +1,8 @@
 """Plugins that test and choose."""
 
+from engine.base.values import Value, equal
 from engine.language.plugins.arguments import as_boolean
-from engine.state import State
-from engine.values import Value, equal
+from engine.language.state import State
 
 
 def negate(state: State, value: Value) -> bool:

@@ -1,8 +1,8 @@
 """Plugins that only pass a request on to the run's host."""
 
-from engine.state import State
-from engine.text_forms import text_form
-from engine.values import Value
+from engine.base.text_forms import text_form
+from engine.base.values import Value
+from engine.language.state import State
 
 
 def uuid(state: State, *ignored: Value) -> str:

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.errors import Problem, clip
+from engine.base.errors import Problem, clip
+from engine.base.suggest import nearest
+from engine.base.values import Value
 from engine.language.plugins import arithmetic, conversions, lists, logic, session, text, times, validation
-from engine.suggest import nearest
-from engine.values import Value
 
 
 @dataclass(frozen=True, slots=True)

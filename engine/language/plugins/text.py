@@ -1,10 +1,10 @@
 """Plugins that measure, join, cut and search text."""
 
+from engine.base.text_forms import plain_form, text_form
+from engine.base.values import Value, equal
 from engine.language.plugins.arguments import bad_argument, too_large
 from engine.language.plugins.conversions import whole_of
-from engine.state import State
-from engine.text_forms import plain_form, text_form
-from engine.values import Value, equal
+from engine.language.state import State
 
 _COUNTED = frozenset({list, str, bytes})
 

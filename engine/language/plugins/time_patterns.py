@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-from engine.errors import clip
+from engine.base.errors import clip
 from engine.language.memo import parsed_once
 
 

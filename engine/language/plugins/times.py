@@ -3,12 +3,12 @@
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import cache
 
+from engine.base.suggest import did_you_mean
+from engine.base.text_forms import quoted, text_form
+from engine.base.values import Value
 from engine.language.plugins.arguments import bad_argument, rule_parts
 from engine.language.plugins.time_patterns import Pattern, format_time, parse_pattern, read_time
-from engine.state import State
-from engine.suggest import did_you_mean
-from engine.text_forms import quoted, text_form
-from engine.values import Value
+from engine.language.state import State
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _KINDS = ("iso", "local", "ms")

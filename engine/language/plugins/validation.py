@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
-from engine.errors import Problem, clip
+from engine.base.errors import Problem, clip
+from engine.base.suggest import did_you_mean
+from engine.base.text_forms import quoted
+from engine.base.values import Float32, Value, kind_of
 from engine.language.numbers import parse_double
 from engine.language.plugins.arguments import bad_argument, exact_whole, rule_parts
-from engine.state import State
-from engine.suggest import did_you_mean
-from engine.text_forms import quoted
-from engine.values import Float32, Value, kind_of
+from engine.language.state import State
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "String": (str,),

@@ -4,18 +4,18 @@ from collections.abc import Callable, Coroutine
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from engine.budgets import Budget
-from engine.compile.call_mappings import Line, Request, compile_inputs, compile_outputs
-from engine.compile.for_each import compile_for_each
-from engine.errors import Problem, Site
-from engine.graph.model import Node
+from engine.base.budgets import Budget
+from engine.base.errors import Problem, Site
+from engine.base.values import Value
+from engine.language.model import Node
 from engine.language.numbers import parse_duration, read_whole
 from engine.language.paths import Step, find, path_of
+from engine.runtime.compile.call_mappings import Line, Request, compile_inputs, compile_outputs
+from engine.runtime.compile.for_each import compile_for_each
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call
 from engine.runtime.scheduler import Promise
 from engine.runtime.walk import Walk
-from engine.values import Value
 
 DEFAULT_CONCURRENCY = 3
 MOST_CONCURRENCY = 30

@@ -1,17 +1,17 @@
 """graph.extension: a call to a deployed graph or a flow."""
 
-from engine.compile.call_mappings import Request
-from engine.errors import Problem, Site
-from engine.flows.definition import FLOW_PREFIX
-from engine.graph.model import Graph, Node
-from engine.limits import Limits
+from engine.base.errors import Problem, Site
+from engine.base.limits import Limits
+from engine.base.values import Value, without_nulls
+from engine.language.model import Graph, Node
+from engine.runtime.compile.call_mappings import Request
 from engine.runtime.deployed import call_child
+from engine.runtime.flows.definition import FLOW_PREFIX
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call, error_answer
 from engine.runtime.program import Skill
 from engine.runtime.skills.calling import Caller, Planned, required_text
 from engine.runtime.walk import Walk
-from engine.values import Value, without_nulls
 
 
 def compile_extension(node: Node, graph: Graph, limits: Limits) -> Skill:
@@ -25,7 +25,7 @@ def compile_extension(node: Node, graph: Graph, limits: Limits) -> Skill:
         run, deadline_ms = walk.run, caller.deadline_ms(walk)
         try:
             if is_flow:
-                from engine.flows import run_flow
+                from engine.runtime.flows import run_flow
 
                 flow = run.library.flow(callee.removeprefix(FLOW_PREFIX))
                 return await run_flow(run, flow, body, walk.cid, deadline_ms, walk.depth + 1)

@@ -2,12 +2,13 @@
 
 from functools import cache
 
-from engine.compile.call_mappings import Request
-from engine.compile.providers import Dictionary, Parameters, Provider, RequestParts, compile_dictionary
-from engine.errors import Problem, Site
-from engine.graph.model import Graph, Node
+from engine.base.errors import Problem, Site
+from engine.base.limits import Limits
+from engine.base.values import equal
+from engine.language.model import Graph, Node
 from engine.language.paths import path_of
-from engine.limits import Limits
+from engine.runtime.compile.call_mappings import Request
+from engine.runtime.compile.providers import Dictionary, Parameters, Provider, RequestParts, compile_dictionary
 from engine.runtime.deployed import whole_seconds
 from engine.runtime.http import build_request
 from engine.runtime.outcome import CallFailure
@@ -15,7 +16,6 @@ from engine.runtime.ports import Answer, Call
 from engine.runtime.program import Skill
 from engine.runtime.skills.calling import Caller, Gathering, Planned, apply_lines, apply_outputs
 from engine.runtime.walk import Walk
-from engine.values import equal
 
 LOG_REQUEST = "log-request-headers"
 LOG_RESPONSE = "log-response-headers"

@@ -1,7 +1,7 @@
 """graph.join and graph.island: the two skills that only steer."""
 
-from engine.graph.model import Graph, Node
-from engine.limits import Limits
+from engine.base.limits import Limits
+from engine.language.model import Graph, Node
 from engine.runtime.program import Skill
 from engine.runtime.walk import Walk
 

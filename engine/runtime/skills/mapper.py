@@ -2,10 +2,10 @@
 
 from time import perf_counter
 
-from engine.compile.mappings import compile_mapping
-from engine.errors import Problem, Site
-from engine.graph.model import Graph, Node
-from engine.limits import Limits
+from engine.base.errors import Problem, Site
+from engine.base.limits import Limits
+from engine.language.model import Graph, Node
+from engine.runtime.compile.mappings import compile_mapping
 from engine.runtime.program import Skill
 from engine.runtime.walk import Walk
 

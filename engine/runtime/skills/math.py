@@ -6,16 +6,16 @@ from collections.abc import Callable, Coroutine, Iterable, Sequence
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
-from engine.compile.for_each import compile_for_each
-from engine.compile.mappings import Action, compile_writer
-from engine.compile.statements import Destination, Resetting, Verdict, compile_statement
-from engine.errors import Problem, Site
-from engine.graph.model import Graph, Node
+from engine.base.errors import Problem, Site
+from engine.base.limits import Limits
+from engine.language.model import Graph, Node
 from engine.language.paths import path_of
+from engine.language.state import State
 from engine.language.statements import NEXT, Line, expand_statements, split_blocks
-from engine.limits import Limits
+from engine.runtime.compile.for_each import compile_for_each
+from engine.runtime.compile.mappings import Action, compile_writer
+from engine.runtime.compile.statements import Destination, Resetting, Verdict, compile_statement
 from engine.runtime.diagnosis import explain_absence
-from engine.state import State
 
 if TYPE_CHECKING:
     from engine.runtime.walk import Walk

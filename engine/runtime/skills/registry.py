@@ -6,11 +6,11 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from engine.errors import Problem, clip
-from engine.graph import model
-from engine.graph.model import Graph, Node
-from engine.limits import Limits
-from engine.suggest import did_you_mean
+from engine.base.errors import Problem, clip
+from engine.base.limits import Limits
+from engine.base.suggest import did_you_mean
+from engine.language import model
+from engine.language.model import Graph, Node
 
 if TYPE_CHECKING:
     from engine.runtime.program import Skill

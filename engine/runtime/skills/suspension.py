@@ -1,19 +1,19 @@
 """graph.suspend and graph.resume: a long workflow as a series of short runs."""
 
-from engine.errors import Problem, Site
-from engine.graph.model import Graph, Node
+from engine.base.errors import Problem, Site
+from engine.base.limits import Limits
+from engine.base.text_forms import quoted
+from engine.base.values import Value, map_at
 from engine.language.mappings import ENGINE_KEYS
+from engine.language.model import Graph, Node
 from engine.language.numbers import parse_duration
 from engine.language.paths import find, path_of
-from engine.limits import Limits
 from engine.runtime.functions import function_call, require_function
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call
 from engine.runtime.program import Resumption, Skill, Step
 from engine.runtime.skills.calling import Caller, required_text
 from engine.runtime.walk import Walk
-from engine.text_forms import quoted
-from engine.values import Value, map_at
 
 _MODEL = path_of("model")
 

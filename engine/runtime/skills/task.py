@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from engine.compile.call_mappings import Request
-from engine.flows.definition import RESILIENCE_TASK
-from engine.flows.resilience import answer_resilience
-from engine.graph.model import Graph, Node
-from engine.limits import Limits
+from engine.base.limits import Limits
+from engine.language.model import Graph, Node
+from engine.runtime.compile.call_mappings import Request
+from engine.runtime.flows.definition import RESILIENCE_TASK
+from engine.runtime.flows.resilience import answer_resilience
 from engine.runtime.functions import function_call, require_function
 from engine.runtime.outcome import CallFailure
 from engine.runtime.program import Skill

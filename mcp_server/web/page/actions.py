@@ -8,19 +8,29 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from engine.errors import Problem, clip
-from engine.graph.file_format import read_graph, write_graph
-from engine.graph.model import Node
-from engine.language.commands import CreateNode, DeleteNode, Export, ImportGraph, PatchNode, UpdateNode, parse_command
-from engine.pictures import to_mermaid
-from engine.pictures.svg import to_svg
-from engine.runtime.diagnosis import explain_absence
-from engine.session.reading import look_up
-from engine.session.reply import Reply
-from engine.session.requests import Build, Load, Options, Request, RunAfresh, Undo
-from engine.session.running import require_structure
-from engine.session.session import Session
-from engine.values import Value, parse_json
+from engine.authoring.surface.graphs import Node, read_graph, write_graph
+from engine.authoring.surface.pictures import to_mermaid, to_svg
+from engine.authoring.surface.runs import explain_absence
+from engine.authoring.surface.sessions import (
+    Build,
+    CreateNode,
+    DeleteNode,
+    Export,
+    ImportGraph,
+    Load,
+    Options,
+    PatchNode,
+    Reply,
+    Request,
+    RunAfresh,
+    Session,
+    Undo,
+    UpdateNode,
+    look_up,
+    parse_command,
+    require_structure,
+)
+from engine.authoring.surface.values import Problem, Value, clip, parse_json
 from mcp_server.web.page.node_view import node_view, version_of
 from mcp_server.web.page.shown import shown
 

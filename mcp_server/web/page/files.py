@@ -5,7 +5,7 @@ from pathlib import Path
 from starlette.requests import Request
 from starlette.responses import Response
 
-from engine.errors import clip
+from engine.authoring.surface.values import clip
 from mcp_server.web.responses import error_response
 
 STATIC = Path(__file__).with_name("static")

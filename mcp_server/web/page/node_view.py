@@ -4,13 +4,9 @@ import hashlib
 import json
 from typing import Any
 
-from engine.graph.file_format import node_to_json
-from engine.graph.model import Graph, Node
-from engine.graph.script_format import Losses, property_lines
-from engine.masking import Masker
-from engine.runs.record import RunRecord
-from engine.runtime.diagnosis import values_named_in
-from engine.runtime.trace import Event
+from engine.authoring.surface.graphs import Graph, Losses, Node, node_to_json, property_lines
+from engine.authoring.surface.runs import Event, RunRecord, values_named_in
+from engine.authoring.surface.values import Masker
 from mcp_server.web.page.run_view import own_events
 from mcp_server.web.page.shown import shown
 

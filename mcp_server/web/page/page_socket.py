@@ -11,13 +11,9 @@ from typing import Any
 
 from starlette.websockets import WebSocket
 
-from engine.errors import Problem, clip
-from engine.runs.approval import Consent
-from engine.session.requests import Options
-from engine.session.session import Session
-from engine.session.transcript import from_page
-from engine.session.workbench import DEFAULT_SESSION, Workbench
-from engine.values import parse_json
+from engine.authoring.surface.runs import Consent
+from engine.authoring.surface.sessions import DEFAULT_SESSION, Options, Session, Workbench, from_page
+from engine.authoring.surface.values import Problem, clip, parse_json
 from mcp_server.logs import logger
 from mcp_server.web.background import BUG, Background
 from mcp_server.web.outbox import Outbox

@@ -6,10 +6,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 import catalog
-from engine.errors import Problem
-from engine.help import help_text
-from engine.session.workbench import Workbench
-from engine.workspace.listing import Entry, deployed_entries, exported_entries
+from engine.authoring.surface.sessions import Workbench, help_text
+from engine.authoring.surface.values import Problem
+from engine.authoring.surface.workspace import Entry, deployed_entries, exported_entries
 from mcp_server.web.responses import error_response, json_response
 
 _SESSIONS_LISTED = 200

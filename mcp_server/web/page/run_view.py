@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from engine.graph.model import JOIN, Graph
-from engine.masking import Masker
-from engine.runs.record import RunRecord
-from engine.runtime.trace import Event
+from engine.authoring.surface.graphs import JOIN, Graph
+from engine.authoring.surface.runs import Event, RunRecord
+from engine.authoring.surface.values import Masker
 from mcp_server.web.page.shown import shown
 
 

@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from engine.checks import Environment, check_graph
-from engine.masking import Masker
-from engine.pictures.drawing import draw
-from engine.pictures.model import picture_of, twin
-from engine.storage.drafts import Draft
+from engine.authoring.surface.analysis import Environment, check_graph
+from engine.authoring.surface.pictures import draw, picture_of, twin
+from engine.authoring.surface.values import Masker
+from engine.authoring.surface.workspace import Draft
 
 MOST_DRAWN = 3_000  # nodes; a browser labours beyond
 

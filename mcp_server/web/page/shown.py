@@ -2,11 +2,7 @@
 
 import json
 
-from engine.errors import Problem, clip
-from engine.limits import Limits
-from engine.masking import Masker
-from engine.previews import preview
-from engine.values import Value, publish, weigh
+from engine.authoring.surface.values import Limits, Masker, Problem, Value, clip, preview, publish, weigh
 
 _SHOWN_WHOLE = Limits(state_bytes=200_000)
 _LONGEST = 400_000

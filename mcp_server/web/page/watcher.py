@@ -7,10 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NoReturn
 
-from engine.errors import Problem
-from engine.runtime.trace import Event
-from engine.session.reply import SessionEvent
-from engine.session.session import Session
+from engine.authoring.surface.runs import Event
+from engine.authoring.surface.sessions import Session, SessionEvent
+from engine.authoring.surface.values import Problem
 from mcp_server.web.page.run_view import finished_view, running_view
 from mcp_server.web.page.scene import scene_of
 from mcp_server.web.page.shown import shown

@@ -1,0 +1,23 @@
+"""What the checker needs to know of the workspace around a graph."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from engine.base.errors import Problem
+from engine.base.limits import Limits
+from engine.base.values import Value
+from engine.language.model import Graph, Node
+
+
+@dataclass(frozen=True, slots=True)
+class Environment:
+    """Each question is asked only if a graph raises it."""
+
+    tasks: Callable[[], Collection[str]]  # the built-in ones too
+    graphs: Callable[[], Collection[str]]
+    flows: Callable[[], Collection[str]]  # ids, without flow://
+    setting: Callable[[str], Value]
+    limits: Limits
+    single_shot: Callable[[Graph, Node], bool]  # whether a call node changes the outside world
+    stays_local: Callable[[Graph, Node], bool] = lambda graph, node: False  # whether it only calls this machine
+    flow_failure: Callable[[str], Problem | None] = lambda flow_id: None  # why a flow's file did not load

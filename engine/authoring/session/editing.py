@@ -1,0 +1,200 @@
+"""The commands that change the draft."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.authoring.session.reply import Reply, SessionEvent
+from engine.authoring.session.requests import Build, Change, ImportFile, Options, Undo
+from engine.authoring.session.running import approve, instantiate, walk_instance
+from engine.base.errors import Problem, clip
+from engine.base.limits import Limits
+from engine.base.suggest import did_you_mean
+from engine.language.commands import EditCommand, Export, ImportGraph, ImportNode
+from engine.language.graph.editor import Editor
+from engine.language.graph.file_format import read_graph
+from engine.language.model import Graph, Node
+from engine.language.script import parse_script
+from engine.runs.approval import Decision
+from engine.runs.long_work import computed
+from engine.workspace.graphs import file_name_of, ids_in, save_to
+from engine.workspace.storage.drafts import Edit
+
+if TYPE_CHECKING:
+    from engine.authoring.session.session import Session
+
+
+async def edit(session: Session, command: EditCommand, options: Options, reply: Reply) -> None:
+    message = ""
+
+    def apply(graph: Graph) -> Graph:
+        nonlocal message
+        editor = Editor(graph, session.workspace.limits)
+        message = editor.apply(command)
+        return editor.graph()
+
+    await _report_new_findings(session, _commit(session, apply, options, reply), reply)
+    reply.say(message)
+
+
+async def change(session: Session, command: Change, options: Options, reply: Reply) -> None:
+    edit = _commit(session, command.apply, options, reply)
+    await _report_new_findings(session, edit, reply)
+    reply.say(f"Draft now has {len(edit.after.nodes)} nodes and {len(edit.after.connections)} connections")
+
+
+async def undo(session: Session, command: Undo, options: Options, reply: Reply) -> None:
+    undone = _announce(session, session.drafts.undo(session.name, command.steps, options.if_revision), reply)
+    await _report_new_findings(session, undone, reply)
+    reply.say(f"Draft is now at revision {undone.revision}")
+
+
+async def build(session: Session, command: Build, options: Options, reply: Reply) -> None:
+    from engine.analysis.checks import check_graph
+
+    workspace = session.workspace
+    if len(command.loads) > workspace.limits.bodies:
+        raise workspace.limits.exceeded("bodies", f"build was given {len(command.loads):,} bodies")
+    apply = await computed(command.source, lambda: _builder(command, workspace.limits))
+    decision = Decision()
+    if command.loads:
+        # Asked before anything changes, because a call that needs an answer is made a second time.
+        draft, revision = session.draft
+        decision = await approve(session, apply(draft), options)
+        if decision.by == "person" and not command.replace and options.if_revision is None:
+            options = replace(options, if_revision=revision)  # what runs must be what the person was asked about
+    graph = _commit(session, apply, options, reply).after
+    reply.findings = await computed(graph, lambda: check_graph(graph, workspace.environment()))
+    reply.say(f"Built {len(graph.nodes)} nodes and {len(graph.connections)} connections")
+    for load in command.loads:
+        await walk_instance(session, instantiate(session, load, options, reply, graph), decision, options, reply)
+        if sum(record.written_bytes for record in reply.runs) > workspace.limits.run_bytes:
+            raise workspace.limits.exceeded("run_bytes", "The runs of this build are too large together")
+        await asyncio.sleep(0)  # a short run never pauses by itself
+
+
+async def import_graph(session: Session, command: ImportGraph, options: Options, reply: Reply) -> None:
+    await _replace_draft(session, session.workspace.graphs.importable(command.graph_id).graph, options, reply)
+
+
+async def import_node(session: Session, command: ImportNode, options: Options, reply: Reply) -> None:
+    graph = session.workspace.graphs.importable(command.graph_id).graph
+    await _copy_node(session, graph, command.name, command.graph_id, options, reply)
+
+
+async def import_file(session: Session, command: ImportFile, options: Options, reply: Reply) -> None:
+    workspace, path = session.workspace, Path(command.path)
+    inside = path.is_absolute() and path.is_relative_to(workspace.root)
+    raw = workspace.ports.read_file(str(path.relative_to(workspace.root)) if inside else command.path)
+    if raw is None:
+        fix = f"Give a path relative to the workspace, {workspace.root}."
+        raise Problem("unknown-file", f"There is no file '{clip(command.path)}'", fix)
+    graph = read_graph(raw, command.path, workspace.limits)
+    if command.node is None:
+        await _replace_draft(session, graph, options, reply)
+    else:
+        await _copy_node(session, graph, command.node, command.path, options, reply)
+
+
+def export(session: Session, command: Export, options: Options, reply: Reply) -> None:
+    graph_id, exports = command.graph_id, session.workspace.graphs.exports
+    file_name = file_name_of(graph_id)
+
+    def name_and_save(graph: Graph) -> Graph:
+        root = graph.find("root")
+        if root is not None and root.properties.get("name") != graph_id and graph_id in ids_in(exports):
+            fix = f"Choose another name. To overwrite it, set name={graph_id} on root first."
+            raise Problem("export-exists", f"exports/{file_name} already holds another graph", fix)
+        if root is None or root.properties.get("name") != graph_id:
+            root = root or Node("root", ("root",), {})
+            editor = Editor(graph, session.workspace.limits)
+            editor.put_node(Node(root.alias, root.types, {**root.properties, "name": graph_id}))
+            graph = editor.graph()
+        save_to(exports, graph_id, graph)  # inside the edit, so that a failure leaves the draft as it was
+        return graph
+
+    if _commit(session, name_and_save, options, reply).before.find("root") is None:
+        reply.say("Root node created because it does not exist")
+    path = reply.facts["path"] = str(exports.path(file_name))
+    reply.say(f"Graph exported to {path}\nDescribed in /api/graph/model/{graph_id}/{os.urandom(4).hex()}")
+
+
+def _builder(command: Build, limits: Limits) -> Callable[[Graph], Graph]:
+    source = command.source
+    if isinstance(source, Graph):
+        return lambda draft: source if command.replace else _merged(draft, source, limits)
+    commands = parse_script(source, limits)
+    if not commands:  # it would silently empty the draft
+        raise Problem(
+            "bad-command", "The script holds no command", "Start with 'create node root'; help shows a script."
+        )
+
+    def scripted(start: Graph) -> Graph:
+        editor = Editor(start, limits)
+        editor.apply_script(commands)
+        return editor.graph()
+
+    if not command.replace:
+        return scripted
+    built = scripted(Graph())
+    return lambda draft: built
+
+
+def _merged(draft: Graph, added: Graph, limits: Limits) -> Graph:
+    editor = Editor(draft, limits)
+    for node in added.nodes.values():
+        editor.put_node(node)
+    for connection in added.connections.values():
+        editor.put_connection(connection)
+    return editor.graph()
+
+
+async def _replace_draft(session: Session, graph: Graph, options: Options, reply: Reply) -> None:
+    from engine.analysis.checks import check_graph
+
+    _commit(session, lambda draft: graph, options, reply)
+    if session.instance is not None:
+        session.drop_instance()
+        reply.say("Graph instance cleared")
+    reply.findings = await computed(graph, lambda: check_graph(graph, session.workspace.environment()))
+    reply.say("Graph model imported as draft")
+
+
+async def _copy_node(session: Session, source: Graph, name: str, origin: str, options: Options, reply: Reply) -> None:
+    node = source.find(name)
+    if node is None:
+        known = (each.alias for each in source.nodes.values())
+        fix = did_you_mean(name, known, "Name one of that graph's nodes, or import all of it.")
+        raise Problem("unknown-node", f"{clip(origin)} has no node named '{clip(name)}'", fix)
+    copied = _commit(session, lambda draft: _merged(draft, _alone(node), session.workspace.limits), options, reply)
+    await _report_new_findings(session, copied, reply)
+    reply.say(f"node {name} {'overwritten by node' if copied.before.find(name) else 'imported'} from {origin}")
+
+
+def _alone(node: Node) -> Graph:
+    return Graph({node.key: node})
+
+
+def _commit(session: Session, apply: Callable[[Graph], Graph], options: Options, reply: Reply) -> Edit:
+    label = clip(reply.command.partition("\n")[0])
+    return _announce(session, session.drafts.edit(session.name, apply, label, options.if_revision), reply)
+
+
+def _announce(session: Session, done: Edit, reply: Reply) -> Edit:
+    reply.edit = done
+    if done.changed:
+        session.emit(SessionEvent("draft", done.revision))
+    return done
+
+
+async def _report_new_findings(session: Session, done: Edit, reply: Reply) -> None:
+    from engine.analysis.checks import new_findings
+
+    if done.changed:
+        environment = session.workspace.environment()
+        reply.findings = await computed(done.after, lambda: new_findings(done.before, done.after, environment))

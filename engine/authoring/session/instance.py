@@ -1,0 +1,100 @@
+"""An instance: a snapshot of the draft, and the state that its runs share."""
+
+import asyncio
+from collections.abc import Sequence
+
+from engine.authoring.session.requests import Load
+from engine.base.errors import Problem, Site, clip
+from engine.base.text_forms import text_form
+from engine.base.values import Value, admit, weigh
+from engine.language.graph.resolve import resolve_graph
+from engine.language.mappings import split_mapping
+from engine.language.model import Graph
+from engine.language.paths import find, path_of, require_path
+from engine.language.sources import is_constant, parse_key
+from engine.language.state import State
+from engine.runtime.compile.sources import compile_source
+from engine.runtime.program import Program, require_ends
+from engine.runtime.run import Run
+from engine.runtime.walk import Marks
+from engine.runtime.world import LiveWorld
+from engine.workspace.workspace import Workspace
+
+_SEED_TARGETS = ("input.body", "input.header", "model.")
+_CID = path_of("model", "cid")
+
+
+class Instance:
+    def __init__(self, draft: Graph, workspace: Workspace, settings: dict[str, str]) -> None:
+        self.draft = draft  # as written
+        self.settings = dict(settings)  # as they were when its `${…}` were filled
+        host = Run(LiveWorld(workspace.ports, workspace.limits), workspace, workspace.limits, settings=settings)
+        graph = resolve_graph(draft, host.setting, workspace.limits)
+        require_ends(graph)
+        self.program = Program(graph.root_text("name") or "untitled", graph, workspace.limits)
+        first = {**self.program.initial_state, "input": {"body": {}}, "model": {}, "output": {}}
+        self.state = State(first, workspace.limits, host)
+        self.marks = Marks()
+        self.turn = asyncio.Lock()  # runs of one instance share its state, so they take turns
+        self.leftovers: asyncio.Task[None] | None = None
+        self.has_own_cid = False
+        self._earlier_bytes = 0  # written to the states before this one
+
+    @property
+    def held_bytes(self) -> int:
+        return self._earlier_bytes + self.state.written_bytes
+
+    def continue_in(self, state: State) -> None:
+        """Each run counts its writes from nothing, so what they add up to is checked here."""
+        held = self.held_bytes
+        self._earlier_bytes = weigh(state.root, state.limits) if held > state.limits.state_bytes else held
+        self.state = state
+
+    def seed(self, lines: Sequence[str]) -> None:
+        for line in lines:
+            try:
+                self._seed(line)
+            except Problem as problem:
+                problem.line = line
+                raise
+
+    def load(self, load: Load) -> None:
+        """Headers are treated as a deployed call treats them, so that a dry run predicts one."""
+        state, limits = self.state, self.state.limits
+        if load.body is not None:
+            state.put(path_of("input", "body"), admit(load.body, limits))
+        headers = {name.lower(): text_form(value) for name, value in admit(load.headers or {}, limits).items()}
+        if headers:
+            state.put(path_of("input", "header"), headers)
+        if cid := headers.get("x-correlation-id"):
+            state.put(_CID, cid)
+        for key, value in admit(load.model or {}, limits).items():
+            state.put(require_path(f"model.{key}"), value)
+
+    def ensure_cid(self) -> str | None:
+        """Returns the correlation id if it had to be made up."""
+        cid: Value = find(self.state.root, _CID.text)
+        self.has_own_cid = type(cid) is str and bool(cid.strip())
+        if self.has_own_cid:
+            return None
+        cid = self.state.host.uuid().replace("-", "")
+        self.state.put(_CID, cid)
+        return str(cid)
+
+    def cancel_leftovers(self) -> None:
+        if self.leftovers is not None:
+            self.leftovers.cancel()
+
+    def _seed(self, line: str) -> None:
+        source_text, target = split_mapping(line)
+        source = parse_key(source_text)
+        if not is_constant(source):
+            fix = "Write a constant such as text(Ann) or int(5). For JSON, give run or instantiate_graph a body."
+            raise Problem("bad-mapping", f"A seed must be a constant, not '{clip(source_text)}'", fix)
+        if not target.startswith(_SEED_TARGETS):
+            fix = "Seed input.body, input.header.NAME or model.KEY."
+            raise Problem("bad-target", f"'{clip(target)}' cannot be seeded", fix)
+        value = compile_source(source, Site("", line))(self.state)
+        if value is None:
+            raise Problem("bad-mapping", f"{clip(source_text)} has no value", "Name a key or file that exists.")
+        self.state.put(require_path(target), value)

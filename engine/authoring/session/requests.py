@@ -1,0 +1,75 @@
+"""The commands that tools can give and the console cannot spell, and what goes with any command."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+
+from engine.base.values import Value
+from engine.language.commands import Command
+from engine.language.model import Graph
+from engine.runs.approval import Consent
+from engine.runs.runner import Watch
+from engine.runtime.mocks import Mock
+
+
+@dataclass(frozen=True, slots=True)
+class Load:
+    """`instantiate graph` with JSON in place of seeds."""
+
+    body: Value = None
+    headers: dict[str, Value] | None = None
+    model: dict[str, Value] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class RunAfresh:
+    """Instantiate, then run that very instance, whatever else the session is doing."""
+
+    load: Load
+
+
+@dataclass(frozen=True, slots=True)
+class Upload:
+    body: Value
+
+
+@dataclass(frozen=True, slots=True)
+class Build:
+    source: str | Graph  # a script, or a graph to take as it is
+    replace: bool = True
+    loads: Sequence[Load] = ()  # one run for each
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Any other edit, as one undo step."""
+
+    apply: Callable[[Graph], Graph]
+
+
+@dataclass(frozen=True, slots=True)
+class Undo:
+    steps: int
+
+
+@dataclass(frozen=True, slots=True)
+class ImportFile:
+    path: str
+    node: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Deploy:
+    graph_id: str | None  # by default, the root's name
+    as_tool: bool | None = None  # None leaves it as it is
+    reserved_names: Collection[str] = ()  # of the built-in tools
+
+
+Request = Command | Load | RunAfresh | Upload | Build | Change | Undo | ImportFile | Deploy
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    if_revision: int | None = None
+    mocks: Sequence[Mock] = ()
+    consent: Consent = field(default_factory=Consent)
+    watch: Watch | None = None

@@ -1,0 +1,36 @@
+"""A graph as data, and its forms as a file, a script and a description."""
+
+from engine.language.graph.editor import Editor
+from engine.language.graph.file_format import graph_from_json, graph_to_json, node_to_json, read_graph, write_graph
+from engine.language.graph.script_format import Losses, property_lines, to_commands, to_script
+from engine.language.graph.views import describe_node, edit_text
+from engine.language.mappings import first_key
+from engine.language.model import JOIN, NAME, Graph, Node
+from engine.language.node_block import QUOTES
+from engine.language.paths import find, path_of
+from engine.language.script import parse_script, starts_command
+
+__all__ = [
+    "JOIN",
+    "NAME",
+    "QUOTES",
+    "Editor",
+    "Graph",
+    "Losses",
+    "Node",
+    "describe_node",
+    "edit_text",
+    "find",
+    "first_key",
+    "graph_from_json",
+    "graph_to_json",
+    "node_to_json",
+    "parse_script",
+    "path_of",
+    "property_lines",
+    "read_graph",
+    "starts_command",
+    "to_commands",
+    "to_script",
+    "write_graph",
+]

@@ -1,0 +1,37 @@
+"""Starting a run, approving it, watching it and reading what it left."""
+
+from engine.runs.approval import Ask, Consent, Decision, decide
+from engine.runs.execution import Execution
+from engine.runs.history import not_kept
+from engine.runs.long_work import computed
+from engine.runs.record import RunRecord
+from engine.runs.runner import Watch
+from engine.runtime.diagnosis import explain_absence, values_named_in
+from engine.runtime.mocks import parse_mocks, require_targets
+from engine.runtime.ports import Answer, error_answer
+from engine.runtime.program import Program
+from engine.runtime.run import RunWarning
+from engine.runtime.trace import TRACE_VERSION, Event, TraceLog
+
+__all__ = [
+    "TRACE_VERSION",
+    "Answer",
+    "Ask",
+    "Consent",
+    "Decision",
+    "Event",
+    "Execution",
+    "Program",
+    "RunRecord",
+    "RunWarning",
+    "TraceLog",
+    "Watch",
+    "computed",
+    "decide",
+    "error_answer",
+    "explain_absence",
+    "not_kept",
+    "parse_mocks",
+    "require_targets",
+    "values_named_in",
+]

@@ -1,0 +1,80 @@
+"""The workbench and its sessions: the commands that they take, and the replies and events that they give."""
+
+from engine.authoring.help import help_text
+from engine.authoring.session.instance import Instance
+from engine.authoring.session.reading import look_up
+from engine.authoring.session.reply import Reply, SessionEvent
+from engine.authoring.session.requests import (
+    Build,
+    Change,
+    Deploy,
+    ImportFile,
+    Load,
+    Options,
+    Request,
+    RunAfresh,
+    Undo,
+    Upload,
+)
+from engine.authoring.session.running import require_structure, upload
+from engine.authoring.session.session import Session
+from engine.authoring.session.transcript import from_page
+from engine.authoring.session.workbench import DEFAULT_SESSION, Workbench
+from engine.language.commands import (
+    WORD_ALIASES,
+    Connect,
+    CreateNode,
+    DeleteNode,
+    Disconnect,
+    EditCommand,
+    Execute,
+    Export,
+    ImportGraph,
+    ImportNode,
+    PatchNode,
+    Run,
+    SessionCommand,
+    UpdateNode,
+    command_word,
+    parse_command,
+)
+
+__all__ = [
+    "DEFAULT_SESSION",
+    "WORD_ALIASES",
+    "Build",
+    "Change",
+    "Connect",
+    "CreateNode",
+    "DeleteNode",
+    "Deploy",
+    "Disconnect",
+    "EditCommand",
+    "Execute",
+    "Export",
+    "ImportFile",
+    "ImportGraph",
+    "ImportNode",
+    "Instance",
+    "Load",
+    "Options",
+    "PatchNode",
+    "Reply",
+    "Request",
+    "Run",
+    "RunAfresh",
+    "Session",
+    "SessionCommand",
+    "SessionEvent",
+    "Undo",
+    "UpdateNode",
+    "Upload",
+    "Workbench",
+    "command_word",
+    "from_page",
+    "help_text",
+    "look_up",
+    "parse_command",
+    "require_structure",
+    "upload",
+]

@@ -1,0 +1,55 @@
+"""The `[limits]` table of minigraph.toml. docs/security.md explains each."""
+
+from dataclasses import dataclass
+
+from engine.base.errors import Problem
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    result_bytes: int = 20_000
+    state_bytes: int = 128_000_000
+    run_bytes: int = 512_000_000
+    idle_bytes: int = 512_000_000
+    nesting: int = 100
+    list_padding: int = 100_000
+    script_bytes: int = 8_000_000
+    expression_bytes: int = 20_000
+    nodes: int = 10_000
+    connections: int = 40_000
+    node_lines: int = 10_000
+    graph_lines: int = 100_000
+    bodies: int = 100
+    mocks: int = 10_000
+    branches: int = 50_000
+    walk_steps: int = 1_000_000
+    loop_items: int = 200_000
+    request_bytes: int = 20_000_000
+    response_bytes: int = 20_000_000
+    file_bytes: int = 20_000_000
+    yaml_nodes: int = 1_000_000
+    query_steps: int = 1_000_000
+    call_depth: int = 32
+    nested_calls: int = 12_000
+    leftover_runs: int = 1_000
+    delay_ms: int = 3_600_000
+    ttl_ms: int = 3_600_000
+    task_threads: int = 200
+    sessions: int = 20_000
+    open_sessions: int = 500
+    undo_steps: int = 100
+    stored_runs: int = 100
+    stored_run_bytes: int = 4_000_000
+    stored_total_bytes: int = 256_000_000
+    capture_bytes: int = 256_000_000
+    trace_events: int = 2_000
+    console_lines: int = 25_000
+
+    def exceeded(self, name: str, what: str) -> Problem:
+        """The refusal for limit `name`; `what` says what was too large, as the start of a sentence."""
+        return Problem(
+            "limit-exceeded",
+            f"{what}: the limit is {getattr(self, name):,} ([limits] {name})",
+            f"Use less, or raise {name} under [limits] in minigraph.toml.",
+            limit=name,
+        )

@@ -1,7 +1,0 @@
-"""The static checker: the mistakes that a graph shows before it runs."""
-
-from engine.checks.checker import check_graph, new_findings
-from engine.checks.environment import Environment
-from engine.checks.finding import Finding
-
-__all__ = ["Environment", "Finding", "check_graph", "new_findings"]

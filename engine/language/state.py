@@ -1,0 +1,191 @@
+"""The data a graph reads and writes.
+
+Reads behave as deep copies without copying. The state mutates only the containers it has *opened*: those it
+made or shallow-copied itself, listed by path. Handing one out closes it, so the next write copies it first.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Protocol
+
+from engine.base.budgets import Pool
+from engine.base.errors import Problem, Site
+from engine.base.limits import Limits
+from engine.base.values import ITEM_BYTES, Value, weigh
+from engine.language.paths import Path, Step
+
+SHORT_TEXT = 256  # text up to this long is written without being weighed
+_WORTH_WEIGHING = 20_000
+
+Watcher = Callable[[Site, str, Value], None]
+
+
+class Host(Protocol):
+    """What evaluation asks of the run around it. Every answer passes the run's ports, so it can be replayed."""
+
+    def now_ns(self) -> int: ...
+    def zone(self) -> str: ...
+    def uuid(self) -> str: ...
+    def random(self) -> float: ...
+    def read_file(self, path: str) -> bytes | None: ...
+    def setting(self, key: str) -> Value: ...
+    def set_setting(self, key: str, text: str) -> None: ...
+
+    def warn(self, code: str, site: Site, message: str, fix: str = "") -> None:
+        """Tell the author of a quirk that this run hit. Repeats are dropped."""
+
+    def missing(self, site: Site, source: str, state: State) -> None:
+        """Tell the author that a source had no value."""
+
+
+class Tree:
+    """A map written by path, within the limits."""
+
+    __slots__ = ("_ceiling", "_weight", "limits", "open", "open_maps", "pool", "root")
+
+    def __init__(self, root: dict[str, Value], limits: Limits) -> None:
+        self.root = root.copy()
+        self.limits = limits
+        self.open: dict[str, Value] = {}
+        # The open containers that compiled writers may assign into directly.
+        self.open_maps: dict[str, dict[str, Value]] = {}
+        self.pool: Pool | None = None  # of the run, if this is one of many states in it
+        self._weight = 0
+        self._ceiling = limits.state_bytes
+
+    @property
+    def written_bytes(self) -> int:
+        """What writes have been charged so far."""
+        return self._weight
+
+    def held_bytes(self, exactly: bool) -> int:
+        """What writes have added: at most their sum and, weighed `exactly`, at most the whole tree."""
+        if exactly and self._weight > _WORTH_WEIGHING:
+            with suppress(Problem):
+                self._weight = min(self._weight, weigh(self.root, self.limits))
+        return self._weight
+
+    def release(self) -> None:
+        """Let go of the data of a graph or flow that is over."""
+        self.snapshot()
+        self.root, self._weight = {}, 0
+
+    def read(self, path: Path) -> Value:
+        if path.text in self.open:
+            self.close(path.text)
+        return path.find(self.root)
+
+    def snapshot(self) -> dict[str, Value]:
+        """Everything, safe to keep."""
+        self.open.clear()
+        self.open_maps.clear()
+        return self.root.copy()
+
+    def put(self, path: Path, value: Value) -> str:
+        """Create parents, pad lists and replace. Returns the path written, each `[]` as its index."""
+        steps = path.steps
+        self._charge(weigh(value, self.limits, len(steps)) + ITEM_BYTES * (len(steps) - 1))
+        container: Value = self.root
+        step: Step = steps[0]
+        at = str(step)
+        for following in steps[1:]:
+            if type(following) is str:
+                container = self._opened(container, step, at, dict)
+                step, at = following, f"{at}.{following}"
+            else:
+                container = self._opened(container, step, at, list)
+                step = following if type(following) is int else len(container)
+                at = f"{at}[{step}]"
+                self._pad(container, step)
+        if at in self.open:
+            self.close(at)
+        container[step] = value
+        return at
+
+    def reserve(self, items: list[Value]) -> None:
+        """Charge for items that will be put in one slot in turn, without being weighed one by one."""
+        if not set(map(type, items)) <= {int, float, bool}:
+            self._charge(weigh(items, self.limits))
+
+    def drop(self, path: Path) -> bool:
+        """Remove a map key, creating no parents. Returns whether it was there."""
+        *parents, key = path.steps
+        parent = Path("", tuple(parents)).find(self.root)
+        if type(parent) is not dict or key not in parent:
+            return False
+        self.put(path, None)  # opens the parents
+        del Path("", tuple(parents)).find(self.root)[key]
+        return True
+
+    def close(self, at: str) -> None:
+        """Give up the open container at this path, and those inside it."""
+        container = self.open.pop(at)
+        self.open_maps.pop(at, None)
+        if type(container) is dict:
+            inside = [f"{at}.{key}" for key, item in container.items() if type(item) in (dict, list)]
+        else:
+            inside = [f"{at}[{index}]" for index, item in enumerate(container) if type(item) in (dict, list)]
+        for child in inside:
+            if child in self.open:
+                self.close(child)
+
+    def _opened(self, parent: Value, step: Step, at: str, kind: type) -> Value:
+        container = self.open.get(at)
+        if type(container) is kind:
+            return container
+        if container is not None:
+            self.close(at)
+        existing = parent.get(step) if type(step) is str else parent[step]
+        container = parent[step] = self.open[at] = kind(existing) if type(existing) is kind else kind()
+        if kind is dict:
+            self._offer(at, container)
+        return container
+
+    def _offer(self, at: str, container: dict[str, Value]) -> None:
+        self.open_maps[at] = container
+
+    def _pad(self, items: list[Value], index: int) -> None:
+        gap = index - len(items)
+        if gap > self.limits.list_padding:
+            raise self.limits.exceeded("list_padding", f"Index {index} would pad a list of {len(items)} with nulls")
+        if gap > 0:
+            self._charge(gap * ITEM_BYTES)
+        items.extend([None] * (gap + 1))
+
+    def _charge(self, weight: int) -> None:
+        """Overwrites are never refunded, so the sum is an upper bound; the tree is weighed when it gets too high."""
+        self._weight += weight
+        if self._weight > self._ceiling:
+            self._weight = weigh(self.root, self.limits) + weight
+            if self._weight > self.limits.state_bytes:
+                raise self.limits.exceeded("state_bytes", "The data has grown too large")
+            self._ceiling = max(self.limits.state_bytes, self._weight + self.limits.state_bytes // 4)
+        if self.pool is not None:
+            self.pool.charge(weight)
+
+
+class State(Tree):
+    """The tree of one run, with the host that evaluation needs and, when tracing, a watcher of its writes."""
+
+    __slots__ = ("host", "watcher")
+
+    def __init__(self, root: dict[str, Value], limits: Limits, host: Host, watcher: Watcher | None = None) -> None:
+        super().__init__(root, limits)
+        self.host = host
+        self.watcher = watcher
+
+    def write(self, path: Path, value: Value, site: Site) -> None:
+        written = self.put(path, value)
+        if self.watcher is not None:
+            self.watcher(site, written, value)
+
+    def remove(self, path: Path, site: Site) -> None:
+        if self.drop(path) and self.watcher is not None:
+            self.watcher(site, path.text, None)
+
+    def _offer(self, at: str, container: dict[str, Value]) -> None:
+        # A watched state offers no shortcut, so that every write comes through `write`.
+        if self.watcher is None:
+            self.open_maps[at] = container

@@ -1,5 +1,0 @@
-"""Pictures of a graph. One model feeds Mermaid, the SVG and the Playground's page."""
-
-from engine.pictures.mermaid import to_mermaid
-
-__all__ = ["to_mermaid"]

@@ -1,0 +1,104 @@
+"""Holding a run against what its case expects."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.base.errors import Problem, clip
+from engine.base.masking import Masker
+from engine.base.matching import Difference, differences
+from engine.base.previews import preview
+from engine.base.suggest import did_you_mean
+from engine.base.text_forms import json_text, text_form
+from engine.base.values import publish
+from engine.runs.record import RunRecord
+from engine.runs.testing.cases import Case
+from engine.runtime.run import RunWarning
+
+_DIFFERENCES_SHOWN = 20
+
+
+@dataclass(slots=True)
+class Verdict:
+    """A case stops at its first step that fails, so the last run is the one to look at."""
+
+    case: Case
+    runs: list[RunRecord] = field(default_factory=list)
+    differences: list[Difference] = field(default_factory=list)
+    problem: Problem | None = None  # why a failed case could not run, or how its run failed
+    warnings: list[RunWarning] = field(default_factory=list)
+    took_ms: float = 0.0
+
+    @property
+    def passed(self) -> bool:
+        return not self.differences and self.problem is None
+
+    def notable_warnings(self) -> list[RunWarning]:
+        """In a case that passed by way of a failed call, values that the call did not give are no news."""
+        failed_call = any(run.outcome.failure or (run.log and run.log.coverage.exceptions) for run in self.runs)
+        foreseen = ("no-value",) if self.passed and failed_call else ()
+        return [each for each in dict.fromkeys(self.warnings) if each.code not in foreseen]
+
+    def to_json(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {"name": self.case.name}
+        if self.runs and len(self.case.steps) > 1:
+            fields["step"] = len(self.runs)
+        fields["differences"] = [
+            {"path": path, "expected": preview(expected), "actual": preview(actual)}
+            for path, expected, actual in self.differences[:_DIFFERENCES_SHOWN]
+        ]
+        if len(self.differences) > _DIFFERENCES_SHOWN:
+            fields["more_differences"] = len(self.differences) - _DIFFERENCES_SHOWN
+        if self.problem is not None:
+            fields |= self.problem.to_json()
+        if self.warnings:
+            fields["warnings"] = [warning.to_json() for warning in self.notable_warnings()]
+        return fields | ({"run_id": self.runs[-1].run_id} if self.runs else {})
+
+    def reasons(self) -> list[str]:
+        """Why it failed, a line each."""
+        shown = self.to_json()
+        step = f"step {shown['step']}: " if "step" in shown else ""
+        lines = [
+            f"{step}{each['path']}: expected {_spelt(each['expected'])}, got {_spelt(each['actual'])}"
+            for each in shown["differences"]
+        ]
+        if "more_differences" in shown:
+            lines.append(f"and {shown['more_differences']} more differences")
+        return lines + ([f"{step}{self.problem.code}: {self.problem}"] if self.problem else [])
+
+
+def answer_of(record: RunRecord) -> dict[str, Any]:
+    """What `expect` is compared with."""
+    response = record.outcome.response()
+    headers = {name.lower(): text for name, text in response.headers.items()}
+    return {"status": response.status, "body": publish(response.body), "headers": headers}
+
+
+def compare(expect: dict[str, Any], record: RunRecord, masker: Masker) -> Iterator[Difference]:
+    """Both sides are masked, so a secret matches its label as well as itself."""
+    answer = answer_of(record)
+    if expect.get("status") is not None:
+        yield from differences(expect["status"], answer["status"], "status")
+    elif record.outcome.problem is not None or (answer["status"] >= 400 and not expect.get("body")):
+        yield Difference("status", "below 400", answer["status"])
+    if "body" in expect:
+        yield from differences(masker.mask(expect["body"]), masker.mask(answer["body"]), "body")
+    wanted = expect.get("headers") or {}
+    headers = {name.lower(): None if text is None else text_form(text) for name, text in wanted.items()}
+    yield from differences(masker.mask(headers), masker.mask(answer["headers"]), "headers")
+    path = (alias.lower() for alias in record.path)
+    if not all(name.lower() in path for name in expect.get("visits") or ()):  # each search goes on from the last
+        yield Difference("visits", expect["visits"], record.short_path())
+
+
+def unknown_visits(expect: dict[str, Any], record: RunRecord) -> Iterator[RunWarning]:
+    graph = record.launch.program.graph
+    for name in expect.get("visits") or ():
+        if graph.find(name) is None:
+            fix = did_you_mean(name, (node.alias for node in graph.nodes.values()), "Name a node of this graph.")
+            yield RunWarning("unknown-node", "", "", f"visits names '{clip(name)}', which is no node", fix)
+
+
+def _spelt(value: Any) -> str:
+    return "nothing" if value is None else json_text(value)

@@ -1,0 +1,100 @@
+"""`for_each[]=source -> model.key`, for graph.math and the calling skills alike."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from engine.base.errors import Problem, Site, clip
+from engine.base.values import Value
+from engine.language.mappings import parse_mapping, target_problem
+from engine.language.model import Node
+from engine.language.paths import Path, require_path
+from engine.language.state import State
+from engine.runtime.compile.mappings import Writer, compile_writer
+from engine.runtime.compile.sources import Reader, compile_source, failing
+
+
+class _Entry(NamedTuple):
+    site: Site
+    read: Reader
+    target: Path
+    write: Writer
+
+
+Lists = list[tuple[_Entry, list[Value]]]
+
+
+def compile_for_each(node: Node) -> Callable[[State], Iterator[None]]:
+    """A function that stores the entries that are not lists, and gives the passes: each puts its items in place."""
+    try:
+        entries = [_entry(Site(node.alias, line)) for line in node.lines("for_each")]
+    except Problem as problem:
+        return failing(problem)
+
+    def resolve(state: State) -> Iterator[None]:
+        lists: Lists = []
+        for entry in entries:
+            try:
+                value = entry.read(state)
+                if type(value) is list:
+                    lists.append((entry, value))
+                elif value is None:
+                    state.remove(entry.target, entry.site)
+                else:
+                    entry.write(state, value)
+            except Problem as problem:
+                raise problem.at(entry.site) from None
+        if not lists:
+            fix = "Map a list to the model key; one value alone must be put in a list first."
+            raise Problem("for-each-needs-list", "No for_each source is a list", fix).at(entries[0].site)
+        return _passes(state, lists, _common_length(lists, state))
+
+    return resolve
+
+
+def _passes(state: State, lists: Lists, count: int) -> Iterator[None]:
+    # Each list is weighed once, so that an item whose target is a plain model.KEY can be put straight into its slot.
+    for _, values in lists:
+        state.reserve(values)
+    columns = [(_plain_key(entry.target), entry.target.text, entry.write, values) for entry, values in lists]
+    opened, open_maps = state.open, state.open_maps
+    for index in range(count):
+        model = open_maps.get("model")
+        for key, text, write, values in columns:
+            if key and model is not None and text not in opened:
+                model[key] = values[index]
+            else:
+                write(state, values[index])
+        yield
+
+
+def _plain_key(target: Path) -> str | None:
+    key = target.steps[-1]
+    return key if len(target.steps) == 2 and type(key) is str else None
+
+
+def _entry(site: Site) -> _Entry:
+    try:
+        source, target = parse_mapping(site.line)
+        if not target.startswith("model."):
+            raise Problem("bad-target", f"for_each cannot write '{clip(target)}'", "Use a target such as model.item.")
+        if refusal := target_problem(target, ()):
+            raise refusal
+        path = require_path(target)
+    except Problem as problem:
+        raise problem.at(site) from None
+    return _Entry(site, compile_source(source, site), path, compile_writer(path, site))
+
+
+def _common_length(lists: Lists, state: State) -> int:
+    first, count = lists[0][0], len(lists[0][1])
+    for entry, values in lists:
+        if len(values) != count:
+            raise Problem(
+                "for-each-lengths",
+                f"The for_each lists differ in length: {count} for {first.target.text}, "
+                f"{len(values)} for {entry.target.text}",
+                "Lists advance together, so give them the same length.",
+            ).at(entry.site)
+    if count > state.limits.loop_items:
+        raise state.limits.exceeded("loop_items", f"for_each was given {count:,} items").at(first.site)
+    return count

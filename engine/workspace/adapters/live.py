@@ -1,0 +1,132 @@
+"""The real world behind `Ports`. Each part is imported and set up when a run first needs it."""
+
+from __future__ import annotations
+
+import asyncio
+import random
+import time
+import uuid
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.base.errors import Problem, clip
+from engine.base.suggest import did_you_mean
+from engine.base.values import Value
+from engine.runtime.flows.definition import RESILIENCE_TASK
+from engine.runtime.http import HTTP_TASK
+from engine.runtime.ports import Answer, Call
+from engine.workspace.adapters import files
+from engine.workspace.adapters.builtin_tasks import BuiltinTasks
+from engine.workspace.adapters.configured_store import ConfiguredStore
+from engine.workspace.adapters.demo_api import DemoApi
+from engine.workspace.adapters.user_code import UserCode
+from engine.workspace.adapters.user_tasks import run_task
+from engine.workspace.config import Config
+
+if TYPE_CHECKING:
+    from engine.workspace.adapters.http_client import HttpClient
+    from engine.workspace.storage.database import Database
+
+DEMO_PORT_KEY = "rest.server.port"
+
+
+class LivePorts:
+    def __init__(self, root: Path, config: Callable[[], Config], database: Callable[[], Database]) -> None:
+        """`config` and `database` are also called from worker threads."""
+        self._root = root
+        self._config = config
+        self._store = ConfiguredStore(config, database)
+        self._builtins = BuiltinTasks(self._store.current)
+        self._code = UserCode(root)
+        self._demo: DemoApi | None = None
+        self._http: tuple[asyncio.AbstractEventLoop, HttpClient] | None = None
+
+    @property
+    def demo_port(self) -> int | None:
+        """The demo API's port on 127.0.0.1, once a graph has asked for it."""
+        return self._demo.port if self._demo else None
+
+    def is_demo(self, host: str, port: int) -> bool:
+        return port == self.demo_port and host in ("127.0.0.1", "localhost")
+
+    async def call(self, call: Call) -> Answer:
+        config = self._config()
+        try:
+            if call.http:
+                return await self._http_client().send(call.http, call.node, config)
+            if call.target in config.tasks:
+                return await run_task(self._code, config.tasks[call.target].call, call, config.limits)
+        except Problem as problem:
+            return Answer(problem.status, str(problem) if call.http else f"The task {call.target} failed. {problem}")
+        if call.target in BuiltinTasks.names:
+            return await self._builtins.call(call)
+        fix = did_you_mean(call.target, self.task_names(), "Add it under [tasks] in minigraph.toml.")
+        return Answer(404, str(Problem("unknown-task", f"There is no task {clip(call.target)}", fix)))
+
+    def has_task(self, name: str) -> bool:
+        return name in (HTTP_TASK, RESILIENCE_TASK) or name in BuiltinTasks.names or name in self._config().tasks
+
+    def has_feature(self, name: str) -> bool:
+        """Whether the workspace defines it. The two logging features belong to the fetcher."""
+        return name in self._config().features
+
+    def task_names(self) -> list[str]:
+        return sorted({HTTP_TASK, RESILIENCE_TASK, *BuiltinTasks.names, *self._config().tasks})
+
+    def now_ns(self) -> int:
+        return time.time_ns()
+
+    def zone(self) -> str:
+        return self._zone
+
+    def uuid(self) -> str:
+        return str(uuid.uuid4())
+
+    def random(self) -> float:
+        return random.random()
+
+    def read_file(self, path: str) -> bytes | None:
+        return files.read_file(self._root, self._config(), path)
+
+    def write_file(self, path: str, content: bytes | None, append: bool) -> bool:
+        return files.write_file(self._root, self._config(), path, content, append)
+
+    def setting(self, key: str) -> Value:
+        value = self._config().setting(key)
+        if value is not None or key != DEMO_PORT_KEY:
+            return value
+        try:
+            self._demo = self._demo or DemoApi()
+        except OSError as error:
+            fix = f"Allow this process to listen on loopback, or set {DEMO_PORT_KEY} under [config]."
+            raise Problem("no-demo-api", f"The demo API cannot start: {error.strerror}", fix) from None
+        return self._demo.port
+
+    async def aclose(self) -> None:
+        http, self._http = self._http, None
+        if http and http[0] is asyncio.get_running_loop():
+            await http[1].aclose()
+        if self._demo:
+            self._demo.close()
+            self._demo = None
+        self._code.close()
+        self._store.close()
+
+    @cached_property
+    def _zone(self) -> str:
+        import tzlocal
+
+        try:
+            return tzlocal.get_localzone_name() or "UTC"
+        except (LookupError, ValueError, OSError):  # the system's own settings are broken or disagree
+            return "UTC"
+
+    def _http_client(self) -> HttpClient:
+        loop = asyncio.get_running_loop()
+        if self._http is None or self._http[0] is not loop:  # connections belong to the loop that opened them
+            from engine.workspace.adapters.http_client import HttpClient
+
+            self._http = loop, HttpClient(self._code, self.is_demo)
+        return self._http[1]
