@@ -169,7 +169,7 @@ async def test_a_wrong_password_is_never_echoed(world, redis, password):
 
 async def test_a_missing_extra_says_what_to_install(world, redis, monkeypatch):
     monkeypatch.delitem(sys.modules, "engine.workspace.adapters.redis_store", raising=False)
-    monkeypatch.setitem(sys.modules, "msgpack", None)
+    monkeypatch.setitem(sys.modules, "redis", None)
     answer = await put(world)
     assert answer.status == 500
     assert "minigraph-mcp[redis]" in answer.body
