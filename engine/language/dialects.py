@@ -1,14 +1,134 @@
 """The versions of Mercury that a graph can be written for. Every difference between them is a field of `Dialect`.
 
 A field is named for the behaviour that it switches on. Lowering reads it, and no code compares version numbers.
+Each field also says what a line means in either dialect, in words for the graph's author: see `DIFFERENCES`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+class Difference(NamedTuple):
+    old: str  # what happens in 4.11
+    new: str  # and in 4.12
+
+
+def _differs(old: str, new: str, default: object = False) -> Any:
+    """A field whose default is the behaviour of 4.11."""
+    return field(default=default, metadata={"difference": Difference(old, new)})
+
+
+@dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Dialect:
     name: str
 
+    # Statements and expressions
+    typed_statements: bool = _differs(
+        "CONDITION and DECIMAL are not statements, and a math node's precision is plain data",
+        "CONDITION stores a boolean, and DECIMAL an exact decimal with at most the node's precision in places",
+    )
+    numeric_ternaries: bool = _differs(
+        "a COMPUTE with a comparison stores a boolean, even if it is a ternary",
+        "a COMPUTE with a ternary stores the chosen number, and fails on a boolean or on text that is no number",
+    )
+    strict_booleans: bool = _differs(
+        "a boolean counts as 1 or 0 where a number is needed",
+        "a boolean fails where a number is needed",
+    )
+    finite_arithmetic: bool = _differs(
+        "a zero divisor, an overflow or a bad argument gives NaN or infinity",
+        "a zero divisor, an overflow or a bad argument fails",
+    )
+    decimal_text_comparison: bool = _differs(
+        "text that spells a decimal is compared as text, and fails beside a number",
+        "text that spells a decimal is compared as a number",
+    )
+    round_half_away: bool = _differs(
+        "round() takes a half upwards, so -2.5 gives -2",
+        "round() takes a half away from zero, so -2.5 gives -3",
+    )
+    required_variables: bool = _differs(
+        "a missing variable is the text null inside quotes, and is ignored in a branch that is not taken",
+        "a missing variable fails, also inside quotes and in a branch that is not taken",
+    )
+    bare_text_in_strings: bool = _differs(
+        'in a condition, text put inside "…" gains apostrophes',
+        "text put inside quotes stays as it is",
+    )
+    checked_text_variables: bool = _differs(
+        "a formula kept in a property is calculated, and text in a branch that is not taken is ignored",
+        "text in a calculation must be a number, true or false, and text beside a dot must be one word",
+    )
+    escaped_target_backslashes: bool = _differs(
+        "a backslash stays single in text that a jump target, RESET or DELAY puts in quotes",
+        "a backslash is doubled in text that a jump target, RESET or DELAY puts in quotes",
+    )
+
+    # Mappings
+    bare_source_variables: bool = _differs(
+        "text put into a source that has one of ! < > == && || gains apostrophes",
+        "text put into a source stays as it is",
+    )
+    no_query_variables: bool = _differs(
+        "a variable can be a JSONPath, as in {$.input.body.a}",
+        "a graph with a JSONPath as a variable is refused",
+    )
+    reserved_iteration_index: bool = _differs(
+        "model.iteration_index can be written",
+        "model.iteration_index is the engine's, and a graph that writes it is refused",
+    )
+    absent_source_keeps_target: bool = _differs(
+        "a source with no value removes an output or node target, or puts null in its list slot",
+        "a source with no value leaves an output or node target as it is",
+    )
+    call_output_clears_model: bool = _differs(
+        "in a call's output[], a source with no value leaves a model target as it is",
+        "in a call's output[], a source with no value removes a model target",
+    )
+    plugin_sets: tuple[str, ...] = _differs(  # the values of `since` in catalog/plugins.json, oldest first
+        "f:eq and f:ne compare all of their arguments, and the plugins that came with 4.12 are unknown",
+        "f:eq and f:ne compare two values, and take text(ignoreCase) and text(ignoreType) after them",
+        default=("4.11",),
+    )
+
+    # JSONPath
+    indefinite_queries_give_lists: bool = _differs(
+        "a query with a wildcard, filter, slice, union or .. gives null for no match, and one match by itself",
+        "a query with a wildcard, filter, slice, union or .. always gives a list",
+    )
+    placed_query_variables: bool = _differs(
+        "a variable's text becomes part of the query, in quotes if the query has a filter",
+        "a variable in a query is a name, an index, a literal or a string's content, by its place",
+    )
+    whole_query_arguments: bool = _differs(
+        "any comma outside round brackets ends a plugin's argument",
+        "a query that is a plugin's argument keeps the commas inside its brackets and quotes",
+    )
+    queries_checked_first: bool = _differs(
+        "an invalid query matters only when it is reached, and as a Dictionary's default it is text",
+        "an invalid query anywhere refuses the whole graph, and in a flow it disables its task",
+    )
+
+    # Flows
+    flow_headers_in_any_case: bool = _differs(
+        "an input rule finds input.header.NAME only in the case in which it is stored",
+        "an input rule finds input.header.NAME in any case",
+    )
+    flow_cookie_and_session: bool = _differs(
+        "a flow called over HTTP has no input.cookie or input.session",
+        "a flow called over HTTP has the maps input.cookie and input.session",
+    )
+
+    def __repr__(self) -> str:
+        return f"Dialect({self.name})"
+
+
+DIFFERENCES: dict[str, Difference] = {
+    each.name: each.metadata["difference"] for each in fields(Dialect) if each.metadata
+}
+
+_SWITCHES: dict[str, Any] = {each.name: True for each in fields(Dialect) if each.default is False}
 
 MERCURY_4_11 = Dialect("4.11")
+MERCURY_4_12 = Dialect("4.12", plugin_sets=("4.11", "4.12"), **_SWITCHES)
+DIALECTS = {dialect.name: dialect for dialect in (MERCURY_4_11, MERCURY_4_12)}

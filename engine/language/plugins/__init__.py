@@ -1,5 +1,6 @@
 """The `f:name(…)` functions of data mapping."""
 
-from engine.language.plugins.table import PLUGINS, Plugin, unknown_plugin
+from engine.language.plugins.declaration import Argument, Plugin
+from engine.language.plugins.table import PLUGINS, plugins_of, unknown_plugin
 
-__all__ = ["PLUGINS", "Plugin", "unknown_plugin"]
+__all__ = ["PLUGINS", "Argument", "Plugin", "plugins_of", "unknown_plugin"]

@@ -8,6 +8,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from engine.base.errors import Problem
 from engine.base.values import LARGEST_WHOLE, SMALLEST_WHOLE, Value
 from engine.language.plugins.arguments import as_number, bad_argument
+from engine.language.plugins.declaration import implements
 from engine.language.state import State
 
 Number = int | float
@@ -29,11 +30,12 @@ def _left_to_right(plugin: str, combine: Callable[[Value, Value], Number]) -> Ca
     return calculate
 
 
-add = _left_to_right("add", operator.add)
-subtract = _left_to_right("subtract", operator.sub)
-multiply = _left_to_right("multiply", operator.mul)
+implements("add")(_left_to_right("add", operator.add))
+implements("subtract")(_left_to_right("subtract", operator.sub))
+implements("multiply")(_left_to_right("multiply", operator.mul))
 
 
+@implements("div")
 def divide(state: State, *values: Value) -> Number:
     result, *divisors = _operands("div", *values)
     for position, divisor in enumerate(divisors, 2):
@@ -46,6 +48,7 @@ def divide(state: State, *values: Value) -> Number:
     return result
 
 
+@implements("mod")
 def remainder(state: State, first: Value, second: Value) -> Number:
     dividend, divisor = _operands("mod", first, second)
     _check_divisor("mod", 2, dividend, divisor)
@@ -54,30 +57,35 @@ def remainder(state: State, first: Value, second: Value) -> Number:
     return dividend % abs(divisor) if dividend >= 0 else -(-dividend % abs(divisor))
 
 
+@implements("increment")
 def increment(state: State, value: Value) -> Number:
     if type(value) is int and value < LARGEST_WHOLE:
         return value + 1
     return _wrapped(as_number("increment", 1, value) + 1)
 
 
+@implements("decrement")
 def decrement(state: State, value: Value) -> Number:
     if type(value) is int and value > SMALLEST_WHOLE:
         return value - 1
     return _wrapped(as_number("decrement", 1, value) - 1)
 
 
+@implements("gt")
 def greater(state: State, first: Value, second: Value) -> bool:
     if type(first) is not int or type(second) is not int:
         first, second = _operands("gt", first, second)
     return bool(first > second)
 
 
+@implements("lt")
 def less(state: State, first: Value, second: Value) -> bool:
     if type(first) is not int or type(second) is not int:
         first, second = _operands("lt", first, second)
     return bool(first < second)
 
 
+@implements("round")
 def round_half_away(state: State, value: Value, places: Value = 0) -> Number:
     number, kept = as_number("round", 1, value), as_number("round", 2, places)
     if type(kept) is not int or kept < 0:

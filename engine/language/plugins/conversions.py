@@ -7,37 +7,46 @@ from engine.base.text_forms import plain_form, text_form
 from engine.base.values import Float32, Value
 from engine.language.numbers import read_double, read_whole
 from engine.language.plugins.arguments import as_boolean, bad_argument, convert_within_limit
+from engine.language.plugins.declaration import implements
 from engine.language.state import State
 
 
+@implements("text")
 def to_text(state: State, value: Value, *more: Value) -> Value:
     return convert_within_limit(state, "text", text_form, (value, *more)) if more else text_form(value)
 
 
+@implements("int")
 def to_int(state: State, value: Value, *more: Value) -> Value:
     return [whole_of(item, 32) for item in (value, *more)] if more else whole_of(value, 32)
 
 
+@implements("long")
 def to_long(state: State, value: Value, *more: Value) -> Value:
     return [whole_of(item, 64) for item in (value, *more)] if more else whole_of(value, 64)
 
 
+@implements("double")
 def to_double(state: State, value: Value, *more: Value) -> Value:
     return [_double_of(item) for item in (value, *more)] if more else _double_of(value)
 
 
+@implements("float")
 def to_float(state: State, *values: Value) -> Value:
     return _one_or_all([Float32.nearest(_double_of(value)) for value in values])
 
 
+@implements("boolean")
 def to_boolean(state: State, *values: Value) -> Value:
     return _one_or_all([as_boolean("boolean", position, value) for position, value in enumerate(values, 1)])
 
 
+@implements("binary")
 def to_binary(state: State, *values: Value) -> Value:
     return _one_or_all(convert_within_limit(state, "binary", _bytes_of, values))
 
 
+@implements("b64")
 def switch_base64(state: State, *values: Value) -> Value:
     return _one_or_all(convert_within_limit(state, "b64", lambda pair: _switched(*pair), enumerate(values, 1)))
 

@@ -3,25 +3,30 @@
 from engine.base.text_forms import text_form
 from engine.base.values import ITEM_BYTES, Value, equal
 from engine.language.plugins.arguments import bad_argument, convert_within_limit, too_large, wrong_kind
+from engine.language.plugins.declaration import implements
 from engine.language.state import State
 
 Map = dict[str, Value]
 
 
+@implements("isEmpty")
 def is_empty(state: State, value: Value) -> bool:
     if type(value) in (list, dict, str, bytes):
         return not value
     raise wrong_kind("isEmpty", 1, value, "a list, a map, text or bytes", "Test other values with f:isNull or f:eq.")
 
 
+@implements("getFirst")
 def first_item(state: State, items: Value) -> Value:
     return _filled_list("getFirst", items)[0]
 
 
+@implements("getLast")
 def last_item(state: State, items: Value) -> Value:
     return _filled_list("getLast", items)[-1]
 
 
+@implements("uniqueSet")
 def unique_items(state: State, items: Value = None, *more: Value) -> Value:
     if more or type(items) is not list:
         return None
@@ -35,6 +40,7 @@ def unique_items(state: State, items: Value = None, *more: Value) -> Value:
     return unique
 
 
+@implements("removeKey")
 def remove_keys(state: State, source: Value = None, *keys: Value) -> Value:
     if len(keys) == 1 and type(source) is dict and type(keys[0]) is str:
         remaining = source.copy()
@@ -54,6 +60,7 @@ def remove_keys(state: State, source: Value = None, *keys: Value) -> Value:
     return rows
 
 
+@implements("listOfMap")
 def rows_from_columns(state: State, source: Value = None, *more: Value) -> list[Map]:
     columns = {key: cells for key, cells in _find_columns(source).items() if type(cells) is list}
     count = max(map(len, columns.values()), default=0)
@@ -64,6 +71,7 @@ def rows_from_columns(state: State, source: Value = None, *more: Value) -> list[
     return _fill(_fill([{} for _ in range(count)], columns), added)
 
 
+@implements("updateListOfMap")
 def add_columns(state: State, rows: Value = None, *more: Value) -> list[Map]:
     if type(rows) is not list or any(type(row) is not dict for row in rows):
         return []

@@ -4,17 +4,20 @@ from engine.base.text_forms import plain_form, text_form
 from engine.base.values import Value, equal
 from engine.language.plugins.arguments import bad_argument, too_large
 from engine.language.plugins.conversions import whole_of
+from engine.language.plugins.declaration import implements
 from engine.language.state import State
 
 _COUNTED = frozenset({list, str, bytes})
 
 
+@implements("length")
 def length(state: State, value: Value) -> int:
     if type(value) in _COUNTED:
         return len(value)
     return 0 if value is None else len(plain_form(value))
 
 
+@implements("concat")
 def concat(state: State, *values: Value) -> str:
     texts, size = [], 0
     for value in values:
@@ -26,6 +29,7 @@ def concat(state: State, *values: Value) -> str:
     return "".join(texts)
 
 
+@implements("substring")
 def substring(state: State, value: Value, start: Value = -1, end: Value = -1) -> str:
     text = text_form(value)
     first, last = whole_of(start, 32), whole_of(end, 32)
@@ -40,14 +44,17 @@ def substring(state: State, value: Value, start: Value = -1, end: Value = -1) ->
     return text[first:] if 0 <= first < len(text) else text
 
 
+@implements("startsWith")
 def starts_with(state: State, *values: Value) -> bool:
     return len(values) == 2 and _lowered(values[0]).startswith(_lowered(values[1]))
 
 
+@implements("endsWith")
 def ends_with(state: State, *values: Value) -> bool:
     return len(values) == 2 and _lowered(values[0]).endswith(_lowered(values[1]))
 
 
+@implements("includes")
 def includes(state: State, *values: Value) -> bool:
     if len(values) != 2:
         return False

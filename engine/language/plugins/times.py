@@ -7,6 +7,7 @@ from engine.base.suggest import did_you_mean
 from engine.base.text_forms import quoted, text_form
 from engine.base.values import Value
 from engine.language.plugins.arguments import bad_argument, rule_parts
+from engine.language.plugins.declaration import implements
 from engine.language.plugins.time_patterns import Pattern, format_time, parse_pattern, read_time
 from engine.language.state import State
 
@@ -15,10 +16,12 @@ _KINDS = ("iso", "local", "ms")
 _PATTERN_FIX = "Use yyyy MM dd HH mm ss SSS EEE hh a XXX z, and put other letters in quotes, as in 'T'."
 
 
+@implements("now")
 def now(state: State, kind: Value = "iso") -> Value:
     return _as_kind(state, _instant(state.host.now_ns()), _kind("now", 1, kind))
 
 
+@implements("dateTime")
 def format_now(state: State, *arguments: Value) -> str:
     if not arguments:
         return _full_timestamp(state)
@@ -27,10 +30,12 @@ def format_now(state: State, *arguments: Value) -> str:
     return format_time(pattern, _instant(state.host.now_ns()).astimezone(zone))
 
 
+@implements("parseDate")
 def parse_date(state: State, value: Value, rule: Value) -> Value:
     return _parse(state, "parseDate", value, rule, with_clock=False)
 
 
+@implements("parseDateTime")
 def parse_date_time(state: State, value: Value, rule: Value) -> Value:
     return _parse(state, "parseDateTime", value, rule, with_clock=True)
 

@@ -8,6 +8,7 @@ from engine.base.text_forms import quoted
 from engine.base.values import Float32, Value, kind_of
 from engine.language.numbers import parse_double
 from engine.language.plugins.arguments import bad_argument, exact_whole, rule_parts
+from engine.language.plugins.declaration import implements
 from engine.language.state import State
 
 _TYPES: dict[str, tuple[type, ...]] = {
@@ -28,6 +29,7 @@ _BOUND_READERS: dict[type, Callable[[str], Value]] = {
 }
 
 
+@implements("validate")
 def validate(state: State, value: Value, rule: Value) -> Value:
     parts = rule_parts(rule)
     if len(parts) < 2:
