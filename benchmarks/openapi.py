@@ -62,7 +62,7 @@ async def timed(call: ToolCall, arguments: dict[str, Any]) -> tuple[float, float
 
 async def measure(root: Path) -> bool:
     workbench = Workbench(root)
-    call = ToolCall(workbench, None, lambda event: None, None)
+    call = ToolCall(workbench, None, lambda event: None, None, TOOLS)
     cases: dict[str, dict[str, Any]] = {
         "list, JSON": {"source": "api.json"},
         "search, JSON": {"source": "api.json", "query": "record kind 500"},

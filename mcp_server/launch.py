@@ -52,7 +52,7 @@ async def _serve(root: Path, playground_port: int | None, **options: bool) -> No
     gc.set_threshold(GC_THRESHOLD)
     gc.enable()
     if playground_port is not None:
-        from mcp_server.web.beside import open_playground
+        from mcp_server.web.with_stdio import open_playground
 
         _playground = open_playground(server, playground_port)  # held, or it may be collected
     await server.sdk.run(wire, wire, server.sdk.create_initialization_options())

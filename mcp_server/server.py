@@ -92,7 +92,7 @@ class MiniGraphServer:
         progress = Progress(context)
         try:
             workspace.refresh()
-            call = ToolCall(self.workbench, asker(context, params), progress.watch, self.playground_url)
+            call = ToolCall(self.workbench, asker(context, params), progress.watch, self.playground_url, TOOLS)
             if may_change_list := params.name in _CHANGE_THE_LIST:
                 self._changes.follow(context)
             result = await self._tool(params.name).call(call, params.arguments or {})

@@ -9,7 +9,7 @@ from engine.base.values import Value, weigh
 
 
 class Budget:
-    """Holds what one line or one request gathers outside the state to the state's limit."""
+    """Counts what one line or one request gathers outside the state, and refuses more than the state's limit."""
 
     __slots__ = ("_limits", "_what", "weight")
 
@@ -28,7 +28,7 @@ class Budget:
 
 class Holder(Protocol):
     def held_bytes(self, exactly: bool) -> int:
-        """An upper bound that costs nothing or, if `exactly`, a weighing."""
+        """An upper bound that is free to compute. With `exactly`, the data is weighed instead."""
 
     def release(self) -> None:
         """Let the data go now. It sits in reference cycles, and the collector does not know how large it is."""
@@ -47,7 +47,10 @@ class Pool:
         self._ceiling = limits.run_bytes
 
     def charge(self, weight: int) -> None:
-        """Nothing is refunded: the holders are asked only when the sum of all charges gets too high."""
+        """Count newly written bytes.
+
+        Freed bytes are never subtracted; when the count passes the limit, the holders are asked what they really hold.
+        """
         self._charged += weight
         if self._charged <= self._ceiling:
             return

@@ -39,7 +39,7 @@ class Problem(Exception):
         self.details = details
 
     def at(self, site: Site) -> Self:
-        """Place the problem, unless code closer to the cause already has."""
+        """Give the problem a node and a line, unless code closer to the cause already has."""
         if self.node is None:
             self.node = site.node
         if self.line is None and site.line:

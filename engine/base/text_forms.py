@@ -59,7 +59,7 @@ def positional(number: float) -> str:
     return format(Decimal(shortest_digits(number)), "f").removesuffix(".0")
 
 
-def _numbered(raw: bytes, separator: str) -> str:
+def _bytes_as_numbers(raw: bytes, separator: str) -> str:
     """Bytes as a list of numbers, with no object made for each."""
     return f"[{raw.decode('latin-1').translate(_NUMERALS[separator]).removesuffix(separator)}]"
 
@@ -82,7 +82,7 @@ def _add_json(value: Value, add: Callable[[str], None]) -> None:
     elif kind is str:
         add(encode_basestring(value))
     elif kind is bytes:
-        add(_numbered(value, ","))
+        add(_bytes_as_numbers(value, ","))
     elif kind is float or kind is Float32:
         add(_number(float(value), smallest_plain=-5) if math.isfinite(value) else "null")
     else:
@@ -123,7 +123,7 @@ def _plain_item(value: Value) -> str:
     if kind is str:
         return encode_basestring(value)
     if kind is bytes:
-        return _numbered(value, ", ")
+        return _bytes_as_numbers(value, ", ")
     if (kind is float or kind is Float32) and math.isfinite(value):
         return positional(value)
     return "nil" if value is None else plain_form(value)

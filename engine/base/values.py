@@ -141,7 +141,7 @@ def weigh(value: Value, limits: Limits, depth: int = 0) -> int:
             return _weigh_shared(value, limits, top, {})
         if depth > limits.nesting:
             raise limits.exceeded("nesting", "A value is nested too deeply")
-        maps, lists, text_length = _sorted_out(level)
+        maps, lists, text_length = _split_by_kind(level)
         if maps or lists:
             weight += ITEM_BYTES * (sum(map(len, maps)) + sum(map(len, lists)))
         weight += text_length
@@ -166,7 +166,7 @@ def _weigh_shared(value: Value, limits: Limits, depth: int, known: dict[tuple[in
         return weight
     if value and depth >= limits.nesting:
         raise limits.exceeded("nesting", "A value is nested too deeply")
-    maps, lists, weight = _sorted_out(value.values() if type(value) is dict else value)
+    maps, lists, weight = _split_by_kind(value.values() if type(value) is dict else value)
     weight += ITEM_BYTES * (1 + len(value) - len(maps) - len(lists))
     weight += sum(map(len, value)) if type(value) is dict else 0
     for inner in chain(maps, lists):
@@ -179,7 +179,7 @@ def _weigh_shared(value: Value, limits: Limits, depth: int, known: dict[tuple[in
     return weight
 
 
-def _sorted_out(items: Iterable[Value]) -> tuple[list[Value], list[Value], int]:
+def _split_by_kind(items: Iterable[Value]) -> tuple[list[Value], list[Value], int]:
     """The maps and the lists among the items, and the length of their texts."""
     maps, lists, text_length = [], [], 0
     for item in items:

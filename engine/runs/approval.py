@@ -8,7 +8,7 @@ from typing import Any
 
 from engine.base.errors import Problem
 from engine.language.model import Graph
-from engine.runs.long_work import computed
+from engine.runs.long_work import run_unblocking
 from engine.runtime.mocks import Mock, always_mocked, require_targets
 from engine.runtime.ports import Call
 from engine.runtime.world import Guard
@@ -64,8 +64,10 @@ async def decide(
         stored, configured = dict(settings), callees.setting
         callees = replace(callees, setting=lambda key: stored[key] if key in stored else configured(key))
     if mocks:
-        require_targets(mocks, (await computed(graph, lambda: effects_of(graph, callees))).targets)
-    found = (await computed(graph, lambda: effects_of(graph, callees, mocked=always_mocked(mocks), only=only))).writes
+        require_targets(mocks, (await run_unblocking(graph, lambda: effects_of(graph, callees))).targets)
+    found = (
+        await run_unblocking(graph, lambda: effects_of(graph, callees, mocked=always_mocked(mocks), only=only))
+    ).writes
     writes = tuple(dict.fromkeys(workspace.masker.text(str(write)) for write in found))
     policy = workspace.config.writes
     if not writes or policy == "allow":
@@ -83,7 +85,7 @@ async def decide(
 
 
 def refuse_writes(workspace: Workspace, consent: Consent) -> Guard:
-    """The same rule at the moment of sending, for whatever the graph alone did not show."""
+    """Apply `[network] writes` as a call is sent, to catch writes that reading the graph did not reveal."""
 
     def guard(call: Call) -> Problem | None:
         from engine.analysis.contracts import is_write

@@ -43,7 +43,7 @@ class Execution:
         return not self.run.scheduler.idle
 
     def held_bytes(self) -> int:
-        """Roughly what leftovers keep in memory."""
+        """Roughly the memory held by the calls that are still going on after the run ended."""
         held = sum(holder.held_bytes(False) for holder in self.run.pool.holders)
         return held + self.walk.state.written_bytes + self._first_bytes
 

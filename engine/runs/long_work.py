@@ -18,7 +18,7 @@ _MOST_THREADS = 4
 _threads = DaemonThreads()
 
 
-async def computed(subject: str | Graph, work: Callable[[], T]) -> T:
+async def run_unblocking(subject: str | Graph, work: Callable[[], T]) -> T:
     """Do work on a script or a graph: at once if that is small, else on a thread. The work must emit no event."""
     if not _is_large(subject):
         return work()

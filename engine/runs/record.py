@@ -96,7 +96,7 @@ class RunRecord:
         return fields
 
     def short_path(self) -> list[str]:
-        """Branches that finish together each pass their join; that is shown as once."""
+        """The path taken, with a join shown once although each branch that finished passed through it."""
         steps, path = self.launch.program.steps, list[str]()
         for alias, visits in groupby(self.path):
             step = steps.get(alias.lower())  # a large run may have been kept without its graph

@@ -86,7 +86,10 @@ class Runner:
         return task
 
     def _shed_leftovers(self) -> None:
-        """Nobody waits for leftovers, so they could pile up without end. The largest go first, then the oldest."""
+        """Cancel calls that outlived their runs, while there are too many.
+
+        Nobody waits for them, so they could pile up without end. The largest go first, then the oldest.
+        """
         limits = self.workspace.limits
         weights = {task: execution.held_bytes() for task, execution in self._leftovers.items()}
         while (too_large := sum(weights.values()) > limits.idle_bytes) or len(weights) > limits.leftover_runs:

@@ -71,7 +71,10 @@ class Folder(Generic[T]):
         return known[1]
 
     def mentions(self, file_name: str, word: str) -> bool:
-        """A quick look, with no parsing. Where a link leads is judged only when the file is loaded."""
+        """Whether the file holds this text, found without parsing it.
+
+        Where a link leads is judged only when the file is loaded.
+        """
         return word in decode_text(self._content(self._prefix + file_name, file_name), file_name)
 
     def read(self, file_name: str) -> bytes:

@@ -46,7 +46,7 @@ def command(
 
 
 def _rehearse(commands: list[str], limits: Limits) -> None:
-    """What we would refuse ourselves is refused before the other side is touched."""
+    """Build the graph locally first, so that a script we would refuse never changes the remote session."""
     if not commands:
         raise Problem("bad-argument", "The graph has no nodes", "Check the id or the file.")
     editor = Editor(Graph(), limits)

@@ -31,7 +31,10 @@ class Playground:
         await self._client.aclose()
 
     async def find_primary(self) -> None:
-        """On a subscriber, Mercury says ok to everything, so a refusal would go unseen."""
+        """Find the session that owns the draft.
+
+        On a subscribed session Mercury says ok to everything, so a refusal would go unseen.
+        """
         if match := _SUBSCRIBED_TO.search("\n".join(await self.send("session"))):
             self.session = match[1].strip()
 

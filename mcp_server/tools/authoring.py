@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from engine.authoring.surface.graphs import graph_from_json
-from engine.authoring.surface.runs import computed
+from engine.authoring.surface.runs import run_unblocking
 from engine.authoring.surface.sessions import Build, Load, Reply, command_word, help_text
 from engine.authoring.surface.values import Problem
 from mcp_server.tools.arguments import (
@@ -134,7 +134,7 @@ async def check_graph(call: ToolCall, arguments: CheckArguments) -> Result:
 
     workspace, graph_id = call.workspace, arguments.graph_id
     graph = workspace.graphs.named(graph_id).graph if graph_id else call.workbench.session(arguments.session).graph
-    found = await computed(graph, lambda: analysis.check_graph(graph, workspace.environment()))
+    found = await run_unblocking(graph, lambda: analysis.check_graph(graph, workspace.environment()))
     counts = {f"{kind}s": sum(each.severity == kind for each in found) for kind in ("error", "warning", "hint")}
     page = page_of_items(
         (each.to_json() for each in found[arguments.offset :]), page_budget(workspace.limits.result_bytes)

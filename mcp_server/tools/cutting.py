@@ -28,9 +28,9 @@ def _size_within(value: Any, most: int) -> int:
     return least if least > most else size_of(compact(value))
 
 
-def page_budget(result_bytes: int, beside: object = None) -> int:
-    """The room for a page in a result that also holds `beside`."""
-    return max(result_bytes - _ENVELOPE_BYTES - size_of(compact(beside)), result_bytes // 4)
+def page_budget(result_bytes: int, other_fields: object = None) -> int:
+    """The room for a page in a result that also holds `other_fields`."""
+    return max(result_bytes - _ENVELOPE_BYTES - size_of(compact(other_fields)), result_bytes // 4)
 
 
 def page_of_items(items: Iterable[Any], budget: int) -> list[Any]:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from engine.authoring.surface.graphs import NAME, Graph, describe_node, edit_text, first_key, graph_to_json, to_script
-from engine.authoring.surface.runs import TRACE_VERSION, RunRecord, computed, explain_absence, not_kept
+from engine.authoring.surface.runs import TRACE_VERSION, RunRecord, explain_absence, not_kept, run_unblocking
 from engine.authoring.surface.sessions import look_up
 from engine.authoring.surface.values import Problem, Value, clip, publish
 from mcp_server.tools.arguments import InSession, Offset
@@ -89,7 +89,7 @@ async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result
     if arguments.node:
         return Result(data | _node_view(call, graph, arguments.node), whole)
     if arguments.format == "summary":
-        return Result(data | await computed(graph, lambda: _summary(call, graph)), whole)
+        return Result(data | await run_unblocking(graph, lambda: _summary(call, graph)), whole)
     if arguments.format == "json":
         return _graph_page(call, arguments, data, graph)
     if arguments.format == "mermaid":

@@ -109,9 +109,9 @@ class DeployArguments(InSession):
 async def deploy_graph(call: ToolCall, arguments: DeployArguments) -> Result:
     """Save the draft as graphs/ID.json, callable at once by call_graph and by other graphs. Refused unless root has a
     purpose, there is no error finding, and the graph's saved tests pass."""
-    from mcp_server.tools import TOOLS
-
-    reply = await call.perform(arguments, Deploy(arguments.graph_id, arguments.as_tool, TOOLS), "deploy graph")
+    reply = await call.perform(
+        arguments, Deploy(arguments.graph_id, arguments.as_tool, call.built_in_names), "deploy graph"
+    )
     findings = [finding.to_json() for finding in reply.findings]
     if reply.problem is not None:
         return failure(reply.problem, findings=findings)

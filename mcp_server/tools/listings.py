@@ -45,7 +45,7 @@ def _graphs(entries: list[Entry], folder: Folder[GraphFile], query: str, *, gate
     return Listing(rank(query, described) if query else list(by_id), row, misnamed)
 
 
-def _plain(rows: list[Row], query: str, problems: Sequence[str] = ()) -> Listing:
+def _listing_of(rows: list[Row], query: str, problems: Sequence[str] = ()) -> Listing:
     from engine.authoring.surface.analysis import contract_of, rank
 
     by_id, no_contract = {row["id"]: row for row in rows}, contract_of(Graph())
@@ -56,7 +56,7 @@ def _plain(rows: list[Row], query: str, problems: Sequence[str] = ()) -> Listing
 def _flows(workbench: Workbench, query: str) -> Listing:
     flows = workbench.workspace.flows
     rows = [{"id": flow.id, "purpose": clip(flow.description, _PURPOSE_LENGTH)} for flow in flows.loaded().values()]
-    return _plain(rows, query, list(map(str, flows.problems())))
+    return _listing_of(rows, query, list(map(str, flows.problems())))
 
 
 def _tasks(workbench: Workbench, query: str) -> Listing:
@@ -66,7 +66,7 @@ def _tasks(workbench: Workbench, query: str) -> Listing:
             return {"id": name, "built_in": True}
         return {"id": name, "call": task.call} | ({"effect": task.effect} if task.effect else {})
 
-    return _plain(list(map(row, workbench.workspace.ports.task_names())), query)
+    return _listing_of(list(map(row, workbench.workspace.ports.task_names())), query)
 
 
 def _sessions(workbench: Workbench, query: str) -> Listing:
@@ -86,7 +86,7 @@ def _sessions(workbench: Workbench, query: str) -> Listing:
             purpose = clip(draft.graph.root_text("purpose"), _PURPOSE_LENGTH)
             counts = {"nodes": len(draft.graph.nodes), "revision": draft.revision}
             rows.append({"id": session.name, "purpose": purpose, **counts, "socket": True})
-    return _plain(rows, query)
+    return _listing_of(rows, query)
 
 
 LISTINGS: dict[str, Callable[[Workbench, str], Listing]] = {

@@ -40,9 +40,9 @@ class PublishedTool:
         self._properties = dict(self._body.get("properties", {})) if self._is_flat else {"body": self._body}
         read = [field.path for field in contract_of(file.graph).inputs]
         self._is_open = self._is_flat and self._body.get("additionalProperties", "input.body" in read) is not False
-        self._headers = self._beside("headers", _text_fields(read, "input.header"))
-        self._query = self._beside("query", _text_fields(read, "input.query"))
-        self._cid = self._beside("correlation_id", _CID_SCHEMA if self._effects.suspends else None)
+        self._headers = self._add_argument("headers", _text_fields(read, "input.header"))
+        self._query = self._add_argument("query", _text_fields(read, "input.query"))
+        self._cid = self._add_argument("correlation_id", _CID_SCHEMA if self._effects.suspends else None)
 
     def listing(self) -> types.Tool:
         effects, graph = self._effects, self.file.graph
@@ -76,7 +76,7 @@ class PublishedTool:
             return Result(data, rest_of_run(record, "output.body"))
         return Result({key: value for key, value in data.items() if key != "run_id"})
 
-    def _beside(self, name: str, schema: dict[str, Any] | None) -> str | None:
+    def _add_argument(self, name: str, schema: dict[str, Any] | None) -> str | None:
         if schema is None:
             return None
         while name in self._properties:
@@ -98,12 +98,12 @@ class PublishedTool:
                 cleaned[name] = without_nulls(decoded(value, {}, workspace.limits) if is_structure else value)
         return cleaned
 
-    def _validate(self, given: dict[str, Any], beside: dict[str | None, Any], resuming: bool) -> None:
+    def _validate(self, given: dict[str, Any], added: dict[str | None, Any], resuming: bool) -> None:
         from engine.authoring.surface.tools import violations
 
         whole = self._body if self._is_flat else {"properties": {"body": self._body}, "required": ["body"]}
         schema = {key: value for key, value in whole.items() if not (resuming and key == "required")}
-        extras = {name: value for name, value in beside.items() if name and value is not None}
+        extras = {name: value for name, value in added.items() if name and value is not None}
         every = chain(violations(schema, given), violations({"properties": self._properties}, extras))
         if found := list(islice(every, _VIOLATIONS_SHOWN)):
             message = f"{self.name} was not run: {'; '.join(found)}"

@@ -36,7 +36,7 @@ def finish(result: Result, masker: Masker, budget: int) -> tuple[dict[str, Any],
 
 
 def _cut(data: dict[str, Any], budget: int, note: dict[str, Any]) -> dict[str, Any]:
-    """The note names what was cut, so its own size is known only afterwards."""
+    """Cut a result to size. The `truncated` note names what was cut, so its own size is known only afterwards."""
     room = budget - _NOTE_BYTES
     while True:
         fitted, paths = cut_to_fit(data, room)

@@ -131,7 +131,7 @@ def _require_id(subject: Subject, arguments: CaseArguments) -> None:
 
 
 def _untested_draft(session: Session, subject: Subject) -> list[dict[str, str]]:
-    """An author who has edited the draft may believe that it was what ran."""
+    """A warning that the stored graph was tested, for an author who may believe that the edited draft was."""
     from engine.authoring.surface.graphs import write_graph
     from engine.authoring.surface.tools import with_mark
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass
 from inspect import cleandoc
 from typing import Any, Generic, TypeVar
@@ -26,6 +26,7 @@ class ToolCall:
     ask: Ask | None
     watch: Watch
     playground_url: str | None
+    built_in_names: Collection[str]  # of our own tools, which a published graph may not take
 
     @property
     def workspace(self) -> Workspace:

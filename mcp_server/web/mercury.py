@@ -48,7 +48,7 @@ def routes(workbench: Workbench, background: Background) -> list[BaseRoute]:
 
 
 async def _answer(workbench: Workbench, endpoint: Endpoint, request: Request) -> Response:
-    """A refusal is a bare sentence, and every answer names its request."""
+    """Answer as Mercury does: a refusal is one plain sentence, and every answer names its request."""
     try:
         response = await endpoint(request)
     except Problem as problem:

@@ -9,7 +9,7 @@ import pytest
 from engine.base.errors import Problem
 from engine.base.exact_json import dump_exact, load_exact
 from engine.base.values import Float32
-from engine.runs.replay.parts import dump_journal, load_journal
+from engine.runs.replay.plain_values import dump_journal, load_journal
 from engine.runtime.ports import Answer, Call, HttpRequest
 from engine.runtime.world import Journal
 from tests.support.replays import http, links, mapper, node

@@ -27,7 +27,8 @@ class Tools:
         space = self.workbench.workspace
         space.refresh()
         try:
-            result = self._loop.run(TOOLS[tool].call(ToolCall(self.workbench, None, lambda _: None, None), arguments))
+            call = ToolCall(self.workbench, None, lambda _: None, None, TOOLS)
+            result = self._loop.run(TOOLS[tool].call(call, arguments))
         except Problem as problem:
             result = failure(problem)
         return finish(result, space.masker, space.limits.result_bytes)[0]

@@ -80,9 +80,9 @@ class Description:
         for _ in range(_MOST_HOPS):
             if type(value) is not dict or type(reference := value.get("$ref")) is not str:
                 return value if type(value) is dict else {}
-            beside = {key: item for key, item in value.items() if key != "$ref"}
+            siblings = {key: item for key, item in value.items() if key != "$ref"}
             target = self.target_of(reference, notes)
-            value = target | beside if beside else target
+            value = target | siblings if siblings else target
         notes.append(f"The reference {one_line(str(reference))} goes round in a circle, so that part is unknown.")
         return {}
 

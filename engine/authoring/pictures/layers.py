@@ -32,7 +32,7 @@ class Layers:
         self.box_width = box_width
         self.vertex = {key: number for number, key in enumerate(self.keys)}
         self.row = self._assign_rows(edges, 1 if single_file else max(_NARROWEST_LIMIT, isqrt(len(keys) * 2 // 3)))
-        self.chains = self._thread(edges)  # each edge's vertices, from the top down, whichever way it points
+        self.chains = self._add_waypoints(edges)  # each edge's vertices, from the top down, whichever way it points
         self.rows: list[list[int]] = [[] for _ in range(max(self.row) + 1)]
         for vertex, row in enumerate(self.row):
             self.rows[row].append(vertex)
@@ -66,7 +66,7 @@ class Layers:
             rows.append(row)
         return rows
 
-    def _thread(self, edges: list[Edge]) -> dict[Edge, list[int]]:
+    def _add_waypoints(self, edges: list[Edge]) -> dict[Edge, list[int]]:
         """Long edges of a kind that share an end share their waypoints too, and so run as one trunk."""
 
         def span(edge: Edge) -> int:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from engine.analysis.checks.digraph import reachable
 from engine.authoring.pictures.layers import BOX_GAP, Layers
 from engine.authoring.pictures.model import Edge, Picture
-from engine.authoring.pictures.routing import BOX_HEIGHT, Block, Line, Point, route
+from engine.authoring.pictures.routing import BOX_HEIGHT, Block, EdgePath, Point, route
 
 MARGIN = 32
 _BLOCK_GAP = 40
@@ -20,7 +20,7 @@ class Layout(NamedTuple):
     height: float
     box_width: int
     centres: dict[str, Point]
-    lines: dict[Edge, Line]  # an edge that has none is drawn loose, as a curve
+    lines: dict[Edge, EdgePath]  # an edge that has none is drawn loose, as a curve
     frame: tuple[float, float, float, float] | None  # around the knowledge layer: x, y, width, height
 
 
@@ -39,7 +39,7 @@ def lay_out(picture: Picture, box_width: int) -> Layout:
     return Layout(width + MARGIN, height + MARGIN, box_width, whole.centres, whole.lines, frame)
 
 
-def _bridges(picture: Picture, centres: dict[str, Point], half: float, border: float) -> dict[Edge, Line]:
+def _bridges(picture: Picture, centres: dict[str, Point], half: float, border: float) -> dict[Edge, EdgePath]:
     """The lines between the walk and its knowledge. They pass over their row, not behind its other boxes."""
     known = {box.key for box in picture.boxes if box.knowledge}
     row_ends = {y: x for x, y in sorted(centre for key, centre in centres.items() if key not in known)}
@@ -57,7 +57,7 @@ def _bridges(picture: Picture, centres: dict[str, Point], half: float, border: f
             level = y - BOX_HEIGHT / 2 - 14
             points += [(x + half + BOX_GAP / 2, y), (x + half + BOX_GAP / 2, level)]
         points += [(lane, level), (lane, inner_y), (inner_x - half, inner_y)]
-        lines[edge] = Line(points[::-1] if is_outward else points, [])
+        lines[edge] = EdgePath(points[::-1] if is_outward else points, [])
     return lines
 
 
@@ -98,10 +98,10 @@ def _groups(keys: list[str], edges: list[Edge]) -> list[tuple[list[str], list[Ed
 
 def _merged(placed: list[tuple[Block, int, int]]) -> Block:
     centres: dict[str, Point] = {}
-    lines: dict[Edge, Line] = {}
+    lines: dict[Edge, EdgePath] = {}
     for block, left, top in placed:
         centres |= {key: (x + left, y + top) for key, (x, y) in block.centres.items()}
         for edge, line in block.lines.items():
-            lines[edge] = Line(*([(x + left, y + top) for x, y in points] for points in line))
+            lines[edge] = EdgePath(*([(x + left, y + top) for x, y in points] for points in line))
     width = max((left + block.width for block, left, _ in placed), default=0)
     return Block(width, max((top + block.height for block, _, top in placed), default=0), centres, lines)

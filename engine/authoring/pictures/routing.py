@@ -25,7 +25,7 @@ Point = tuple[float, float]
 Channel = tuple[int, bool]  # an edge's kind, and whether it points up. Only lines of one channel ever merge.
 
 
-class Line(NamedTuple):
+class EdgePath(NamedTuple):
     points: list[Point]  # from the source to the target
     label_spots: list[Point]  # best first
 
@@ -36,7 +36,7 @@ class Block(NamedTuple):
     width: float
     height: float
     centres: dict[str, Point]
-    lines: dict[Edge, Line]
+    lines: dict[Edge, EdgePath]
 
 
 class _Hop(NamedTuple):
@@ -224,7 +224,7 @@ class _Router:
             turns = [(start, level), (end, level)]
         return [(start, top), *turns, (end, bottom)]
 
-    def _line(self, edge: Edge) -> Line:
+    def _line(self, edge: Edge) -> EdgePath:
         hops = self.hops[edge]
         points = [self._points(hops[0])[0]]
         for hop in hops:
@@ -232,7 +232,7 @@ class _Router:
         points.append(self._points(hops[-1])[-1])
         upward = self.layers.is_upward(edge)
         ends = [hops[-1], hops[0]] if upward else [hops[0], hops[-1]]
-        return Line(points[::-1] if upward else points, [spot for hop in ends for spot in self._label_spots(hop)])
+        return EdgePath(points[::-1] if upward else points, [spot for hop in ends for spot in self._label_spots(hop)])
 
     def _label_spots(self, hop: _Hop) -> list[Point]:
         """Only on stretches that this hop has to itself."""

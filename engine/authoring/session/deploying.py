@@ -2,30 +2,26 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from engine.analysis.tool_marks import mark_of
 from engine.authoring.published_tools import marked_for_deployment
 from engine.authoring.session.reply import Reply
 from engine.authoring.session.requests import Deploy, Options
+from engine.authoring.session.state import SessionState
 from engine.base.errors import Problem
 from engine.language.model import Graph
 from engine.runs.approval import decide
-from engine.runs.long_work import computed
+from engine.runs.long_work import run_unblocking
 from engine.workspace.graphs import GraphFile, file_name_of, ids_in, save_to
 from engine.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from engine.authoring.session.session import Session
 
-
-async def deploy(session: Session, command: Deploy, options: Options, reply: Reply) -> None:
+async def deploy(session: SessionState, command: Deploy, options: Options, reply: Reply) -> None:
     workspace, graph = session.workspace, session.graph
     graph_id = command.graph_id or graph.root_text("name")
     if not graph_id:
         raise Problem("bad-argument", "The graph has no id", "Give graph_id, or set name on root.")
     file_name_of(graph_id)
-    await computed(graph, lambda: _require_sound(workspace, graph_id, graph, reply))
+    await run_unblocking(graph, lambda: _require_sound(workspace, graph_id, graph, reply))
     marked = marked_for_deployment(workspace, graph_id, graph, command.as_tool, command.reserved_names)
     await _require_tested_and_approved(session, graph_id, graph, options, reply)
     deployments = workspace.graphs.deployments
@@ -38,9 +34,12 @@ async def deploy(session: Session, command: Deploy, options: Options, reply: Rep
 
 
 async def _require_tested_and_approved(
-    session: Session, graph_id: str, graph: Graph, options: Options, reply: Reply
+    session: SessionState, graph_id: str, graph: Graph, options: Options, reply: Reply
 ) -> None:
-    """Nobody is asked about a graph that fails its tests, unless the tests themselves write. Either way, only once."""
+    """Run the saved tests and get approval for the graph's writes, asking at most once.
+
+    The question comes after the tests have passed, unless the tests themselves write.
+    """
     from engine.runs.testing.gate import require_passing, saved_suite
 
     suite = saved_suite(session.runner, graph_id, graph)

@@ -7,11 +7,11 @@ import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from engine.authoring.session.reply import Reply, SessionEvent
 from engine.authoring.session.requests import Build, Change, ImportFile, Options, Undo
 from engine.authoring.session.running import approve, instantiate, walk_instance
+from engine.authoring.session.state import SessionState
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.suggest import did_you_mean
@@ -21,15 +21,12 @@ from engine.language.graph.file_format import read_graph
 from engine.language.model import Graph, Node
 from engine.language.script import parse_script
 from engine.runs.approval import Decision
-from engine.runs.long_work import computed
+from engine.runs.long_work import run_unblocking
 from engine.workspace.graphs import file_name_of, ids_in, save_to
 from engine.workspace.storage.drafts import Edit
 
-if TYPE_CHECKING:
-    from engine.authoring.session.session import Session
 
-
-async def edit(session: Session, command: EditCommand, options: Options, reply: Reply) -> None:
+async def edit(session: SessionState, command: EditCommand, options: Options, reply: Reply) -> None:
     message = ""
 
     def apply(graph: Graph) -> Graph:
@@ -42,25 +39,25 @@ async def edit(session: Session, command: EditCommand, options: Options, reply: 
     reply.say(message)
 
 
-async def change(session: Session, command: Change, options: Options, reply: Reply) -> None:
+async def change(session: SessionState, command: Change, options: Options, reply: Reply) -> None:
     edit = _commit(session, command.apply, options, reply)
     await _report_new_findings(session, edit, reply)
     reply.say(f"Draft now has {len(edit.after.nodes)} nodes and {len(edit.after.connections)} connections")
 
 
-async def undo(session: Session, command: Undo, options: Options, reply: Reply) -> None:
+async def undo(session: SessionState, command: Undo, options: Options, reply: Reply) -> None:
     undone = _announce(session, session.drafts.undo(session.name, command.steps, options.if_revision), reply)
     await _report_new_findings(session, undone, reply)
     reply.say(f"Draft is now at revision {undone.revision}")
 
 
-async def build(session: Session, command: Build, options: Options, reply: Reply) -> None:
+async def build(session: SessionState, command: Build, options: Options, reply: Reply) -> None:
     from engine.analysis.checks import check_graph
 
     workspace = session.workspace
     if len(command.loads) > workspace.limits.bodies:
         raise workspace.limits.exceeded("bodies", f"build was given {len(command.loads):,} bodies")
-    apply = await computed(command.source, lambda: _builder(command, workspace.limits))
+    apply = await run_unblocking(command.source, lambda: _builder(command, workspace.limits))
     decision = Decision()
     if command.loads:
         # Asked before anything changes, because a call that needs an answer is made a second time.
@@ -69,7 +66,7 @@ async def build(session: Session, command: Build, options: Options, reply: Reply
         if decision.by == "person" and not command.replace and options.if_revision is None:
             options = replace(options, if_revision=revision)  # what runs must be what the person was asked about
     graph = _commit(session, apply, options, reply).after
-    reply.findings = await computed(graph, lambda: check_graph(graph, workspace.environment()))
+    reply.findings = await run_unblocking(graph, lambda: check_graph(graph, workspace.environment()))
     reply.say(f"Built {len(graph.nodes)} nodes and {len(graph.connections)} connections")
     for load in command.loads:
         await walk_instance(session, instantiate(session, load, options, reply, graph), decision, options, reply)
@@ -78,16 +75,16 @@ async def build(session: Session, command: Build, options: Options, reply: Reply
         await asyncio.sleep(0)  # a short run never pauses by itself
 
 
-async def import_graph(session: Session, command: ImportGraph, options: Options, reply: Reply) -> None:
+async def import_graph(session: SessionState, command: ImportGraph, options: Options, reply: Reply) -> None:
     await _replace_draft(session, session.workspace.graphs.importable(command.graph_id).graph, options, reply)
 
 
-async def import_node(session: Session, command: ImportNode, options: Options, reply: Reply) -> None:
+async def import_node(session: SessionState, command: ImportNode, options: Options, reply: Reply) -> None:
     graph = session.workspace.graphs.importable(command.graph_id).graph
     await _copy_node(session, graph, command.name, command.graph_id, options, reply)
 
 
-async def import_file(session: Session, command: ImportFile, options: Options, reply: Reply) -> None:
+async def import_file(session: SessionState, command: ImportFile, options: Options, reply: Reply) -> None:
     workspace, path = session.workspace, Path(command.path)
     inside = path.is_absolute() and path.is_relative_to(workspace.root)
     raw = workspace.ports.read_file(str(path.relative_to(workspace.root)) if inside else command.path)
@@ -101,7 +98,7 @@ async def import_file(session: Session, command: ImportFile, options: Options, r
         await _copy_node(session, graph, command.node, command.path, options, reply)
 
 
-def export(session: Session, command: Export, options: Options, reply: Reply) -> None:
+def export(session: SessionState, command: Export, options: Options, reply: Reply) -> None:
     graph_id, exports = command.graph_id, session.workspace.graphs.exports
     file_name = file_name_of(graph_id)
 
@@ -154,18 +151,20 @@ def _merged(draft: Graph, added: Graph, limits: Limits) -> Graph:
     return editor.graph()
 
 
-async def _replace_draft(session: Session, graph: Graph, options: Options, reply: Reply) -> None:
+async def _replace_draft(session: SessionState, graph: Graph, options: Options, reply: Reply) -> None:
     from engine.analysis.checks import check_graph
 
     _commit(session, lambda draft: graph, options, reply)
     if session.instance is not None:
         session.drop_instance()
         reply.say("Graph instance cleared")
-    reply.findings = await computed(graph, lambda: check_graph(graph, session.workspace.environment()))
+    reply.findings = await run_unblocking(graph, lambda: check_graph(graph, session.workspace.environment()))
     reply.say("Graph model imported as draft")
 
 
-async def _copy_node(session: Session, source: Graph, name: str, origin: str, options: Options, reply: Reply) -> None:
+async def _copy_node(
+    session: SessionState, source: Graph, name: str, origin: str, options: Options, reply: Reply
+) -> None:
     node = source.find(name)
     if node is None:
         known = (each.alias for each in source.nodes.values())
@@ -180,21 +179,21 @@ def _alone(node: Node) -> Graph:
     return Graph({node.key: node})
 
 
-def _commit(session: Session, apply: Callable[[Graph], Graph], options: Options, reply: Reply) -> Edit:
+def _commit(session: SessionState, apply: Callable[[Graph], Graph], options: Options, reply: Reply) -> Edit:
     label = clip(reply.command.partition("\n")[0])
     return _announce(session, session.drafts.edit(session.name, apply, label, options.if_revision), reply)
 
 
-def _announce(session: Session, done: Edit, reply: Reply) -> Edit:
+def _announce(session: SessionState, done: Edit, reply: Reply) -> Edit:
     reply.edit = done
     if done.changed:
         session.emit(SessionEvent("draft", done.revision))
     return done
 
 
-async def _report_new_findings(session: Session, done: Edit, reply: Reply) -> None:
+async def _report_new_findings(session: SessionState, done: Edit, reply: Reply) -> None:
     from engine.analysis.checks import new_findings
 
     if done.changed:
         environment = session.workspace.environment()
-        reply.findings = await computed(done.after, lambda: new_findings(done.before, done.after, environment))
+        reply.findings = await run_unblocking(done.after, lambda: new_findings(done.before, done.after, environment))

@@ -1,4 +1,4 @@
-"""Which function performs each command. Each takes the session, the command, its options and the reply."""
+"""Which function performs each command. Each takes the session's state, the command, its options and the reply."""
 
 from collections.abc import Callable
 

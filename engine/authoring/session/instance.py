@@ -45,7 +45,10 @@ class Instance:
         return self._earlier_bytes + self.state.written_bytes
 
     def continue_in(self, state: State) -> None:
-        """Each run counts its writes from nothing, so what they add up to is checked here."""
+        """Go on in the state that a run left.
+
+        Each run counts its writes from zero, so the size of the whole state is checked here.
+        """
         held = self.held_bytes
         self._earlier_bytes = weigh(state.root, state.limits) if held > state.limits.state_bytes else held
         self.state = state

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import os
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 from engine.authoring.help import help_text
 from engine.authoring.session.reply import Reply
 from engine.authoring.session.requests import Options
+from engine.authoring.session.state import SessionState
 from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import Value, publish
@@ -17,9 +17,6 @@ from engine.language import commands
 from engine.language.graph import views
 from engine.language.paths import find
 from engine.workspace.listing import deployed_entries
-
-if TYPE_CHECKING:
-    from engine.authoring.session.session import Session
 
 
 def look_up(root: dict[str, Value], key: str, limits: Limits) -> Value:
@@ -32,7 +29,7 @@ def look_up(root: dict[str, Value], key: str, limits: Limits) -> Value:
     return matches if len(matches) > 1 else matches[0] if matches else None
 
 
-def inspect(session: Session, command: commands.Inspect, options: Options, reply: Reply) -> None:
+def inspect(session: SessionState, command: commands.Inspect, options: Options, reply: Reply) -> None:
     state = session.require_instance().state
     try:
         value = look_up(state.root, command.key, state.limits)
@@ -43,26 +40,28 @@ def inspect(session: Session, command: commands.Inspect, options: Options, reply
     reply.show({"inspect": command.key, "outcome": {} if value is None else publish(value)})
 
 
-def seen(session: Session, command: commands.Seen, options: Options, reply: Reply) -> None:
+def seen(session: SessionState, command: commands.Seen, options: Options, reply: Reply) -> None:
     names = [step.alias for step in session.require_instance().marks.visited]
     names.sort(key=lambda name: (name != "root", name == "end", name))
     reply.say(f"Total {len(names)} {'node' if len(names) == 1 else 'nodes'} have been seen")
     reply.show(names)
 
 
-def edit_node(session: Session, command: commands.EditNode, options: Options, reply: Reply) -> None:
+def edit_node(session: SessionState, command: commands.EditNode, options: Options, reply: Reply) -> None:
     reply.say(views.edit_text(session.graph.node(command.name)))
 
 
-def describe_node(session: Session, command: commands.DescribeNode, options: Options, reply: Reply) -> None:
+def describe_node(session: SessionState, command: commands.DescribeNode, options: Options, reply: Reply) -> None:
     reply.show(publish(views.describe_node(session.graph, command.name)))
 
 
-def describe_connection(session: Session, command: commands.DescribeConnection, options: Options, reply: Reply) -> None:
+def describe_connection(
+    session: SessionState, command: commands.DescribeConnection, options: Options, reply: Reply
+) -> None:
     reply.say(views.describe_connection(session.graph, command.source, command.target))
 
 
-def describe_graph(session: Session, command: commands.DescribeGraph, options: Options, reply: Reply) -> None:
+def describe_graph(session: SessionState, command: commands.DescribeGraph, options: Options, reply: Reply) -> None:
     if command.graph_id is not None:
         file = session.workspace.graphs.deployed(command.graph_id)
         reply.say(views.contract_view(file.graph_id, file.graph if file.problems else file.program().graph))
@@ -73,7 +72,7 @@ def describe_graph(session: Session, command: commands.DescribeGraph, options: O
     reply.say(f"Graph with {count} {'node' if count == 1 else 'nodes'} described in {address}")
 
 
-def list_things(session: Session, command: commands.ListThings, options: Options, reply: Reply) -> None:
+def list_things(session: SessionState, command: commands.ListThings, options: Options, reply: Reply) -> None:
     if command.kind == "nodes":
         reply.say(views.list_nodes(session.graph))
     elif command.kind == "connections":
@@ -91,11 +90,11 @@ def list_things(session: Session, command: commands.ListThings, options: Options
             reply.say("\n".join(["Flows with problems:", *map(str, problems)]))
 
 
-def show_help(session: Session, command: commands.Help, options: Options, reply: Reply) -> None:
+def show_help(session: SessionState, command: commands.Help, options: Options, reply: Reply) -> None:
     reply.say(help_text(command.topic))
 
 
-def session_status(session: Session, command: commands.SessionCommand, options: Options, reply: Reply) -> None:
+def session_status(session: SessionState, command: commands.SessionCommand, options: Options, reply: Reply) -> None:
     if command.action != "show":
         fix = "Send it on the Playground's WebSocket. With MCP, name the session in each call instead."
         raise Problem("socket-only", f"`session {command.action}` is only for a Playground console", fix)

@@ -1,4 +1,7 @@
-"""Telling a refusal from its echo: a `connect` that fails only because its node was refused a moment before."""
+"""Explaining a command that fails only because an earlier one was refused.
+
+An example is a `connect` to a node whose `create node` has just failed.
+"""
 
 from collections.abc import Callable
 

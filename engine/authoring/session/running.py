@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from engine.authoring.session.instance import Instance
 from engine.authoring.session.reply import Reply, SessionEvent
 from engine.authoring.session.requests import Load, Options, RunAfresh, Upload
+from engine.authoring.session.state import SessionState
 from engine.base.errors import Problem
 from engine.base.values import admit, kind_of, publish
 from engine.language.commands import DeleteCache, Execute, Instantiate, Run, UploadMock
@@ -20,14 +20,11 @@ from engine.runtime.run import RunWarning
 from engine.runtime.trace import Event, TraceLog
 from engine.runtime.walk import read_ttl
 
-if TYPE_CHECKING:
-    from engine.authoring.session.session import Session
-
 DRY_RUN = "This dry run"
 
 
 def instantiate(
-    session: Session, command: Instantiate | Load, options: Options, reply: Reply, graph: Graph | None = None
+    session: SessionState, command: Instantiate | Load, options: Options, reply: Reply, graph: Graph | None = None
 ) -> Instance:
     session.drop_instance()
     instance = Instance(graph or session.graph, session.workspace, session.settings)
@@ -48,7 +45,7 @@ def instantiate(
     return instance
 
 
-async def upload(session: Session, command: Upload, options: Options, reply: Reply) -> None:
+async def upload(session: SessionState, command: Upload, options: Options, reply: Reply) -> None:
     instance = session.require_instance()
     require_structure(command.body)
     async with instance.turn:  # a run whose state changed under it could not be replayed
@@ -62,25 +59,27 @@ def require_structure(body: object) -> None:
         raise Problem("bad-argument", f"The body is {kind_of(body)}", fix)
 
 
-def explain_upload(session: Session, command: UploadMock, options: Options, reply: Reply) -> None:
+def explain_upload(session: SessionState, command: UploadMock, options: Options, reply: Reply) -> None:
     session.require_instance()
     reply.say(f"You may upload JSON payload -> POST /api/mock/{session.name}")
 
 
-async def delete_cache(session: Session, command: DeleteCache, options: Options, reply: Reply) -> None:
+async def delete_cache(session: SessionState, command: DeleteCache, options: Options, reply: Reply) -> None:
     instance = session.require_instance()
     async with instance.turn:
         instance.state.drop(path_of("cache"))
     reply.say("cache cleared")
 
 
-async def approve(session: Session, subject: Graph | Instance, options: Options, only: str | None = None) -> Decision:
+async def approve(
+    session: SessionState, subject: Graph | Instance, options: Options, only: str | None = None
+) -> Decision:
     """The decision on a dry run's writes, described with the settings that its `${…}` were or will be filled from."""
     graph, settings = (subject, session.settings) if isinstance(subject, Graph) else (subject.draft, subject.settings)
     return await decide(session.workspace, graph, options.consent, DRY_RUN, options.mocks, only, settings=settings)
 
 
-async def run(session: Session, command: Run, options: Options, reply: Reply) -> None:
+async def run(session: SessionState, command: Run, options: Options, reply: Reply) -> None:
     try:
         instance = session.require_instance()
         decision = await approve(session, instance, options)
@@ -90,14 +89,14 @@ async def run(session: Session, command: Run, options: Options, reply: Reply) ->
         await walk_instance(session, instance, decision, options, reply)
 
 
-async def run_afresh(session: Session, command: RunAfresh, options: Options, reply: Reply) -> None:
+async def run_afresh(session: SessionState, command: RunAfresh, options: Options, reply: Reply) -> None:
     graph = session.graph
     decision = await approve(session, graph, options)
     await walk_instance(session, instantiate(session, command.load, options, reply, graph), decision, options, reply)
 
 
 async def walk_instance(
-    session: Session, instance: Instance, decision: Decision, options: Options, reply: Reply
+    session: SessionState, instance: Instance, decision: Decision, options: Options, reply: Reply
 ) -> None:
     last_line = len(reply.output) + session.workspace.limits.console_lines
 
@@ -127,7 +126,7 @@ async def walk_instance(
         reply.say(f"Graph traversal completed in {record.took_ms:.0f} ms")
 
 
-async def execute(session: Session, command: Execute, options: Options, reply: Reply) -> None:
+async def execute(session: SessionState, command: Execute, options: Options, reply: Reply) -> None:
     instance = session.require_instance()
     node = instance.program.graph.node(command.name)
     if node.skill is None:
@@ -145,7 +144,7 @@ async def execute(session: Session, command: Execute, options: Options, reply: R
 
 
 async def _perform(
-    session: Session,
+    session: SessionState,
     instance: Instance,
     launch: Launch,
     decision: Decision,
@@ -183,14 +182,14 @@ def _abort(reply: Reply, problem: Problem) -> None:
     reply.say("Graph traversal aborted")
 
 
-def _stale_warnings(session: Session, instance: Instance) -> list[RunWarning]:
+def _stale_warnings(session: SessionState, instance: Instance) -> list[RunWarning]:
     if session.graph.same_as(instance.draft):
         return []
     message = "The draft was edited after this instance was made, and the run did not see those edits"
     return [RunWarning("stale-instance", "", "", message, "Instantiate again, or give run a body.")]
 
 
-def _shared_record_warnings(session: Session, instance: Instance) -> list[RunWarning]:
+def _shared_record_warnings(session: SessionState, instance: Instance) -> list[RunWarning]:
     graph_id, nodes = instance.program.graph_id, instance.draft.nodes.values()
     resume = next((node for node in nodes if node.skill == RESUME), None)
     if resume is None or not instance.has_own_cid or graph_id not in session.workspace.graphs.deployed_ids():

@@ -15,7 +15,7 @@ _LONGEST_LINE = 20_000
 from_page: ContextVar[bool] = ContextVar("from_page", default=False)  # whether a person there gave this command
 
 
-class Line(NamedTuple):
+class ConsoleEntry(NamedTuple):
     tone: str  # "result", or a message's tone
     content: Any  # not masked
     from_page: bool
@@ -24,19 +24,19 @@ class Line(NamedTuple):
 class Transcript:
     def __init__(self) -> None:
         self.count = 0  # of all lines ever noted
-        self._lines: deque[Line] = deque(maxlen=_LINES_KEPT)
+        self._lines: deque[ConsoleEntry] = deque(maxlen=_LINES_KEPT)
 
     def note(self, event: SessionEvent) -> None:
-        """An agent has its results already, so only an outline of them is kept."""
+        """Keep a message or a result. An agent already has its results, so only a preview of those is kept."""
         in_person = from_page.get()
         if event.kind == "message":
-            self._lines.append(Line(event.tone, clip(event.data, _LONGEST_LINE), in_person))
+            self._lines.append(ConsoleEntry(event.tone, clip(event.data, _LONGEST_LINE), in_person))
         elif event.kind == "result":
-            self._lines.append(Line("result", event.data if in_person else preview(event.data), in_person))
+            self._lines.append(ConsoleEntry("result", event.data if in_person else preview(event.data), in_person))
         else:
             return
         self.count += 1
 
-    def since(self, count: int) -> list[Line]:
+    def since(self, count: int) -> list[ConsoleEntry]:
         """The lines after the first `count`, as far as they are kept."""
         return list(islice(self._lines, max(0, len(self._lines) - (self.count - count)), None))

@@ -3,7 +3,7 @@
 from engine.runs.approval import Ask, Consent, Decision, decide
 from engine.runs.execution import Execution
 from engine.runs.history import not_kept
-from engine.runs.long_work import computed
+from engine.runs.long_work import run_unblocking
 from engine.runs.record import RunRecord
 from engine.runs.runner import Watch
 from engine.runtime.diagnosis import explain_absence, values_named_in
@@ -26,12 +26,12 @@ __all__ = [
     "RunWarning",
     "TraceLog",
     "Watch",
-    "computed",
     "decide",
     "error_answer",
     "explain_absence",
     "not_kept",
     "parse_mocks",
     "require_targets",
+    "run_unblocking",
     "values_named_in",
 ]

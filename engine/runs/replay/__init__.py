@@ -1,6 +1,8 @@
 """Writing runs down, and running them again from what was written.
 
-`parts` and `records` turn a run into plain values and back; `capture` puts those in a file, `stored` in the database.
-`replayer` runs one again in the `world` of its journal, against the copy of its graph or the `current` one, and
-`divergence` compares the `steps` that two replays took.
+- `plain_values` and `records` turn a run into plain values and back.
+- `capture` keeps those in a file, and `stored` keeps them in the database.
+- `replayer` runs a recording again. Its `world` answers from the journal, and its graph is the recorded copy or the
+  `current` one.
+- `divergence` compares the `steps` that two replays took.
 """

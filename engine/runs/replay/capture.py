@@ -13,7 +13,7 @@ from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.masking import Masker
 from engine.runs.record import RunRecord
-from engine.runs.replay.parts import MALFORMED, Fields, load_limits, typed
+from engine.runs.replay.plain_values import MALFORMED, Fields, load_limits, typed
 from engine.runs.replay.records import dump_record, from_json, load_record, to_json
 from engine.runtime.trace import TRACE_VERSION
 

@@ -11,8 +11,8 @@ from engine.base.masking import Masker
 from engine.base.values import Value
 from engine.language.model import Graph
 from engine.runs.record import Launch, PinnedLibrary, RunRecord
-from engine.runs.replay import parts
-from engine.runs.replay.parts import Fields, optional, typed
+from engine.runs.replay import plain_values
+from engine.runs.replay.plain_values import Fields, optional, typed
 from engine.runtime import flows
 from engine.runtime.mocks import Mock
 from engine.runtime.outcome import CallFailure, Outcome
@@ -36,14 +36,14 @@ def dump_record(record: RunRecord, workspace: Workspace) -> Fields:
             "node": launch.node,
             "started_ms": record.started_ms,
             "took_ms": record.took_ms,
-            "problem": optional(parts.dump_problem, outcome.problem),
+            "problem": optional(plain_values.dump_problem, outcome.problem),
             "exit_path": outcome.exit_path,
             "warnings": [warning._asdict() for warning in record.warnings],
         },
         "launch": _dump_launch(launch),
         "library": _dump_library(record.library, workspace),
-        "limits": parts.fields_of(workspace.limits),
-        "journal": parts.dump_journal(journal) if journal and journal.complete else None,
+        "limits": plain_values.fields_of(workspace.limits),
+        "journal": plain_values.dump_journal(journal) if journal and journal.complete else None,
         "outcome": {"output": outcome.output, "failure": optional(_dump_failure, outcome.failure)},
         "path": record.path,
         "state": record.state,
@@ -54,16 +54,19 @@ def dump_record(record: RunRecord, workspace: Workspace) -> Fields:
 
 def load_record(saved: Fields) -> RunRecord:
     """Every part but the summary, the limits and the state may be null, for a run that was stored reduced."""
-    summary, limits = saved["summary"], parts.load_limits(saved["limits"])
+    summary, limits = saved["summary"], plain_values.load_limits(saved["limits"])
     ending = saved["outcome"] or {"output": saved["state"].get("output"), "failure": None}
-    problem, failure = optional(parts.load_problem, summary["problem"]), optional(_load_failure, ending["failure"])
+    problem, failure = (
+        optional(plain_values.load_problem, summary["problem"]),
+        optional(_load_failure, ending["failure"]),
+    )
     return RunRecord(
         typed(summary["run_id"], str),
         typed(summary["started_ms"], int),
         float(summary["took_ms"]),
         _load_launch(saved["launch"], summary, limits),
         _load_library(saved["library"] or {"graphs": {}, "flows": {}}, limits),
-        optional(parts.load_journal, saved["journal"]) or Journal(complete=False),
+        optional(plain_values.load_journal, saved["journal"]) or Journal(complete=False),
         Outcome(ending["output"], problem, failure, summary["exit_path"]),
         typed(saved["state"], dict),
         [typed(alias, str) for alias in saved["path"] or ()],
@@ -85,7 +88,7 @@ def from_json(data: Fields, masker: Masker) -> Fields:
 
 
 class _NothingElse:
-    """Behind the graphs and flows that a recorded run used."""
+    """An empty library: a replay can use no graph or flow beyond those that the recorded run used."""
 
     def program(self, graph_id: str) -> Any:
         raise Problem("unknown-graph", f"The recorded run did not use '{clip(graph_id)}'", status=404)
@@ -95,20 +98,20 @@ class _NothingElse:
 
 def _dump_launch(launch: Launch) -> Fields:
     return {
-        "graph": parts.dump_program(launch.program),
+        "graph": plain_values.dump_program(launch.program),
         "state": launch.state,
-        "mocks": list(map(parts.fields_of, launch.mocks)),
+        "mocks": list(map(plain_values.fields_of, launch.mocks)),
         "settings": launch.settings,
-        "marks": optional(parts.dump_marks, launch.marks),
+        "marks": optional(plain_values.dump_marks, launch.marks),
         "approval": launch.approval,
-        "refusal": optional(parts.dump_problem, launch.refusal),
+        "refusal": optional(plain_values.dump_problem, launch.refusal),
     }
 
 
 def _load_launch(saved: Fields | None, summary: Fields, limits: Limits) -> Launch:
     if saved is None:
         return Launch(summary["kind"], Program(summary["graph_id"], Graph(), limits), {}, node=summary["node"])
-    program, state = parts.load_program(saved["graph"], limits), typed(saved["state"], dict)
+    program, state = plain_values.load_program(saved["graph"], limits), typed(saved["state"], dict)
     typed(state["model"], dict)
     if (summary["node"] or "root").lower() not in program.steps:
         raise ValueError("the graph lacks the node at which the run began")
@@ -118,10 +121,10 @@ def _load_launch(saved: Fields | None, summary: Fields, limits: Limits) -> Launc
         state,
         [Mock(**mock) for mock in saved["mocks"]],
         typed(saved["settings"], dict),
-        None if saved["marks"] is None else parts.load_marks(saved["marks"], program),
+        None if saved["marks"] is None else plain_values.load_marks(saved["marks"], program),
         summary["node"],
         optional(dict, saved["approval"]),
-        optional(parts.load_problem, saved["refusal"]),
+        optional(plain_values.load_problem, saved["refusal"]),
     )
 
 
@@ -132,9 +135,9 @@ def _dump_library(library: PinnedLibrary, workspace: Workspace) -> Fields:
 
     def dump(used: Program | flows.Flow | Problem) -> Fields:
         if isinstance(used, Problem):
-            return {"refusal": parts.dump_problem(used)}
+            return {"refusal": plain_values.dump_problem(used)}
         if isinstance(used, Program):
-            return parts.dump_program(used)
+            return plain_values.dump_program(used)
         settings = {key: setting(key) for key in sorted(used.setting_keys)}
         return {"file": used.file_name, "text": used.text, "settings": settings}
 
@@ -147,10 +150,10 @@ def _dump_library(library: PinnedLibrary, workspace: Workspace) -> Fields:
 def _load_library(saved: Fields, limits: Limits) -> PinnedLibrary:
     library = PinnedLibrary(_NothingElse())
     for graph_id, each in saved["graphs"].items():
-        refusal = optional(parts.load_problem, each.get("refusal"))
-        library.programs[graph_id] = refusal or parts.load_program(each, limits)
+        refusal = optional(plain_values.load_problem, each.get("refusal"))
+        library.programs[graph_id] = refusal or plain_values.load_program(each, limits)
     for flow_id, each in saved["flows"].items():
-        refusal = optional(parts.load_problem, each.get("refusal"))
+        refusal = optional(plain_values.load_problem, each.get("refusal"))
         library.flows[flow_id] = refusal or flows.load_flow(each["text"], each["file"], each["settings"].get, limits)
     return library
 
@@ -158,13 +161,15 @@ def _load_library(saved: Fields, limits: Limits) -> PinnedLibrary:
 def _dump_failure(failure: CallFailure) -> Fields:
     return {
         "target": failure.target,
-        "call": parts.dump_call(failure.call),
-        "answer": parts.dump_answer(failure.answer),
+        "call": plain_values.dump_call(failure.call),
+        "answer": plain_values.dump_answer(failure.answer),
     }
 
 
 def _load_failure(saved: Fields) -> CallFailure:
-    return CallFailure(saved["target"], parts.load_call(saved["call"]), parts.load_answer(saved["answer"]))
+    return CallFailure(
+        saved["target"], plain_values.load_call(saved["call"]), plain_values.load_answer(saved["answer"])
+    )
 
 
 def _log_of_writes(writes: Fields) -> TraceLog:

@@ -138,7 +138,9 @@ def _first_divergence(baseline: Replay, replay: Replay, comparer: Comparer) -> D
     divergence = (
         (outward.divergence if outward else None)
         or comparer.states(baseline.record.outcome.output, replay.record.outcome.output, "output")
-        or comparer.states(_learnt(baseline.record), _learnt(replay.record), ordered=False)
+        or comparer.states(
+            _state_without_properties(baseline.record), _state_without_properties(replay.record), ordered=False
+        )
     )
     return first.divergence if divergence and first else divergence
 
@@ -152,7 +154,7 @@ def _relaunch(launch: Launch, program: Program) -> Launch:
     return replace(launch, program=program, state=program.initial_state | given)
 
 
-def _learnt(record: RunRecord) -> dict[str, Value]:
+def _state_without_properties(record: RunRecord) -> dict[str, Value]:
     """The final state without the nodes' own properties, which any edit changes."""
     initial, learnt = record.launch.state, {}
     for key, value in record.state.items():

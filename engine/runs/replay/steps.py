@@ -72,7 +72,7 @@ def outcome_step(problem: Problem | None) -> Step:
 
 
 def steps_of_trace(events: Sequence[Event]) -> list[Step]:
-    """As much as a trace tells."""
+    """The steps of a recorded run, in as much detail as its trace has."""
     kinds = {"node.start": "path", "write": "write", "decision": "decision"}
     return [
         Step(

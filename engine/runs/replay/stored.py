@@ -11,7 +11,7 @@ from engine.base.limits import Limits
 from engine.base.values import Value, weigh
 from engine.runs.record import RunRecord
 from engine.runs.replay.capture import VERSION
-from engine.runs.replay.parts import MALFORMED, Fields
+from engine.runs.replay.plain_values import MALFORMED, Fields
 from engine.runs.replay.records import dump_record, from_json, load_record, to_json
 
 if TYPE_CHECKING:
@@ -52,7 +52,10 @@ class _Room:
 
 
 def _without_repeats(document: Fields) -> Fields:
-    """The input and the nodes' properties, which are most of many states, are written once."""
+    """The state without its copies of the input and the nodes' properties.
+
+    The record holds those elsewhere, and they are most of many states.
+    """
     first, last = document["launch"]["state"], document["state"]
     unchanged = dict.fromkeys(key for key, value in last.items() if key in first and first[key] is value)
     return document | {"state": last | unchanged, "unchanged": list(unchanged)}

@@ -81,8 +81,8 @@ def _parse_case(entry: Any, index: int, limits: Limits) -> Case:
 
 
 def _parse_steps(case: dict[str, Any], where: str) -> list[Step]:
-    if beside := [key for key in STEP_KEYS if key in case and key != "headers"]:
-        raise Problem("bad-case", f"{where} has both steps and {beside[0]}", f"Move {beside[0]} into a step.")
+    if misplaced := [key for key in STEP_KEYS if key in case and key != "headers"]:
+        raise Problem("bad-case", f"{where} has both steps and {misplaced[0]}", f"Move {misplaced[0]} into a step.")
     if type(case["steps"]) is not list or not case["steps"]:
         raise _wrong(f"{where}.steps", case["steps"], 'a list of calls, each like {"body": {}, "expect": {}}')
     shared, steps = _object(case, "headers", where), []

@@ -50,8 +50,8 @@ class _Exchange(NamedTuple):
     requests: list[dict[str, Any]]  # as recorded, then as each experiment made it
 
 
-class _Elsewhen(Sandbox):
-    """Another time and other luck. It makes no call that the recording could have answered."""
+class _ShiftedWorld(Sandbox):
+    """A sandbox with a shifted clock and other random numbers. It makes no call that the recording could answer."""
 
     def __init__(self, workspace: Workspace, shift_s: float, chance: float) -> None:
         super().__init__(workspace)
@@ -84,7 +84,7 @@ class _Playback(Mocks):
         if (mock := super().take(call)) or not queue:
             return mock
         exchange = queue.popleft()
-        exchange.requests.append(_telling_parts(call))
+        exchange.requests.append(_distinguishing_parts(call))
         return exchange.mock
 
 
@@ -98,8 +98,8 @@ async def case_of_run(runner: Runner, record: RunRecord) -> Recorded:
     for shift_s, chance in _WORLDS:
         mocks = _Playback(list(launch.mocks), exchanges)
         again = launch_of(runner, subject, step, os.urandom(16).hex(), launch.mocks)
-        rerun = await run_sealed(again, _Elsewhen(workspace, shift_s, chance), record.library, mocks)
-        expect = _steady(expect, answer_of(rerun))
+        rerun = await run_sealed(again, _ShiftedWorld(workspace, shift_s, chance), record.library, mocks)
+        expect = _common_part(expect, answer_of(rerun))
         used.update(mocks.uses)
     kept = [*(mock for mock in launch.mocks if mock in used), *_mocks_of(exchanges)]
     case = {"name": f"run {record.run_id}", **request}
@@ -109,7 +109,7 @@ async def case_of_run(runner: Runner, record: RunRecord) -> Recorded:
 
 
 def _written(mock: Mock) -> dict[str, Any]:
-    """The request before the answer. A null in `when` means absent, so it stays."""
+    """A mock as it is saved, with the request before the answer. A null in `when` means absent, so it stays."""
     answer: dict[str, Any] = publish(replace(mock, when={}).to_json())
     return {"target": mock.target} | ({"when": mock.when} if mock.when else {}) | answer
 
@@ -145,7 +145,7 @@ def _exchanges(record: RunRecord, workspace: Workspace) -> list[_Exchange]:
     if record.launch.refusal is not None or any(answer and answer.veto for answer in answers.values()):
         raise Problem("bad-argument", f"Run {record.run_id} was refused or stopped, so it shows nothing to keep", fix)
     return [
-        _Exchange(call, _mock_of(call, answers.get(ticket), workspace), [_telling_parts(call)])
+        _Exchange(call, _mock_of(call, answers.get(ticket), workspace), [_distinguishing_parts(call)])
         for ticket, call in journal.calls.items()
         if _needs_mock(call, answers.get(ticket), workspace)
     ]
@@ -175,7 +175,7 @@ def _mock_of(call: Call, answer: Answer | None, workspace: Workspace) -> Mock:
     return Mock(call.target, answer.status, answer.body, headers)
 
 
-def _telling_parts(call: Call) -> dict[str, Any]:
+def _distinguishing_parts(call: Call) -> dict[str, Any]:
     """What sets a request apart from others to the same target."""
     parts = request_parts(call)
     keys = ("parameters",) if parts.get("parameters") else ("method", "path", "query", "body")
@@ -196,7 +196,7 @@ def _target_mocks(exchanges: list[_Exchange]) -> list[Mock]:
     by_request: dict[str, list[Mock]] = defaultdict(list)
     for _, mock, (when, *others) in exchanges:
         for other in others:
-            when = _steady(when, other)
+            when = _common_part(when, other)
         by_request[_spelling(when)].append(replace(mock, when=when))
     mocks = []
     for request in sorted(by_request, key=lambda text: (text.count(ANYTHING), -text.count(":"))):  # narrowest first
@@ -207,15 +207,15 @@ def _target_mocks(exchanges: list[_Exchange]) -> list[Mock]:
     return mocks
 
 
-def _steady(expected: Any, other: Any) -> Any:
+def _common_part(expected: Any, other: Any) -> Any:
     """As much of `expected` as holds for `other` too."""
     if type(expected) is dict and type(other) is dict:
         kept = (key for key, item in expected.items() if item is not None and other.get(key) is not None)
-        return {key: _steady(expected[key], other.get(key)) for key in kept}
+        return {key: _common_part(expected[key], other.get(key)) for key in kept}
     if type(expected) is list and type(other) is list and len(expected) == len(other):
         pairs = list(zip(expected, other, strict=True))
         if all((item is None) == (found is None) for item, found in pairs):
-            return [_steady(item, found) for item, found in pairs]
+            return [_common_part(item, found) for item, found in pairs]
     return expected if matches(expected, other) else ANYTHING
 
 

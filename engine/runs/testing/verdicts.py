@@ -34,7 +34,10 @@ class Verdict:
         return not self.differences and self.problem is None
 
     def notable_warnings(self) -> list[RunWarning]:
-        """In a case that passed by way of a failed call, values that the call did not give are no news."""
+        """The warnings worth showing.
+
+        If the case passed by way of a failed call, those about the values that the call did not give are left out.
+        """
         failed_call = any(run.outcome.failure or (run.log and run.log.coverage.exceptions) for run in self.runs)
         foreseen = ("no-value",) if self.passed and failed_call else ()
         return [each for each in dict.fromkeys(self.warnings) if each.code not in foreseen]

@@ -45,7 +45,7 @@ _PURE: dict[str, Callable[[Call], Answer]] = {
 
 
 class BuiltinTasks:
-    """The store is asked for at each use, on a worker thread."""
+    """Gets the workflow store anew at each use, on a worker thread."""
 
     names = (*_PURE, *STORE_TASKS)
 

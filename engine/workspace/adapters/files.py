@@ -84,13 +84,13 @@ def writable_path(root: Path, config: Config, path: str) -> Path:
     if root / DATA_FOLDER not in target.parents:
         raise _refusal(path, f"is not under {DATA_FOLDER}/", f"Flows write only in the workspace's {DATA_FOLDER}/.")
     _refuse_private(path, target, root, root)
-    if _plain(target.name).endswith(_CODE_SUFFIXES) or target in _loaded_files(root, config):
+    if _folded_name(target.name).endswith(_CODE_SUFFIXES) or target in _loaded_files(root, config):
         raise _refusal(path, "could be loaded as code or configuration", "Use another name, such as .json or .txt.")
     return target
 
 
 def _loaded_files(root: Path, config: Config) -> Iterator[Path]:
-    """What we load under one name, and a link may keep in data/ under another."""
+    """The real paths of the files that we load. A link may lead from one of them into data/, where flows can write."""
     calls = (*(task.call for task in config.tasks.values()), *config.features.values())
     modules = {root / call.rpartition(":")[0] for call in calls}
     siblings = (file for folder in {module.parent for module in modules} for file in folder.glob("*.py"))
@@ -100,7 +100,7 @@ def _loaded_files(root: Path, config: Config) -> Iterator[Path]:
 def _refuse_private(path: str, target: Path, holder: Path, root: Path) -> None:
     if any(part.startswith(".") for part in target.relative_to(holder).parts):
         raise _refusal(path, "is hidden: a name on the way starts with a dot", f"Keep the file in {DATA_FOLDER}/.")
-    if _plain(target.name) == CONFIG_FILE or _same_file(target, root / CONFIG_FILE):
+    if _folded_name(target.name) == CONFIG_FILE or _same_file(target, root / CONFIG_FILE):
         raise _refusal(path, "is configuration", "Read its values with map(key) or ${key}.")
 
 
@@ -118,7 +118,7 @@ def _target(root: Path, path: str) -> Path:
     return target
 
 
-def _plain(name: str) -> str:
+def _folded_name(name: str) -> str:
     """A name as a lenient file system reads it: any case, and on Windows no stream, final dot or final space."""
     return name.casefold().partition(":")[0].rstrip(". ")
 

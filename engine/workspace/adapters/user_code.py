@@ -84,7 +84,7 @@ class UserCode:
         places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
         if isinstance(error, SyntaxError) and error.filename and error.lineno:
             places.append((error.filename, error.lineno))
-        own = [(Path(file), line) for file, line in places if _is_beside(Path(file), path)]
+        own = [(Path(file), line) for file, line in places if _is_users_file(Path(file), path)]
         place = f" ({self._shown(own[-1][0])}, line {own[-1][1]})" if own else ""
         text = next((line for line in traceback.format_exception_only(error) if not line.startswith(" ")), "")
         return _failure(clip(scrub(_PRIVATE_PACKAGE.sub("", text.strip())), 2_000) + place)
@@ -93,7 +93,7 @@ class UserCode:
         return (file.relative_to(self._root) if file.is_relative_to(self._root) else file).as_posix()
 
 
-def _is_beside(file: Path, module: Path) -> bool:
+def _is_users_file(file: Path, module: Path) -> bool:
     """Whether the user wrote this file. Their folder may also hold a virtual environment, or our own source."""
     ours = Path(__file__).parent
     return file.is_relative_to(module.parent) and "site-packages" not in file.parts and file.parent != ours

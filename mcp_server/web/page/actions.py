@@ -53,7 +53,7 @@ class Actions:
         self.by_name = {action.__name__: action for action in offered}
 
     async def command(self, text: str) -> Answer:
-        """Its failure is in the console already."""
+        """Perform a console command. A failure is not raised, because the console already shows it."""
         reply = await self._session.console(text, self._options)
         return {"failed": reply.problem is not None, "said": reply.output[-1]}
 

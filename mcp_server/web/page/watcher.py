@@ -42,11 +42,11 @@ class Watcher:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(_POLL_S):
                         await self._stirred.wait()
-                await self._lull()
+                await self._wait_for_pause()
         finally:
             self._session.listeners.remove(self._hear)
 
-    async def _lull(self) -> None:
+    async def _wait_for_pause(self) -> None:
         """Drawing competes with the agent for the processor, so it waits for a pause in the events."""
         deadline = time.monotonic() + _LONGEST_BURST_S
         while self._stirred.is_set() and time.monotonic() < deadline:
@@ -54,7 +54,7 @@ class Watcher:
             await asyncio.sleep(_LULL_S)
 
     def _hear(self, event: SessionEvent) -> None:
-        """This alone runs inside the agent's calls."""
+        """Note an event. This is the only method that runs inside the agent's calls, so it must stay cheap."""
         self._stirred.set()
         if event.kind == "trace" and "graph" not in event.data:
             if event.data["type"] == "run.start":
