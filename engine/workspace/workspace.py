@@ -92,7 +92,7 @@ class Workspace:
 
     async def aclose(self) -> None:
         await self.ports.aclose()
-        self.database.close()
+        await self.database.aclose()
 
     def _load(self) -> None:
         self._config_stamp = stamp_of(self._config_path)

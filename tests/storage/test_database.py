@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from engine.workspace.storage.database import Database
+from engine.workspace.storage.schema import MIGRATIONS
 from tests.support.graphs import refusal
 
 
@@ -17,11 +18,11 @@ def path(tmp_path):
 
 def put(database, key, record=b""):
     with database.write() as connection:
-        connection.execute("INSERT INTO suspended VALUES (?, ?, 0)", (key, record))
+        connection.execute("INSERT INTO parts VALUES ('', ?, ?)", (key, record))
 
 
 def keys(database):
-    return [key for (key,) in database.read("SELECT key FROM suspended ORDER BY key")]
+    return [key for (key,) in database.read("SELECT key FROM parts ORDER BY key")]
 
 
 def run_sql(path, sql):
@@ -36,7 +37,7 @@ def test_no_file_is_made_until_the_first_write(path):
     assert not path.parent.exists()
     put(Database(path), "a")
     assert keys(reader) == ["a"]
-    assert reader.read("PRAGMA journal_mode") + reader.read("PRAGMA user_version") == [("wal",), (1,)]
+    assert reader.read("PRAGMA journal_mode") + reader.read("PRAGMA user_version") == [("wal",), (len(MIGRATIONS),)]
 
 
 def test_an_exception_undoes_the_whole_transaction():
@@ -69,7 +70,7 @@ def test_a_database_that_is_not_ours_is_refused_untouched(path, sql, code):
     run_sql(path, sql)
     content, database = path.read_bytes(), Database(path)
     assert refusal(keys, database).code == refusal(put, database, "a").code == code
-    assert (path.read_bytes(), list(path.parent.iterdir())) == (content, [path])
+    assert (path.read_bytes(), list(path.parent.glob("state*"))) == (content, [path])
 
 
 def test_a_migration_by_a_newer_process_stops_our_writes(path):
@@ -110,7 +111,8 @@ def test_a_lock_that_is_never_released_is_reported_and_does_not_stop_reads(path)
 def test_a_full_disk_is_reported_and_loses_nothing(path):
     database = Database(path)
     put(database, "a")
-    database.read("PRAGMA max_page_count = 1")
+    with database.write() as connection:
+        connection.execute("PRAGMA max_page_count = 1")
     assert refusal(put, database, "b", bytes(100_000)).code == "storage-full"
     assert keys(database) == ["a"]
 

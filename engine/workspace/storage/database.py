@@ -1,23 +1,35 @@
-"""The workspace's SQLite file, shared by every server process and thread that uses the workspace."""
+"""The workspace's SQLite file, shared by every server process and thread that uses the workspace.
+
+The event loop never waits for a lock. Coroutines use `transact` and `query`, which wait on threads. Readers have
+connections of their own, and in SQLite's write-ahead mode no writer is in their way once the file is open.
+"""
 
 from __future__ import annotations
 
-import errno
-import os
+import asyncio
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from engine.base.errors import Problem
-from engine.workspace.storage.schema import MIGRATIONS
+from engine.base.threads import DaemonThreads
+from engine.workspace.storage import opening, problems
+from engine.workspace.storage.opening import NotYetError, Opened
+
+T = TypeVar("T")
+Rows = list[tuple[Any, ...]]
+Work = Callable[[sqlite3.Connection], T]
 
 BUSY_TIMEOUT_S = 10.0
-_CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM)
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_LOOP_WAIT_S = 0.05  # all that `read` and `write` wait when the event loop calls them
+_LAST_WRITES_S = 2.0  # how long closing waits for the transactions that are queued
+_LONGEST_PAUSE_S = 0.01
+_READERS = 4
 
 
 class Database:
@@ -25,212 +37,218 @@ class Database:
 
     def __init__(self, path: Path | None, busy_timeout_s: float = BUSY_TIMEOUT_S) -> None:
         self.path = path
-        self.unsaved: str | None = None  # why writes stay in memory although there is a path
         self._busy_timeout_s = busy_timeout_s
-        self._lock = threading.RLock()
-        self._connection: sqlite3.Connection | None = None
-        self._inode: int | None = None  # of the open file; None while an empty database stands in for it
+        self._lock = threading.RLock()  # for `_opened` and its connection; never held while waiting for a process
+        self._opened: Opened | None = None
+        self._writing_thread: int | None = None
+        self._idle_readers: list[tuple[Opened, sqlite3.Connection]] = []
+        self._queued: set[Future[Any]] = set()
+        self._writer, self._reading_threads = DaemonThreads(), DaemonThreads()
 
-    def read(self, sql: str, params: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
-        """The rows of one statement. Inside `write`, it sees that transaction."""
-        with self._lock:
+    @property
+    def unsaved(self) -> str | None:
+        """Why writes stay in memory although there is a path."""
+        opened = self._opened
+        return opened.unsaved if opened else None
+
+    async def transact(self, work: Work[T]) -> T:
+        """Do `work` in one transaction, on the writer's thread, after those asked for earlier.
+
+        Cancelling drops it if it is still waiting for the lock. Otherwise it goes on to commit.
+        """
+        return await asyncio.wrap_future(self.submit(work))
+
+    async def transact_promptly(self, work: Work[T]) -> T:
+        """As `transact`, but here and now if the lock is free, so that calls sent together take effect in order."""
+        if not self._queued:
+            with suppress(NotYetError), self._transaction(lambda: self._once(self._begin)) as connection:
+                return work(connection)
+        return await self.transact(work)
+
+    def submit(self, work: Work[T]) -> Future[T]:
+        """As `transact`, for a caller that need not wait. Time spent in the queue counts towards the timeout."""
+        job: Future[T] = Future()
+        deadline = time.monotonic() + self._busy_timeout_s
+        self._queued.add(job)
+        self._writer.submit(lambda: self._perform(job, work, deadline), most_threads=1)
+        return job
+
+    async def query(self, sql: str, params: Sequence[Any] = ()) -> Rows:
+        """`read`, on a thread."""
+        deadline = time.monotonic() + self._busy_timeout_s
+        job = self._reading_threads.submit(lambda: self._read(sql, params, deadline), _READERS)
+        return await asyncio.wrap_future(job)
+
+    async def ready(self) -> None:
+        """Wait until the file is open and migrated, so that the event loop can `read`. That reports any failure."""
+        with suppress(Problem):
             try:
-                return self._open(create=False).execute(sql, params).fetchall()
-            except sqlite3.Error as error:
-                raise self._explained(error) from error
+                self._once(self._ensure_open)
+            except NotYetError:
+                await self.query("SELECT 1")
+
+    def read(self, sql: str, params: Sequence[Any] = ()) -> Rows:
+        """The rows of one statement. Inside a transaction, it sees that transaction."""
+        return self._read(sql, params, self._deadline())
 
     @contextmanager
     def write(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, which holds the write lock from its start. Any exception undoes it."""
-        with self._lock:
-            if self._connection and self._connection.in_transaction:
-                yield self._connection
-                return
-            try:
-                connection = self._begin()
-                with connection:
-                    # A newer release may have migrated the file since it was opened.
-                    self._refuse_newer(connection.execute("PRAGMA user_version").fetchone()[0])
-                    yield connection
-            except sqlite3.Error as error:
-                raise self._explained(error) from error
+        """One transaction, for a worker thread. It holds the write lock from its start. Any exception undoes it."""
+        with self._transaction(lambda: self._patiently(self._begin, self._deadline())) as connection:
+            yield connection
 
-    @contextmanager
-    def impatient(self, wait_s: float) -> Iterator[None]:
-        """Within this, wait no longer than `wait_s` for another process's lock."""
-        with self._lock:
-            self.read(f"PRAGMA busy_timeout = {min(wait_s, self._busy_timeout_s) * 1000:.0f}")
-            try:
-                yield
-            finally:
-                self.read(f"PRAGMA busy_timeout = {self._busy_timeout_s * 1000:.0f}")
+    async def aclose(self) -> None:
+        if queued := [asyncio.wrap_future(job) for job in self._queued.copy()]:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(asyncio.gather(*queued, return_exceptions=True), _LAST_WRITES_S)
+        self.close()
 
     def close(self) -> None:
+        """The last connection to close folds the write-ahead log into the file."""
+        for job in self._queued.copy():
+            job.cancel()
         with self._lock:
-            if self._connection:
-                self._connection.close()
-            self._connection = self._inode = self.unsaved = None
+            self._disconnect()
 
-    def damaged(self, reason: str) -> Problem:
-        fix = "It was left as it is. Restore it from a backup, or move it away to start with no drafts."
-        return Problem("storage-damaged", f"{self.path} cannot be read: {reason}", fix, status=500)
-
-    def _begin(self) -> sqlite3.Connection:
-        connection = self._open(create=True)
+    def _deadline(self) -> float:
         try:
-            connection.execute("BEGIN IMMEDIATE")
+            asyncio.get_running_loop()
+        except RuntimeError:
+            return time.monotonic() + self._busy_timeout_s
+        return time.monotonic() + min(_LOOP_WAIT_S, self._busy_timeout_s)
+
+    def _once(self, attempt: Callable[[float], T], wait_s: float = 0) -> T:
+        """`attempt` is told how long it may wait for this process's other threads."""
+        try:
+            return attempt(wait_s)
         except sqlite3.Error as error:
-            if self.path is None or _code(error) not in _CANNOT_WRITE:
-                raise
-            self.close()
-            connection = self._connection = self._carry_on_in_memory(self.path, str(error))
-            connection.execute("BEGIN IMMEDIATE")
-        return connection
+            problem = problems.explained(self.path, error)
+            raise (NotYetError(problem) if problems.result_code(error) in problems.BUSY else problem) from error
 
-    def _open(self, create: bool) -> sqlite3.Connection:
-        if self.path is None or self.unsaved:
-            self._connection = self._connection or self._in_memory()
-            return self._connection
-        if self._connection and self._connection.in_transaction:
-            return self._connection
-        # The file may have been made, deleted or replaced, and writes to one that is gone would be lost.
-        inode = _inode_of(self.path)
-        if self._connection and inode == self._inode and not (create and inode is None):
-            return self._connection
-        self.close()
-        self._connection = self._open_file(self.path) if create or inode is not None else self._in_memory()
-        return self._connection
-
-    def _open_file(self, path: Path) -> sqlite3.Connection:
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            if path.exists() and not os.access(path, os.W_OK):
-                return self._carry_on_in_memory(path, "it is read-only")
-            connection = self._prepared(self._connect(str(path)))
-        except OSError as error:
-            if error.errno == errno.ENOSPC:
-                raise self._disk_full() from error
-            return self._carry_on_in_memory(path, error.strerror or str(error))
-        except sqlite3.Error as error:
-            if _code(error) not in _CANNOT_WRITE:
-                raise
-            return self._carry_on_in_memory(path, str(error))
-        self._inode = _inode_of(path)
-        return connection
-
-    def _carry_on_in_memory(self, path: Path, reason: str) -> sqlite3.Connection:
-        connection = self._connect(":memory:")
-        if _inode_of(path) is not None:
-            _copy_content(path, connection)
-        self._prepared(connection)
-        self.unsaved = (
-            f"{path} cannot be written ({reason}), so changes last only until this server stops. "
-            "To keep them, make it writable or choose another workspace."
-        )
-        return connection
-
-    def _in_memory(self) -> sqlite3.Connection:
-        return self._prepared(self._connect(":memory:"))
-
-    def _connect(self, name: str) -> sqlite3.Connection:
-        return sqlite3.connect(name, timeout=self._busy_timeout_s, isolation_level=None, check_same_thread=False)
-
-    def _prepared(self, connection: sqlite3.Connection) -> sqlite3.Connection:
-        try:
-            version = self._version(connection)  # before anything is written
-            self._use_write_ahead_log(connection)
-            if version < len(MIGRATIONS):
-                self._migrate(connection)
-        except BaseException:
-            connection.close()
-            raise
-        return connection
-
-    def _version(self, connection: sqlite3.Connection) -> int:
-        query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
-        version, tables = connection.execute(query).fetchone()
-        if version < 0 or (version == 0 and tables):
-            raise self.damaged("it is another program's database")
-        self._refuse_newer(version)
-        return int(version)
-
-    def _refuse_newer(self, version: int) -> None:
-        if version > len(MIGRATIONS):
-            raise Problem(
-                "storage-newer",
-                f"{self.path} was written by a newer minigraph-mcp: its schema is version {version}, "
-                f"and this release knows up to {len(MIGRATIONS)}",
-                "It was left as it is. Upgrade minigraph-mcp, or choose another workspace.",
-                status=500,
-            )
-
-    def _use_write_ahead_log(self, connection: sqlite3.Connection) -> None:
-        # When processes race to change the journal mode, SQLite fails at once instead of waiting.
-        deadline = time.monotonic() + self._busy_timeout_s
+    def _patiently(self, attempt: Callable[[float], T], deadline: float, job: Future[Any] | None = None) -> T:
+        """SQLite's own waiting cannot be interrupted, and it skips some locks, such as that on the journal mode."""
+        pause_s = 0.0005
         while True:
             try:
-                connection.execute("PRAGMA journal_mode = WAL")
-                break
-            except sqlite3.OperationalError as error:
-                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                return self._once(attempt, max(deadline - time.monotonic(), 0))
+            except NotYetError as obstacle:
+                if time.monotonic() >= deadline or (job is not None and job.cancelled()):
+                    raise obstacle.problem from None
+            time.sleep(pause_s)
+            pause_s = min(pause_s * 2, _LONGEST_PAUSE_S)
+
+    def _perform(self, job: Future[T], work: Work[T], deadline: float) -> None:
+        try:
+            try:
+                if job.cancelled():
+                    return
+                with self._transaction(lambda: self._patiently(self._begin, deadline, job)) as connection:
+                    if not job.set_running_or_notify_cancel():
+                        return
+                    result = work(connection)
+            finally:
+                self._queued.discard(job)  # before the caller hears, so that its next transaction can be prompt
+        except Exception as error:
+            if job.running() or job.set_running_or_notify_cancel():
+                job.set_exception(error)
+        else:
+            job.set_result(result)
+
+    @contextmanager
+    def _transaction(self, begin: Callable[[], sqlite3.Connection]) -> Iterator[sqlite3.Connection]:
+        if self._opened and self._writing_thread == threading.get_ident():
+            yield self._opened.connection
+            return
+        connection = begin()
+        self._writing_thread = threading.get_ident()
+        try:
+            with connection:
+                # A newer release may have migrated the file since it was opened.
+                opening.refuse_newer(connection.execute("PRAGMA user_version").fetchone()[0], self.path)
+                yield connection
+        except sqlite3.Error as error:
+            raise problems.explained(self.path, error) from error
+        finally:
+            self._writing_thread = None
+            self._lock.release()
+
+    def _begin(self, wait_s: float) -> sqlite3.Connection:
+        """If it returns, it leaves `_lock` held."""
+        with self._locked(wait_s):
+            opened = self._open(create=True)
+            try:
+                opened.connection.execute("BEGIN IMMEDIATE")
+            except sqlite3.Error as error:
+                if self.path is None or problems.result_code(error) not in problems.CANNOT_WRITE:
                     raise
-                time.sleep(0.005)
-        # A commit survives the death of the process. A power cut may undo the last ones, but damages nothing.
-        connection.execute("PRAGMA synchronous = NORMAL")
+                self._disconnect()
+                opened = self._opened = opening.open_copy(self.path, str(error))
+                opened.connection.execute("BEGIN IMMEDIATE")
+            self._lock.acquire()
+            return opened.connection
 
-    def _migrate(self, connection: sqlite3.Connection) -> None:
-        connection.execute("BEGIN IMMEDIATE")
-        with connection:
-            for migration in MIGRATIONS[self._version(connection) :]:  # another process may have gone first
-                for statement in migration:
-                    connection.execute(statement)
-            connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    def _read(self, sql: str, params: Sequence[Any], deadline: float) -> Rows:
+        def attempt(wait_s: float) -> Rows:
+            if self._opened and self._writing_thread == threading.get_ident():
+                return self._opened.connection.execute(sql, params).fetchall()
+            opened = self._ensure_open(wait_s)
+            if self.path is None or opened.inode is None:
+                with self._locked(wait_s):
+                    return self._open(create=False).connection.execute(sql, params).fetchall()
+            reader = self._idle_reader(opened) or opening.connect_existing(self.path)
+            try:
+                return reader.execute(sql, params).fetchall()
+            finally:
+                self._idle_readers.append((opened, reader))
 
-    def _explained(self, error: sqlite3.Error) -> Problem:
-        code = _code(error)
-        if code in _DAMAGED:
-            return self.damaged(str(error))
-        if code == sqlite3.SQLITE_FULL:
-            return self._disk_full()
-        if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
-            message = f"{self.path} stayed locked by another process for {self._busy_timeout_s:g} s"
-            return Problem("storage-locked", message, "Nothing changed. Try again, or close that program.", status=503)
-        fix = "Nothing changed. Check the disk and the file's permissions, then try again."
-        return Problem("storage-failed", f"{self.path or 'The database'} could not be used: {error}", fix, status=500)
+        return self._patiently(attempt, deadline)
 
-    def _disk_full(self) -> Problem:
-        fix = "Nothing changed. Free some space and try again."
-        return Problem("storage-full", f"The disk that holds {self.path} is full", fix, status=507)
-
-
-def _code(error: sqlite3.Error) -> int:
-    """The primary result code, without its extension."""
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF
-
-
-def _inode_of(path: Path) -> int | None:
-    try:
-        return path.stat().st_ino
-    except OSError:
+    def _idle_reader(self, opened: Opened) -> sqlite3.Connection | None:
+        with suppress(IndexError):
+            while True:
+                opened_then, reader = self._idle_readers.pop()
+                if opened_then is opened:
+                    return reader
+                reader.close()
         return None
 
+    @contextmanager
+    def _locked(self, wait_s: float) -> Iterator[None]:
+        if not self._lock.acquire(timeout=wait_s):
+            raise NotYetError(problems.locked(self.path))
+        try:
+            yield
+        finally:
+            self._lock.release()
 
-def _copy_content(path: Path, into: sqlite3.Connection) -> None:
-    """Copy a database that cannot be written. One that cannot be read either gives nothing."""
-    import shutil
-    import tempfile
+    def _ensure_open(self, wait_s: float) -> Opened:
+        if opened := self._current():
+            return opened
+        with self._locked(wait_s):
+            return self._open(create=False)
 
-    log = path.with_name(f"{path.name}-wal")
-    try:
-        if _inode_of(log) is None:
-            with closing(sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True)) as source:
-                source.backup(into)
-            return
-        # The log holds the latest commits, and SQLite replays it only where it can write.
-        with tempfile.TemporaryDirectory() as folder:
-            for file in (path, log):
-                shutil.copyfile(file, Path(folder, file.name))
-            with closing(sqlite3.connect(Path(folder, path.name))) as source:
-                source.backup(into)
-    except (OSError, sqlite3.OperationalError):
-        return
+    def _current(self) -> Opened | None:
+        """The file may have been made, deleted or replaced, and writes to one that is gone would be lost."""
+        opened = self._opened
+        if opened is None or self.path is None or opened.unsaved or opened.inode == opening.inode_of(self.path):
+            return opened
+        return None
+
+    def _open(self, create: bool) -> Opened:
+        opened = self._current()
+        if opened and (opened.inode is not None or opened.unsaved or self.path is None or not create):
+            return opened
+        self._disconnect()
+        if self.path is not None and (create or opening.inode_of(self.path) is not None):
+            self._opened = opening.open_file(self.path)
+        else:
+            self._opened = opening.open_in_memory()  # an empty database stands in for a file that is not there
+        return self._opened
+
+    def _disconnect(self) -> None:
+        opened, self._opened = self._opened, None
+        with suppress(IndexError):
+            while True:
+                self._idle_readers.pop()[1].close()
+        if opened:
+            opened.connection.close()

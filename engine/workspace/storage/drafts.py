@@ -18,6 +18,7 @@ from engine.base.values import scrub
 from engine.language.model import Graph
 from engine.workspace.storage.database import Database
 from engine.workspace.storage.parts import Change, changes_between, read_part, with_parts
+from engine.workspace.storage.problems import damaged
 
 
 class Draft(NamedTuple):
@@ -167,7 +168,7 @@ class Drafts:
             pairs = json.loads(records).items() if isinstance(records, str) else records
             return with_parts(graph, {key: read_part(record) for key, record in pairs})
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise self._database.damaged(f"a stored draft does not decode ({error!r})") from error
+            raise damaged(self._database.path, f"a stored draft does not decode ({error!r})") from error
 
     def _save(
         self, connection: sqlite3.Connection, session: str, old: _Stored, changes: Sequence[Change], step: int

@@ -9,7 +9,6 @@ from engine.base.limits import Limits
 from engine.base.values import scrub
 from engine.workspace.storage.database import Database
 
-_WAIT_S = 0.25  # for another process's lock: the run's reply is waiting too
 _SWEEPS = 16  # how often the total is checked while that many bytes are written
 _TRIM_SESSION = """DELETE FROM runs WHERE rowid IN (
     SELECT rowid FROM runs WHERE session = ? ORDER BY started_ms DESC, rowid DESC LIMIT -1 OFFSET ?)"""
@@ -27,8 +26,11 @@ class StoredRuns:
 
     def put(self, run_id: str, session: str, started_ms: int, record: bytes, limits: Limits) -> None:
         session = scrub(session)
-        with self._database.impatient(_WAIT_S), self._database.write() as connection:
-            connection.execute("INSERT INTO runs VALUES (?, ?, ?, ?)", (run_id, session, started_ms, record))
+        with self._database.write() as connection:
+            connection.execute(
+                "INSERT INTO runs (id, session, started_ms, record) VALUES (?, ?, ?, ?)",
+                (run_id, session, started_ms, record),
+            )
             connection.execute(_TRIM_SESSION, (session, limits.stored_runs))
             self._unswept_bytes += len(record)
             if self._unswept_bytes > limits.stored_total_bytes / _SWEEPS:

@@ -1,6 +1,13 @@
-"""The tables of state.db. Its `user_version` is the number of migrations applied; a released one never changes."""
+"""The tables of state.db. Its `user_version` is the number of migrations applied; a released one never changes.
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (
+To change the schema, append a migration. Its steps are SQL statements, or functions that take the connection. All that
+a file lacks are applied in one transaction, by whichever process gets the write lock first.
+"""
+
+import sqlite3
+from collections.abc import Callable
+
+MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] = (
     (
         """CREATE TABLE sessions (
             name TEXT PRIMARY KEY,
@@ -37,5 +44,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             id TEXT PRIMARY KEY, session TEXT NOT NULL, started_ms INTEGER NOT NULL, record BLOB NOT NULL
         )""",
         "CREATE INDEX runs_by_session ON runs (session, started_ms)",
+    ),
+    (
+        # The runs of deployed graphs. Their `session` names the group that they are trimmed in, and starts with /.
+        "ALTER TABLE runs ADD COLUMN graph_id TEXT",
+        "ALTER TABLE runs ADD COLUMN cid TEXT",  # a digest, since a cid may be long or hold a secret
+        "ALTER TABLE runs ADD COLUMN summary TEXT",  # JSON: what a listing shows
+        "CREATE INDEX runs_by_workflow ON runs (graph_id, cid, started_ms) WHERE graph_id IS NOT NULL",
     ),
 )
