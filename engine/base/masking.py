@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote, quote_plus
 
@@ -14,16 +15,21 @@ _CUT = "…"
 class Masker:
     """Replaces each secret, as it is or as the engine encodes it, with a label that names it."""
 
-    def __init__(self, secrets: dict[str, str]) -> None:
+    def __init__(self, secrets: dict[str, str], private: dict[str, str] | None = None) -> None:
+        """Graphs may read `secrets`, but not the `private` values, so those are only ever hidden.
+
+        Their labels are never turned back, and the start of one is not masked: that would confirm a guess at it.
+        """
         self._labels: dict[str, str] = {}
         self._texts: dict[str, str] = {}  # every label, since another value of the secret may have needed it
-        for name, secret in secrets.items():
-            for form, text in _spellings(secret).items():
-                if text:
-                    self._labels.setdefault(text, f"[secret:{name}{form}]")
-                    self._texts[f"[secret:{name}{form}]"] = text
+        for label, text in _labelled(secrets):
+            self._labels.setdefault(text, label)
+            self._texts[label] = text
+        self._readable = dict(self._labels)
+        for label, text in _labelled(private or {}):
+            self._labels.setdefault(text, label)
         # Labels match too, and stay as they are, so that masking twice changes nothing.
-        self._pattern = _any_of([*self._labels, *self._texts])
+        self._pattern = _any_of([*{*self._labels, *self._texts, *self._labels.values()}])
 
     def __bool__(self) -> bool:
         return bool(self._labels)
@@ -70,13 +76,18 @@ class Masker:
         return [self.unmask(item) for item in value] if isinstance(value, list) else value
 
     def _without_prefix(self, text: str) -> str:
-        for secret, label in self._labels.items():
+        for secret, label in self._readable.items():
             start = text.find(secret[:_SHORTEST_PREFIX], max(0, len(text) - len(secret)))
             while start >= 0:
                 if secret.startswith(text[start:]):
                     return text[:start] + label
                 start = text.find(secret[:_SHORTEST_PREFIX], start + 1)
         return text
+
+
+def _labelled(secrets: dict[str, str]) -> Iterator[tuple[str, str]]:
+    for name, secret in secrets.items():
+        yield from ((f"[secret:{name}{form}]", text) for form, text in _spellings(secret).items() if text)
 
 
 def _spellings(secret: str) -> dict[str, str]:

@@ -44,8 +44,7 @@ class RedisServer:
 def redis_server(tmp_path_factory):
     if not shutil.which("redis-server"):
         pytest.skip("redis-server is not installed, so the Redis store is not tested")
-    for package in ("redis", "msgpack"):
-        pytest.importorskip(package, reason="the redis extra is not installed, so the Redis store is not tested")
+    pytest.importorskip("redis", reason="the redis extra is not installed, so the Redis store is not tested")
     server = RedisServer(tmp_path_factory.mktemp("redis"))
     server.start()
     yield server
