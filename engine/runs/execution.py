@@ -9,8 +9,10 @@ from engine.base.limits import Limits
 from engine.base.previews import preview
 from engine.base.values import weigh
 from engine.runs.record import Launch, PinnedLibrary, RunRecord
+from engine.runtime.library import Library
 from engine.runtime.mocks import Mocks
-from engine.runtime.run import Library, Run, RunWarning
+from engine.runtime.run import Run, RunWarning
+from engine.runtime.skills.registry import compile_skill
 from engine.runtime.trace import TRACE_VERSION, TraceLog
 from engine.runtime.walk import Walk
 from engine.runtime.world import LiveWorld, World
@@ -33,8 +35,15 @@ class Execution:
         self._library = PinnedLibrary(library)
         self._owns_mocks = mocks is None
         mocks = mocks or Mocks(launch.mocks)
-        self.run = Run(world, self._library, limits, mocks=mocks, log=log, settings=dict(launch.settings))
-        self.walk = Walk(self.run, launch.program, launch.state, marks=launch.marks and launch.marks.copy())
+        self.run = Run(world, limits, mocks=mocks, log=log, settings=dict(launch.settings))
+        self.walk = Walk(
+            self.run,
+            self._library,
+            compile_skill,
+            launch.program,
+            launch.state,
+            marks=launch.marks and launch.marks.copy(),
+        )
         self.run.abort = self.walk.fail
 
     @property

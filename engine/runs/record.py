@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 from engine.base.errors import Problem
 from engine.base.previews import preview
 from engine.base.values import Value, publish
+from engine.runtime.library import Library
 from engine.runtime.mocks import Mock
 from engine.runtime.outcome import Outcome
-from engine.runtime.program import Program
-from engine.runtime.run import Library, RunWarning
+from engine.runtime.program import Marks, Program
+from engine.runtime.run import RunWarning
 from engine.runtime.trace import Event, TraceLog
-from engine.runtime.walk import Marks
 from engine.runtime.world import Journal
 
 if TYPE_CHECKING:

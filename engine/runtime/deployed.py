@@ -48,9 +48,11 @@ def request_state(
     return _state(program, request, cid, ttl, fresh_id[:32])
 
 
-async def call_child(run: Run, program: Program, body: Value, cid: str | None, ttl_ms: int, depth: int) -> Answer:
+async def call_child(parent: Walk, program: Program, body: Value, ttl_ms: int) -> Answer:
+    run = parent.run
     request = {"body": body, "header": {}, "path_parameter": {"graph_id": program.graph_id}, "ttl": ttl_ms}
-    walk = Walk(run, program, _state(program, request, cid or run.hex_id(), ttl_ms, run.hex_id()), depth=depth)
+    state = _state(program, request, parent.cid or run.hex_id(), ttl_ms, run.hex_id())
+    walk = Walk(run, parent.library, parent.compile_skill, program, state, depth=parent.depth + 1)
     walk.state.host = _ChildHost(run, program.graph_id)
     walk.start()
     return (await walk.outcome).response()

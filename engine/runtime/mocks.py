@@ -10,10 +10,10 @@ from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.matching import matches
 from engine.base.suggest import did_you_mean
-from engine.base.text_forms import json_text, quoted, text_form
+from engine.base.text_forms import quoted, text_form
 from engine.base.values import Value, admit, publish
-from engine.runtime.http import decode_response
-from engine.runtime.ports import Answer, Call, HttpRequest
+from engine.runtime.call_kinds import call_kind
+from engine.runtime.ports import Answer, Call
 
 _REQUEST_PARTS = frozenset({"method", "url", "path", "query", "headers", "body", "parameters"})
 _EXAMPLE = 'Write it like {"target": "PROVIDER", "status": 200, "body": {"id": 1}}.'
@@ -42,12 +42,9 @@ class Mock:
         return min(self.delay_ms, call.http.timeout_s * 1000) if call.http else self.delay_ms
 
     def answer(self, call: Call, limits: Limits) -> Answer:
-        if call.http is None:
-            return Answer(self.status, self.body, self.headers)
-        if self.wait_ms(call) < self.delay_ms:
+        if call.http and self.wait_ms(call) < self.delay_ms:
             return Answer(408, f"{call.target} did not answer within {call.http.timeout_s:g} s")
-        headers = {name.lower(): text for name, text in self.headers.items()}
-        return Answer(self.status, _as_received(self.body, headers, call.http, limits), headers)
+        return call_kind(call.kind).mocked(call, Answer(self.status, self.body, self.headers), limits)
 
     def accepts(self, request: dict[str, Any]) -> bool:
         """Whether `when` fits these `request_parts`."""
@@ -155,20 +152,6 @@ def request_parts(call: Call) -> dict[str, Any]:
         query = {name: texts if texts[1:] else texts[0] for name, texts in sent.items()}
         request |= {"path": unquote(url.path), "query": query, "parameters": call.parameters}
     return dict(publish(request))
-
-
-def _as_received(body: Value, headers: dict[str, str], request: HttpRequest, limits: Limits) -> Value:
-    """Text and bytes are read by their content type, as the transport would read them. Other JSON stands as it is."""
-    content_type = headers.get("content-type", "").lower()
-    if not request.raw and (not content_type or (type(body) is not str and "json" in content_type)):
-        return body
-    if type(body) is list and all(type(item) is int and 0 <= item < 256 for item in body):
-        body = bytes(body)
-    if not request.raw and type(body) not in (str, bytes):
-        return body
-    text = "" if body is None else body if type(body) in (str, bytes) else json_text(body)
-    content = text if type(text) is bytes else text.encode("utf-8", "replace")
-    return content if request.raw else decode_response(200, headers, content, limits).body
 
 
 def _as_sent(value: Value) -> Value:

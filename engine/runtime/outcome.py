@@ -7,6 +7,7 @@ from engine.base.errors import Problem
 from engine.base.previews import preview
 from engine.base.text_forms import quoted, text_form
 from engine.base.values import Value, without_nulls
+from engine.runtime.call_kinds import call_kind
 from engine.runtime.ports import Answer, Call, error_answer
 
 
@@ -20,14 +21,14 @@ class CallFailure(NamedTuple):
     def problem(self) -> Problem:
         call, answer = self.call, self.answer
         what = f"{call.http.method} {call.http.url}" if call.http else f"The call to {call.target}"
-        line_key = {"http": "task" if call.target == self.target else "dictionary[]", "task": "task"}
+        line_key = call_kind(call.kind).property_key if call.target == self.target else "dictionary[]"
         remedy = "Mend what was called" if answer.status >= 500 or answer.status == 408 else "Correct the request"
         return Problem(
             "call-failed",
             f"{what} failed with status {answer.status}: {quoted(answer.body, 400)}",
             f"{remedy}, or add exception=HANDLER to {call.node} to handle the failure.",
             node=call.node,
-            line=f"{line_key.get(call.kind, 'extension')}={self.target}",
+            line=f"{line_key}={self.target}",
             status=answer.status,
             request=preview(call.request()),
             answer=preview(answer.to_json()),

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Protocol
 
 from engine.base.errors import Problem
 from engine.base.values import Value
-
-CallKind = Literal["http", "task", "graph", "flow"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,7 +27,7 @@ class HttpRequest:
 class Call:
     """Something a node waits for."""
 
-    kind: CallKind
+    kind: str  # a key of CALL_KINDS
     target: str  # what a mock names: the Provider, the task, the graph id or flow://ID
     node: str
     body: Value = None

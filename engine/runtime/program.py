@@ -3,20 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import Value
 from engine.language.graph.resolve import initial_state
 from engine.language.model import ISLAND, JOIN, MATH, Graph, Node
-from engine.runtime.compile.sources import failing
 from engine.runtime.outcome import CallFailure
-from engine.runtime.skills.registry import compile_skill
-
-if TYPE_CHECKING:
-    from engine.runtime.walk import Walk
 
 
 class Resumption(NamedTuple):
@@ -26,20 +22,22 @@ class Resumption(NamedTuple):
     targets: list[Step]
 
 
-Skill = Callable[["Walk"], Coroutine[Any, Any, "str | CallFailure | Resumption"]]
+SkillAnswer = str | CallFailure | Resumption
+Skill = Callable[[Any], Coroutine[Any, Any, SkillAnswer]]  # takes the Walk
 
 
 class Step:
     """A node and its links."""
 
-    __slots__ = ("alias", "following", "is_end", "is_join", "node", "onward", "preceding", "skill")
+    __slots__ = ("alias", "following", "has_skill", "is_end", "is_join", "node", "onward", "preceding", "skill")
 
     def __init__(self, node: Node) -> None:
         self.node = node
         self.alias = node.alias
         self.is_end = node.key == "end"
         self.is_join = node.skill == JOIN
-        self.skill: Skill | None = None
+        self.has_skill = node.skill is not None
+        self.skill: Skill | None = None  # until a walk first gets here
         self.preceding: list[Step] = []
         self.following: list[Step] = []  # every link but one to `suspend`
         self.onward: list[Step] = []  # where `next` leads: for a checkpoint, to `suspend` alone
@@ -47,6 +45,27 @@ class Step:
     @property
     def is_checkpoint(self) -> bool:
         return self.onward is not self.following
+
+
+@dataclass(slots=True)
+class Marks:
+    """How far a walk has come."""
+
+    visited: dict[Step, bool] = field(default_factory=dict)  # false for a join that is still waiting
+    complete: set[Step] = field(default_factory=set)
+
+    def copy(self) -> Marks:
+        return Marks(dict(self.visited), set(self.complete))
+
+    def forget(self, step: Step) -> None:
+        self.visited.pop(step, None)
+        self.complete.discard(step)
+
+    def is_done(self, step: Step) -> bool:
+        """Whether a join may count this predecessor."""
+        if not step.has_skill or step.is_join:
+            return self.visited.get(step, False)
+        return step in self.complete
 
 
 class Program:
@@ -58,8 +77,6 @@ class Program:
         self.steps = {key: Step(node) for key, node in graph.nodes.items()}
         for key, step in self.steps.items():
             self._link(key, step)
-            if step.node.skill is not None:
-                step.skill = self._compiling(step)
 
     @cached_property
     def initial_state(self) -> dict[str, Value]:
@@ -73,16 +90,6 @@ class Program:
         suspend = self.steps.get("suspend")
         if suspend is not None and suspend in targets and step.node.skill not in (MATH, ISLAND):
             step.following, step.onward = [target for target in targets if target is not suspend], [suspend]
-
-    def _compiling(self, step: Step) -> Skill:
-        def compile_and_run(walk: Walk) -> Any:
-            try:
-                step.skill = compile_skill(step.node, self.graph, self.limits)
-            except Problem as problem:
-                step.skill = failing(problem)
-            return step.skill(walk)
-
-        return compile_and_run
 
 
 def require_ends(graph: Graph) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Coroutine
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from engine.base.budgets import Pool
 from engine.base.errors import Problem, Site, clip
@@ -11,6 +11,7 @@ from engine.base.limits import Limits
 from engine.base.previews import preview
 from engine.base.values import Value
 from engine.language.state import State
+from engine.runtime.call_kinds import refusal_to_send
 from engine.runtime.diagnosis import explain_absence
 from engine.runtime.mocks import Mocks
 from engine.runtime.ports import Answer, Call
@@ -18,18 +19,7 @@ from engine.runtime.scheduler import Promise, Scheduler
 from engine.runtime.trace import Trace, TraceLog
 from engine.runtime.world import World
 
-if TYPE_CHECKING:
-    from engine.runtime.flows import Flow
-    from engine.runtime.program import Program
-
 _MOST_WARNINGS = 50
-
-
-class Library(Protocol):
-    """The deployed graphs and flows. Both methods raise Problem for one that is unknown or was rejected."""
-
-    def program(self, graph_id: str) -> Program: ...
-    def flow(self, flow_id: str) -> Flow: ...
 
 
 class RunWarning(NamedTuple):
@@ -49,7 +39,6 @@ class Run:
     def __init__(
         self,
         world: World,
-        library: Library,
         limits: Limits,
         *,
         mocks: Mocks | None = None,
@@ -57,7 +46,6 @@ class Run:
         settings: dict[str, str] | None = None,
     ) -> None:
         self.world = world
-        self.library = library
         self.limits = limits
         self.mocks = mocks or Mocks()
         self.log = log
@@ -97,6 +85,8 @@ class Run:
             tickets.append(scheduler.after(mock.wait_ms(call), lambda: answered.settle(mock.answer(call, self.limits))))
         elif inside is not None:
             scheduler.spawn(_settle(answered, inside))
+        elif refusal := refusal_to_send(call):
+            answered.settle(refusal)
         else:
             if self.mocks.covers(call.target):
                 fix = "Loosen its when, raise its times, or add a mock without either."

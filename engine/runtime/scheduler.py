@@ -3,7 +3,7 @@
 Branches are coroutines, run first in, first out until each waits. Only when none is ready does the scheduler take
 the next thing that happened outside: an answer or a timer. A run is therefore a function of its input and of the
 order of those happenings, which is all that replay has to record. Engine coroutines await only `Promise`s,
-`BREATH` and each other, never asyncio.
+`SERVE_OTHERS` and each other, never asyncio.
 """
 
 from __future__ import annotations
@@ -21,12 +21,12 @@ T = TypeVar("T")
 SLICE_S = 0.005  # how long a run may keep the event loop to itself
 
 
-class _Breath:
+class _ServeOthers:
     def __await__(self) -> Generator[Any, None, None]:
         yield self
 
 
-BREATH = _Breath()  # lets the event loop serve others; no other branch of this run moves meanwhile
+SERVE_OTHERS = _ServeOthers()  # lets the event loop serve others; no other branch of this run moves meanwhile
 
 
 class Promise(Generic[T]):
@@ -76,7 +76,7 @@ class Scheduler:
         self.timeline = timeline
         self.ready: deque[Branch] = deque()
         self.now_ms = 0.0  # moves only when something happens outside, so it is the same in a replay
-        self.slice_end = perf_counter() + SLICE_S  # long work checks this, and awaits BREATH once it has passed
+        self.slice_end = perf_counter() + SLICE_S  # long work checks this, and awaits SERVE_OTHERS once it has passed
         self.stopped = False  # once set, no other branch moves
         self._tickets = 0
         self._waits: dict[int, Callable[[Any], None]] = {}
@@ -119,8 +119,8 @@ class Scheduler:
             if ready:
                 branch = ready.popleft()
                 try:
-                    while (awaited := branch.send(None)) is BREATH:
-                        await self._breathe()
+                    while (awaited := branch.send(None)) is SERVE_OTHERS:
+                        await self._serve_others()
                 except StopIteration:
                     pass
                 else:
@@ -131,7 +131,7 @@ class Scheduler:
             else:
                 return
             if perf_counter() > self.slice_end and not (goal is not None and goal.done):
-                await self._breathe()
+                await self._serve_others()
 
     def abandon(self) -> None:
         """Drop everything that is still ready or waiting."""
@@ -140,7 +140,7 @@ class Scheduler:
         while self.ready:
             self.ready.popleft().close()
 
-    async def _breathe(self) -> None:
+    async def _serve_others(self) -> None:
         await asyncio.sleep(0)
         self.slice_end = perf_counter() + SLICE_S
 

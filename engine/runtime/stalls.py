@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from engine.base.errors import Problem
 from engine.language.model import ISLAND
-
-if TYPE_CHECKING:
-    from engine.runtime.program import Step
-    from engine.runtime.walk import Marks
+from engine.runtime.program import Marks, Step
 
 _STOPS_SHOWN = 10
 

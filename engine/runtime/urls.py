@@ -98,3 +98,19 @@ def _ascii_host(address: str | None, name: str) -> str | None:
     except ValueError:
         return None
     return host if _HOST_NAME.fullmatch(host) else None
+
+
+def host_of(url: str) -> str | None:
+    """The host as the HTTP client reads it; None for whatever the client would refuse."""
+    try:
+        return split_url(url)[0].host
+    except Problem:
+        return None
+
+
+def is_loopback(host: str | None) -> bool:
+    """By spelling alone: a name that resolves to loopback today may not tomorrow."""
+    try:
+        return host in ("localhost", "::1") or ipaddress.IPv4Address(host or "").is_loopback
+    except ValueError:
+        return False

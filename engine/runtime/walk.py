@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from time import perf_counter
 
 from engine.base.errors import Problem, Site
+from engine.base.limits import Limits
 from engine.base.text_forms import text_form
 from engine.base.values import Value
-from engine.language.model import SKILLS, Node, unknown_node
+from engine.language.model import SKILLS, Graph, Node, unknown_node
 from engine.language.numbers import read_whole
 from engine.language.paths import find, path_of
 from engine.language.state import State
+from engine.runtime.compile.sources import failing
 from engine.runtime.diagnosis import values_named_in
+from engine.runtime.library import Library
 from engine.runtime.outcome import CallFailure, Outcome
-from engine.runtime.program import Program, Resumption, Step
+from engine.runtime.program import Marks, Program, Resumption, Skill, SkillAnswer, Step
 from engine.runtime.run import Run
-from engine.runtime.scheduler import BREATH, Promise
+from engine.runtime.scheduler import SERVE_OTHERS, Promise
 from engine.runtime.stalls import stall_problem, stop_reason
 
 DEFAULT_TTL_MS = 30_000
@@ -25,35 +28,28 @@ _LOOP_WINDOW_MS = 1_000
 _LOOP_PASSES = 10
 _OUTPUT, _ERROR = path_of("output"), path_of("error")
 
+SkillCompiler = Callable[[Node, Graph, Limits], Skill]
+
 
 def read_ttl(value: Value) -> int:
     return DEFAULT_TTL_MS if value is None else max(SHORTEST_TTL_MS, read_whole(text_form(value)))
 
 
-@dataclass(slots=True)
-class Marks:
-    visited: dict[Step, bool] = field(default_factory=dict)  # false for a join that is still waiting
-    complete: set[Step] = field(default_factory=set)
-
-    def copy(self) -> Marks:
-        return Marks(dict(self.visited), set(self.complete))
-
-    def forget(self, step: Step) -> None:
-        self.visited.pop(step, None)
-        self.complete.discard(step)
-
-    def is_done(self, step: Step) -> bool:
-        """Whether a join may count this predecessor."""
-        if step.skill is None or step.is_join:
-            return self.visited.get(step, False)
-        return step in self.complete
-
-
 class Walk:
     def __init__(
-        self, run: Run, program: Program, root: dict[str, Value], *, marks: Marks | None = None, depth: int = 0
+        self,
+        run: Run,
+        library: Library,
+        compile_skill: SkillCompiler,
+        program: Program,
+        root: dict[str, Value],
+        *,
+        marks: Marks | None = None,
+        depth: int = 0,
     ) -> None:
         self.run = run
+        self.library = library
+        self.compile_skill = compile_skill  # handed in, because the skills are built on this class
         self.program = program
         self.depth = depth
         self.scheduler = run.scheduler
@@ -129,9 +125,9 @@ class Walk:
         self._timers.append(self.scheduler.after(ms, lambda: woken.settle(None)))
         await woken
 
-    async def breathe(self) -> None:
+    async def serve_others(self) -> None:
         """Let the server attend to others in the middle of long work, which the deadline may end here."""
-        await BREATH
+        await SERVE_OTHERS
         self._check_length()
         if self.run.world.interrupts(self._expires_ms):
             raise self.deadline_problem()
@@ -194,11 +190,11 @@ class Walk:
                 self.path.append(step.alias)
                 self.came_from = source
                 started = self._announce(step) if trace else 0.0
-                if step.skill is None:
-                    answer: str | CallFailure | Resumption = "next"
+                if not step.has_skill:
+                    answer: SkillAnswer = "next"
                 else:
                     self._waiting.add(step)
-                    answer = await step.skill(self)
+                    answer = await (step.skill or self._compiled(step))(self)
                     self._waiting.discard(step)
                     if outcome.done:
                         break
@@ -219,7 +215,7 @@ class Walk:
                     break
                 step = targets[0]
                 if perf_counter() > scheduler.slice_end:
-                    await self.breathe()
+                    await self.serve_others()
         except Problem as problem:
             self.fail(problem.at(Site(step.alias)))
         self._branches -= 1
@@ -229,14 +225,13 @@ class Walk:
             self.release()
 
     async def _execute(self, step: Step) -> None:
-        assert step.skill is not None
         self.path.append(step.alias)
         self._waiting.add(step)
         if step.node.skill in SKILLS:
             self.marks.visited[step] = True
         started = self._announce(step)
         try:
-            answer = await step.skill(self)
+            answer = await (step.skill or self._compiled(step))(self)
             self._report(step, answer, started)
             if isinstance(answer, CallFailure):
                 answer = self._route_failure(step, answer) or "next"
@@ -249,7 +244,14 @@ class Walk:
             self.marks.visited.setdefault(step, True)
             self._finish(Outcome(self.state.read(_OUTPUT), exit_path=_exit_path(answer)))
 
-    def _follow(self, step: Step, answer: str | CallFailure | Resumption) -> tuple[Step, list[Step]]:
+    def _compiled(self, step: Step) -> Skill:
+        try:
+            step.skill = self.compile_skill(step.node, self.program.graph, self.program.limits)
+        except Problem as problem:
+            step.skill = failing(problem)
+        return step.skill
+
+    def _follow(self, step: Step, answer: SkillAnswer) -> tuple[Step, list[Step]]:
         """Where the answer leads, and from which node."""
         links = step.onward
         if isinstance(answer, CallFailure):
@@ -312,13 +314,13 @@ class Walk:
             self.trace.node_start(step.alias)
         return perf_counter()
 
-    def _report(self, step: Step, answer: str | CallFailure | Resumption, started: float) -> None:
+    def _report(self, step: Step, answer: SkillAnswer, started: float) -> None:
         if self.trace:
             took_ms = round((perf_counter() - started) * 1000, 3)
             self.trace.node_end(step.alias, skill=step.node.skill, exit=_exit_path(answer), took_ms=took_ms)
 
 
-def _exit_path(answer: str | CallFailure | Resumption) -> str:
+def _exit_path(answer: SkillAnswer) -> str:
     if isinstance(answer, Resumption):
         return f"resume:{answer.pause_point.alias}"
     return "failed" if isinstance(answer, CallFailure) else answer

@@ -23,7 +23,7 @@ _SUFFIXES = (".yml", ".yaml")
 class Flows:
     def __init__(self, root: Path, limits: Limits, setting: Lookup) -> None:
         def parse(raw: bytes, name: str) -> Flow:
-            from engine.runtime.flows import load_flow  # brings in YAML
+            from engine.runtime.flows.loading import load_flow  # brings in YAML
 
             return load_flow(decode_text(raw, name), Path(name).name, setting, limits)
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from engine.analysis.contracts import Callees, NodeEffect, effect_problems, effects_of, is_remote, is_write
+from engine.analysis.contracts import Callees, NodeEffect, effect_problems, effects_of, is_write
 from engine.runtime.ports import Call, HttpRequest
 from tests.support.graphs import built, graph_of, refusal
 
@@ -60,7 +60,7 @@ LOOKALIKES += ["127.0.0.01", "{h}", "localhost:{p}", "localhost\\.a.example", "a
 def test_only_a_literal_loopback_address_needs_no_approval(host):
     effects = effects_of(fetching(url=f"http://{host}/x"), callees())
     call = Call("http", "crm", "save", http=HttpRequest("POST", f"http://{host}/x", {}, b"", 1))
-    assert bool(effects.writes) == effects.open_world == is_remote(call) == (host in LOOKALIKES)
+    assert bool(effects.writes) == effects.open_world == bool(is_write(call, {}.get)) == (host in LOOKALIKES)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import pytest
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
-from engine.runtime.flows import load_flow
+from engine.runtime.flows.loading import load_flow
 from tests.support.flows import load, task
 
 DONE = task("done")

@@ -18,6 +18,7 @@ from engine.language.model import MATH, Connection, Graph, Node
 from engine.runtime.compile.arithmetic import OPERATIONS, concatenation_text, truth
 from engine.runtime.program import Program
 from engine.runtime.run import Run
+from engine.runtime.skills.registry import compile_skill
 from engine.runtime.trace import TraceLog
 from engine.runtime.walk import Walk
 from engine.runtime.world import LiveWorld
@@ -33,7 +34,13 @@ def start(statements, model, nodes=(), limits=LIMITS, log=None, **properties):
     links = {(alias, "end"): Connection(alias, "end", ()) for alias in ("root", "high", "low")}
     program = Program("test", Graph({node.key: node for node in everyone}, links), limits)
     world = LiveWorld(SimpleNamespace(random=random.Random(1).random), limits, virtual_clock=True)
-    walk = Walk(Run(world, None, limits, log=log), program, {**program.initial_state, "model": model, "output": {}})
+    walk = Walk(
+        Run(world, limits, log=log),
+        None,
+        compile_skill,
+        program,
+        {**program.initial_state, "model": model, "output": {}},
+    )
     walk.start()
     return walk
 

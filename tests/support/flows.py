@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import yaml
 
 from engine.base.limits import Limits
-from engine.runtime.flows import load_flow, run_flow
+from engine.runtime.flows.execution import run_flow
+from engine.runtime.flows.loading import load_flow
 from engine.runtime.mocks import Mocks, parse_mocks
 from engine.runtime.run import Run
 from engine.runtime.trace import TraceLog
@@ -102,10 +103,10 @@ class Bench:
         limits = workspace.limits
         world = LiveWorld(workspace.ports, limits, virtual_clock=True)
         answers, trace = [], []
-        run = Run(world, workspace, limits, mocks=Mocks(parse_mocks(mocks, limits)), log=TraceLog(2_000, trace.append))
+        run = Run(world, limits, mocks=Mocks(parse_mocks(mocks, limits)), log=TraceLog(2_000, trace.append))
 
         async def call():
-            answer = await run_flow(run, workspace.flow("main"), body, cid, deadline_ms, 1)
+            answer = await run_flow(run, workspace, workspace.flow("main"), body, cid, deadline_ms, 1)
             answers.append(Ran(answer.status, answer.body, answer.headers, run.scheduler.now_ms, run, trace))
 
         try:

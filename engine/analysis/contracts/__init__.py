@@ -1,6 +1,6 @@
 """What a graph takes, gives and does to the world, worked out from its text. Nothing here raises on a faulty graph."""
 
-from engine.analysis.contracts.calls import Write, is_remote, is_write
+from engine.analysis.contracts.calls import Write, is_write
 from engine.analysis.contracts.contract import Contract, Field, contract_of
 from engine.analysis.contracts.effects import Effects, NodeEffect, effects_of
 from engine.analysis.contracts.needs import Callees
@@ -17,7 +17,6 @@ __all__ = [
     "contract_of",
     "effect_problems",
     "effects_of",
-    "is_remote",
     "is_write",
     "rank",
 ]

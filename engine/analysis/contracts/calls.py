@@ -1,30 +1,12 @@
-"""Judging one call, be it written in a graph or about to be made: what it does, and whether it needs approval."""
+"""Calls that need a person's approval."""
 
-import ipaddress
 from collections.abc import Callable
 from typing import NamedTuple
 
-from engine.base.errors import Problem
-from engine.language.graph.effect_classes import EFFECTS
+from engine.runtime.call_kinds import effect_of_call
 from engine.runtime.http import HTTP_TASK
 from engine.runtime.ports import Call
-from engine.runtime.urls import split_url
-
-_READING_METHODS = ("GET", "HEAD", "OPTIONS")
-_REPEATABLE_METHODS = ("PUT", "DELETE")
-
-
-class Verdict(NamedTuple):
-    effect: str
-    single_shot: bool = False  # making the call twice does not come to the same as making it once
-    needs_approval: bool = False
-
-
-_BUILT_IN_TASKS = {
-    **dict.fromkeys(("no.op", "simple.exception.handler", "resilience.handler"), Verdict("none")),
-    "v1.redis.persist.model": Verdict("write"),
-    "v1.redis.retrieve.model": Verdict("write", single_shot=True),  # loading a record removes it
-}
+from engine.runtime.urls import host_of
 
 
 class Write(NamedTuple):
@@ -46,47 +28,9 @@ class Write(NamedTuple):
         return f"{self.method or 'Any method to'} {host} ({caller} {self.target}, {place})"
 
 
-def judge_http(method: str | None, host: str | None, declared: str | None) -> Verdict:
-    reads = method in _READING_METHODS
-    effect = declared if declared in EFFECTS else "read" if reads else "write"
-    if effect in ("none", "read"):
-        return Verdict(effect)
-    writes = effect == "write" or not reads
-    return Verdict(effect, method not in _REPEATABLE_METHODS, writes and not is_loopback(host))
-
-
-def judge_task(name: str, declared: str | None) -> Verdict:
-    if declared in EFFECTS:
-        return Verdict(declared, declared in ("write", "human"), declared == "write")
-    return _BUILT_IN_TASKS.get(name, Verdict("read"))
-
-
 def is_write(call: Call, task_effect: Callable[[str], str | None]) -> Write | None:
-    """A graph or a flow is no write itself: each call inside it comes here in its turn."""
-    if call.http is not None:
-        host = host_of(call.http.url)
-        if judge_http(call.http.method, host, call.effect).needs_approval:
-            return Write(call.node, call.target, call.http.method, host)
-    elif call.kind == "task" and judge_task(call.target, task_effect(call.target)).needs_approval:
-        return Write(call.node, call.target, is_http=False)
-    return None
-
-
-def is_remote(call: Call) -> bool:
-    return call.http is not None and not is_loopback(host_of(call.http.url))
-
-
-def host_of(url: str) -> str | None:
-    """The host as the HTTP client reads it; None for whatever the client would refuse."""
-    try:
-        return split_url(url)[0].host
-    except Problem:
+    if not effect_of_call(call, task_effect).needs_approval:
         return None
-
-
-def is_loopback(host: str | None) -> bool:
-    """By spelling alone: a name that resolves to loopback today may not tomorrow."""
-    try:
-        return host in ("localhost", "::1") or ipaddress.IPv4Address(host or "").is_loopback
-    except ValueError:
-        return False
+    if call.http is None:
+        return Write(call.node, call.target, is_http=False)
+    return Write(call.node, call.target, call.http.method, host_of(call.http.url))

@@ -6,22 +6,23 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.analysis.contracts.calls import Verdict, host_of, is_loopback, judge_http, judge_task
 from engine.analysis.contracts.moves import behaviour_of, parsed_mapping
 from engine.base.text_forms import text_form
 from engine.base.values import Value
 from engine.language.model import EXTENSION, FETCHER, RESUME, SUSPEND, TASK, Graph, Node
 from engine.language.settings import fill_settings, setting_keys
 from engine.language.sources import Constant, Source, walk_source
+from engine.runtime.call_kinds import Callee, CallEffect, call_kind
 from engine.runtime.compile.constants import split_file_mode
 from engine.runtime.flows.definition import FLOW_PREFIX
 from engine.runtime.http import HTTP_TASK
+from engine.runtime.urls import host_of, is_loopback
 
 if TYPE_CHECKING:
     from engine.runtime.flows.definition import Flow
 
 
-_HARMLESS = Verdict("none")
+_HARMLESS = CallEffect("none")
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ class Outcall(NamedTuple):
     """An HTTP or task call. Its texts hold no secret."""
 
     target: str
-    verdict: Verdict
+    verdict: CallEffect
     is_http: bool = False
     method: str | None = None
     host: str | None = None
@@ -50,7 +51,7 @@ class Needs:
     callees: dict[str, str] = field(default_factory=dict)  # graph ids and flow://ID, each with its masked form
     files: set[str] = field(default_factory=set)
     secrets: set[str] = field(default_factory=set)
-    own: Verdict = _HARMLESS  # what no mock takes away
+    own: CallEffect = _HARMLESS  # what no mock takes away
     suspends: bool = False
 
 
@@ -80,9 +81,9 @@ class _Reader:
         elif skill in (TASK, SUSPEND, RESUME) and (task := self.text(node, "task")):
             self.http_task(node) if task == HTTP_TASK else self.task(task)
         if skill in (SUSPEND, RESUME):
-            self.needs.own, self.needs.suspends = Verdict("human", skill == RESUME), skill == SUSPEND
+            self.needs.own, self.needs.suspends = CallEffect("human", skill == RESUME), skill == SUSPEND
         elif self.needs.files:
-            self.needs.own = Verdict("read")
+            self.needs.own = CallEffect("read")
         return self.needs
 
     def flow(self, flow: Flow) -> Needs:
@@ -96,7 +97,7 @@ class _Reader:
             self.http(HTTP_TASK, method, host_of((host or "").strip()), None)
         if flow.reads_files or flow.writes_files:
             self.needs.files.update(map(self.masked, flow.reads_files | flow.writes_files))
-            self.needs.own = Verdict("write", single_shot=True) if flow.writes_files else Verdict("read")
+            self.needs.own = CallEffect("write", single_shot=True) if flow.writes_files else CallEffect("read")
         return self.needs
 
     def fetch(self, node: Node, graph: Graph) -> None:
@@ -124,7 +125,7 @@ class _Reader:
         return value if type(value) is str else None
 
     def http(self, target: str, method: str | None, host: str | None, declared: str | None) -> None:
-        verdict, shown = judge_http(method, host, declared), host and self.masked(host)
+        verdict, shown = call_kind("http").effect(Callee(target, declared, method, host)), host and self.masked(host)
         for name, value in self.secret_values():
             if host and host in (host_of(value), host_of(f"http://{value}"), host_of(f"http://[{value}]")):
                 shown = f"${{{name}}}"
@@ -132,7 +133,9 @@ class _Reader:
         self.needs.calls.append(Outcall(target, verdict, True, method and self.masked(method), shown, remote))
 
     def task(self, name: str) -> None:
-        self.needs.calls.append(Outcall(self.masked(name), judge_task(name, self.callees.task_effect(name))))
+        self.needs.calls.append(
+            Outcall(self.masked(name), call_kind("task").effect(Callee(name, self.callees.task_effect(name))))
+        )
 
     def callee(self, name: str) -> None:
         if name:

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from engine.analysis.contracts.calls import is_loopback
 from engine.authoring.openapi.description import Description, Operation
 from engine.authoring.openapi.texts import Json, list_at, one_line, text_at, word_name
 from engine.base.values import map_at
+from engine.runtime.urls import is_loopback
 
 _KEY_NAME = re.compile(r"[A-Za-z0-9_.-]{1,100}")
 _BEARER = "header.authorization", "Bearer "

@@ -14,9 +14,8 @@ from engine.language.paths import find, path_of, require_path
 from engine.language.sources import is_constant, parse_key
 from engine.language.state import State
 from engine.runtime.compile.sources import compile_source
-from engine.runtime.program import Program, require_ends
+from engine.runtime.program import Marks, Program, require_ends
 from engine.runtime.run import Run
-from engine.runtime.walk import Marks
 from engine.runtime.world import LiveWorld
 from engine.workspace.workspace import Workspace
 
@@ -28,7 +27,7 @@ class Instance:
     def __init__(self, draft: Graph, workspace: Workspace, settings: dict[str, str]) -> None:
         self.draft = draft  # as written
         self.settings = dict(settings)  # as they were when its `${…}` were filled
-        host = Run(LiveWorld(workspace.ports, workspace.limits), workspace, workspace.limits, settings=settings)
+        host = Run(LiveWorld(workspace.ports, workspace.limits), workspace.limits, settings=settings)
         graph = resolve_graph(draft, host.setting, workspace.limits)
         require_ends(graph)
         self.program = Program(graph.root_text("name") or "untitled", graph, workspace.limits)

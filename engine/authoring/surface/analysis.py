@@ -2,6 +2,6 @@
 
 from engine.analysis.checks import Environment, Finding, check_graph
 from engine.analysis.contracts import contract_of, effects_of, rank
-from engine.runtime.flows import load_flow
+from engine.runtime.flows.loading import load_flow
 
 __all__ = ["Environment", "Finding", "check_graph", "contract_of", "effects_of", "load_flow", "rank"]

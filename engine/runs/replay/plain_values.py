@@ -12,8 +12,7 @@ from engine.base.values import Value
 from engine.language.graph.file_format import connection_to_json
 from engine.language.model import Connection, Graph, Node, Relation
 from engine.runtime.ports import Answer, Call, HttpRequest
-from engine.runtime.program import Program
-from engine.runtime.walk import Marks
+from engine.runtime.program import Marks, Program
 from engine.runtime.world import Journal
 
 T = TypeVar("T")

@@ -13,7 +13,7 @@ from engine.language.model import Graph
 from engine.runs.record import Launch, PinnedLibrary, RunRecord
 from engine.runs.replay import plain_values
 from engine.runs.replay.plain_values import Fields, optional, typed
-from engine.runtime import flows
+from engine.runtime.flows import Flow
 from engine.runtime.mocks import Mock
 from engine.runtime.outcome import CallFailure, Outcome
 from engine.runtime.program import Program
@@ -133,7 +133,7 @@ def _dump_library(library: PinnedLibrary, workspace: Workspace) -> Fields:
         value = workspace.config.setting(key)  # asking the ports would start the demo API
         return workspace.ports.demo_port if value is None and key == DEMO_PORT_KEY else value
 
-    def dump(used: Program | flows.Flow | Problem) -> Fields:
+    def dump(used: Program | Flow | Problem) -> Fields:
         if isinstance(used, Problem):
             return {"refusal": plain_values.dump_problem(used)}
         if isinstance(used, Program):
@@ -148,13 +148,15 @@ def _dump_library(library: PinnedLibrary, workspace: Workspace) -> Fields:
 
 
 def _load_library(saved: Fields, limits: Limits) -> PinnedLibrary:
+    from engine.runtime.flows.loading import load_flow  # brings in YAML
+
     library = PinnedLibrary(_NothingElse())
     for graph_id, each in saved["graphs"].items():
         refusal = optional(plain_values.load_problem, each.get("refusal"))
         library.programs[graph_id] = refusal or plain_values.load_program(each, limits)
     for flow_id, each in saved["flows"].items():
         refusal = optional(plain_values.load_problem, each.get("refusal"))
-        library.flows[flow_id] = refusal or flows.load_flow(each["text"], each["file"], each["settings"].get, limits)
+        library.flows[flow_id] = refusal or load_flow(each["text"], each["file"], each["settings"].get, limits)
     return library
 
 

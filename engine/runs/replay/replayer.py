@@ -20,8 +20,8 @@ from engine.runs.replay.capture import Capture, Recording
 from engine.runs.replay.divergence import Comparer, Divergence, Found, with_edited_line
 from engine.runs.replay.steps import INNER_KINDS, Step, Steps, WitnessedMocks, outcome_step, steps_of_trace
 from engine.runs.replay.world import ReplayWorld, Stopped, Timer
+from engine.runtime.library import Library
 from engine.runtime.program import Program
-from engine.runtime.run import Library
 from engine.runtime.trace import TraceLog
 
 # Replayed deadlines come from the journal, so nothing else would end an edit that computes for hours.

@@ -5,10 +5,10 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from engine.analysis.contracts import is_write
 from engine.base.errors import Problem, clip
 from engine.base.text_forms import quoted
 from engine.base.values import Value
+from engine.runtime.call_kinds import effect_of_call
 from engine.runtime.ports import Answer, Call
 from engine.runtime.urls import split_url
 from engine.runtime.world import Guard
@@ -108,12 +108,10 @@ class Sandbox:
         return self._ports.setting(key)
 
     def _reaches_out(self, call: Call) -> bool:
-        """Loopback counts too: a local port may be a tunnel to production, and will be closed in CI."""
-        if call.http is not None:
-            origin = split_url(call.http.url)[0]
-            return not self._ports.is_demo(origin.host, origin.port)
-        effect = self._workspace.task_effect
-        return is_write(call, effect) is not None or effect(call.target) == "human"
+        origin = split_url(call.http.url)[0] if call.http else None
+        if origin is not None and self._ports.is_demo(origin.host, origin.port):
+            return False
+        return effect_of_call(call, self._workspace.task_effect).needs_mock
 
 
 def store_task_for(call: Call, workspace: Workspace) -> str | None:

@@ -20,8 +20,8 @@ from engine.runs.testing.coverage import Gaps, find_gaps
 from engine.runs.testing.sandbox import Sandbox
 from engine.runs.testing.subject import Subject
 from engine.runs.testing.verdicts import Verdict, compare, unknown_visits
+from engine.runtime.library import Library
 from engine.runtime.mocks import Mock, Mocks, always_mocked, require_targets
-from engine.runtime.run import Library
 from engine.runtime.trace import TraceLog
 from engine.runtime.world import LiveWorld
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from engine.base.errors import Problem, Site
 from engine.language.paths import Path
@@ -55,6 +55,11 @@ class Flow:
     reads_files: frozenset[str]
     writes_files: frozenset[str]
     setting_keys: frozenset[str]
+
+
+class FlowLibrary(Protocol):
+    def flow(self, flow_id: str) -> Flow:
+        """Raises Problem for a flow that is unknown or did not load."""
 
 
 def task_label(flow_id: str, name: str) -> str:

@@ -12,7 +12,7 @@ from engine.base.errors import Problem, Site, clip
 from engine.base.values import Value, weigh, without_nulls
 from engine.language.paths import path_of
 from engine.runtime.flows.actions import Action, Draft, as_headers
-from engine.runtime.flows.definition import FLOW_PREFIX, RESILIENCE_TASK, Flow, Task, task_label
+from engine.runtime.flows.definition import FLOW_PREFIX, RESILIENCE_TASK, Flow, FlowLibrary, Task, task_label
 from engine.runtime.flows.loading import unknown_task_fix
 from engine.runtime.flows.resilience import answer_resilience
 from engine.runtime.flows.routing import Router, Start, unhandled
@@ -20,24 +20,35 @@ from engine.runtime.flows.state import Family, FlowState, as_int
 from engine.runtime.functions import function_call, require_function
 from engine.runtime.ports import Answer, Call, error_answer
 from engine.runtime.run import Run
-from engine.runtime.scheduler import BREATH, Promise
+from engine.runtime.scheduler import SERVE_OTHERS, Promise
 
 _OUTPUT = path_of("output")
 
 
-async def run_flow(run: Run, flow: Flow, body: Value, cid: str | None, deadline_ms: int, depth: int) -> Answer:
+async def run_flow(
+    run: Run, flows: FlowLibrary, flow: Flow, body: Value, cid: str | None, deadline_ms: int, depth: int
+) -> Answer:
     """Returns when the flow answers. After a `response` task it goes on as branches of the run."""
     request = {"body": without_nulls(body), "header": {}, "ttl": deadline_ms}
     cid = (cid or "").strip() or run.hex_id()
-    return await Execution(run, flow, request, cid, deadline_ms, depth, None).answer()
+    return await Execution(run, flows, flow, request, cid, deadline_ms, depth, None).answer()
 
 
 class Execution:
     def __init__(
-        self, run: Run, flow: Flow, request: Value, cid: str, deadline_ms: int, depth: int, family: Family | None
+        self,
+        run: Run,
+        flows: FlowLibrary,
+        flow: Flow,
+        request: Value,
+        cid: str,
+        deadline_ms: int,
+        depth: int,
+        family: Family | None,
     ) -> None:
         """`family` is None for a flow that a graph calls."""
         self._run = run
+        self._flows = flows
         self._flow = flow
         self._cid = cid
         self._deadline_ms = deadline_ms
@@ -75,7 +86,7 @@ class Execution:
         for start in starts:
             self._scheduler.spawn(self._branch(start))
             if perf_counter() > self._scheduler.slice_end:
-                await BREATH
+                await SERVE_OTHERS
 
     async def _branch(self, start: Start) -> None:
         """Go from task to task for as long as there is one way on."""
@@ -140,7 +151,7 @@ class Execution:
                 problem.line = site.line
                 raise
             if perf_counter() > self._scheduler.slice_end:
-                await BREATH
+                await SERVE_OTHERS
                 if self._run.world.interrupts(self._expires_ms):  # timers wait while any branch is ready
                     self._expire()
                     return draft
@@ -208,7 +219,7 @@ class Execution:
         run = self._run
         flow: Flow | Answer
         try:
-            flow = run.library.flow(call.target.removeprefix(FLOW_PREFIX))
+            flow = self._flows.flow(call.target.removeprefix(FLOW_PREFIX))
         except Problem as problem:
             if not run.mocks.covers(call.target):
                 raise Problem(problem.code, problem.message, problem.fix, status=500) from None
@@ -223,7 +234,9 @@ class Execution:
             request = without_nulls({"header": call.headers or None, "ttl": ttl_ms})
             if call.body is not None:
                 request = {"body": call.body, **request}
-            child = Execution(run, flow, request, self._cid, deadline_ms, self._depth + 1, self._state.family)
+            child = Execution(
+                run, self._flows, flow, request, self._cid, deadline_ms, self._depth + 1, self._state.family
+            )
             return await child.answer()
 
         return await run.call(call, deadline_ms, self._trace, inside)

@@ -50,7 +50,7 @@ async def apply_lines(walk: Walk, lines: list[Line], *arguments: object) -> None
         except Problem as problem:
             raise problem.at(line.site) from None
         if perf_counter() > walk.scheduler.slice_end:
-            await walk.breathe()
+            await walk.serve_others()
 
 
 async def apply_outputs(walk: Walk, lines: list[Line], after_failure: bool) -> None:
@@ -154,7 +154,7 @@ class Caller:
             else:
                 self.note(walk, answer.body, "result", *slot)
             if perf_counter() > walk.scheduler.slice_end:
-                await walk.breathe()
+                await walk.serve_others()
         verdict = self.settle(walk, failure) if failure else None
         if failure is None or self.items:
             await apply_outputs(walk, self.outputs, failure is not None)

@@ -25,14 +25,14 @@ def compile_extension(node: Node, graph: Graph, limits: Limits) -> Skill:
         run, deadline_ms = walk.run, caller.deadline_ms(walk)
         try:
             if is_flow:
-                from engine.runtime.flows import run_flow
+                from engine.runtime.flows.execution import run_flow
 
-                flow = run.library.flow(callee.removeprefix(FLOW_PREFIX))
-                return await run_flow(run, flow, body, walk.cid, deadline_ms, walk.depth + 1)
-            program = run.library.program(callee)
+                flow = walk.library.flow(callee.removeprefix(FLOW_PREFIX))
+                return await run_flow(run, walk.library, flow, body, walk.cid, deadline_ms, walk.depth + 1)
+            program = walk.library.program(callee)
         except Problem as problem:
             return error_answer(problem.status, str(problem))
-        return await call_child(run, program, body, walk.cid, deadline_ms, walk.depth + 1)
+        return await call_child(walk, program, body, deadline_ms)
 
     async def run_extension(walk: Walk) -> str | CallFailure:
         def plan(request: Request) -> Planned:
@@ -43,7 +43,7 @@ def compile_extension(node: Node, graph: Graph, limits: Limits) -> Skill:
         caller.begin(walk)
         if is_flow and not walk.run.mocks.covers(callee):
             try:
-                walk.run.library.flow(callee.removeprefix(FLOW_PREFIX))
+                walk.library.flow(callee.removeprefix(FLOW_PREFIX))
             except Problem as problem:
                 # Unlike an unknown graph, an unknown flow is a fault that no handler sees.
                 raise Problem(problem.code, problem.message, problem.fix).at(

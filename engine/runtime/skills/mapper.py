@@ -26,7 +26,7 @@ def compile_mapper(node: Node, graph: Graph, limits: Limits) -> Skill:
             except Problem as problem:
                 raise problem.at(site) from None
             if perf_counter() > scheduler.slice_end:
-                await walk.breathe()
+                await walk.serve_others()
         return "next"
 
     return run_mapper

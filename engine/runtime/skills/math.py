@@ -65,7 +65,7 @@ async def _run_block(walk: Walk, block: Block, passes: Iterable[None] = (None,))
     for _ in passes:
         for action, site in block:
             if perf_counter() > scheduler.slice_end:
-                await walk.breathe()
+                await walk.serve_others()
             try:
                 order = action(state)
             except Problem as problem:
