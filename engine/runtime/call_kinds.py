@@ -5,6 +5,7 @@ worst there is, and is never made.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from engine.base.errors import Problem, clip
@@ -12,8 +13,8 @@ from engine.base.limits import Limits
 from engine.base.text_forms import json_text
 from engine.base.values import Value
 from engine.language.graph.effect_classes import EFFECTS
-from engine.runtime.http import decode_response
 from engine.runtime.ports import Answer, Call, HttpRequest
+from engine.runtime.responses import decode_response
 from engine.runtime.urls import host_of, is_loopback
 
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -83,7 +84,8 @@ def _as_given(call: Call, given: Answer, limits: Limits) -> Answer:
 def _as_http_response(call: Call, given: Answer, limits: Limits) -> Answer:
     assert call.http is not None
     headers = {name.lower(): text for name, text in given.headers.items()}
-    return Answer(given.status, _as_received(given.body, headers, call.http, limits), headers)
+    repeated = {name.lower(): texts for name, texts in given.repeated.items()}
+    return replace(given, body=_as_received(given.body, headers, call.http, limits), headers=headers, repeated=repeated)
 
 
 def _as_received(body: Value, headers: dict[str, str], request: HttpRequest, limits: Limits) -> Value:
@@ -97,6 +99,8 @@ def _as_received(body: Value, headers: dict[str, str], request: HttpRequest, lim
         return body
     text = "" if body is None else body if type(body) in (str, bytes) else json_text(body)
     content = text if type(text) is bytes else text.encode("utf-8", "replace")
+    if type(text) is str:  # the mock's author wrote characters, whatever charset it names
+        headers = {"content-type": content_type.partition(";")[0]}
     return content if request.raw else decode_response(200, headers, content, limits).body
 
 

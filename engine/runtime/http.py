@@ -1,15 +1,14 @@
-"""The HTTP client's rules, with no I/O: what a request looks like on the wire, and what a response means."""
+"""The HTTP client's rules, with no I/O: what a request looks like on the wire."""
 
 import math
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from urllib.parse import quote_plus
 
 from engine.base.errors import Problem, clip
-from engine.base.limits import Limits
 from engine.base.text_forms import json_text, quoted, text_form
-from engine.base.values import Value, kind_of, map_at, parse_structure, without_nulls
-from engine.runtime.ports import Answer, HttpRequest
+from engine.base.values import Value, kind_of, map_at, without_nulls
+from engine.runtime.ports import HttpRequest
 from engine.runtime.urls import build_url, refusal, split_url
 
 HTTP_TASK = "async.http.request"
@@ -21,7 +20,6 @@ CLIENT_HEADERS = frozenset({
     "host", "content-length", "user-agent", "connection", "accept-encoding", "content-encoding", "transfer-encoding",
     "upgrade-insecure-requests", "sec-fetch-mode", "sec-fetch-site", "sec-fetch-user", "x-stream-id", "x-event-api",
 })  # fmt: skip
-_TEXT_TYPES = ("text/", "application/xml", "application/javascript")
 _TOKEN = re.compile(r"[-!#$%&'*+.^_`|~0-9A-Za-z]+")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _COUNT = re.compile(r"[0-9]{1,15}(?:\.[0-9]+)?")
@@ -81,28 +79,6 @@ def request_of_task(body: Value, cid: str | None) -> HttpRequest:
         timeout_s=_count(text_form(body.get("timeout"))),
         verify=text_form(body.get("trust_all_cert")) != "true",
     )
-
-
-def decode_response(
-    status: int, headers: Mapping[str, str] | Iterable[tuple[str, str]], content: bytes, limits: Limits
-) -> Answer:
-    """A response as a node sees it. JSON that is nested too deeply is a failure with status 500."""
-    pairs = headers.items() if isinstance(headers, Mapping) else headers
-    received = {name.lower(): text for name, text in pairs}
-    if "content-length" not in received:
-        received["x-content-length"] = str(len(content))
-    try:
-        return Answer(status, _decoded(content, received.get("content-type", "").lower(), limits), received)
-    except Problem as problem:
-        return Answer(500, f"The response cannot be read. {problem}")
-
-
-def _decoded(content: bytes, content_type: str, limits: Limits) -> Value:
-    if content_type.startswith("application/json"):
-        text = content.decode("utf-8", "replace").strip()
-        structure = parse_structure(text or "{}", limits)
-        return text if structure is None else structure
-    return content.decode("utf-8", "replace") if content_type.startswith(_TEXT_TYPES) else content
 
 
 def _checked_headers(headers: dict[str, str], cid: str | None) -> dict[str, tuple[str, str]]:

@@ -24,7 +24,7 @@ class Mock:
     target: str
     status: int = 200
     body: Value = None
-    headers: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, str | list[str]] = field(default_factory=dict)  # a list is a header that comes more than once
     delay_ms: int = 0
     when: dict[str, Value] = field(default_factory=dict)
     times: int | None = None
@@ -43,8 +43,10 @@ class Mock:
 
     def answer(self, call: Call, limits: Limits) -> Answer:
         if call.http and self.wait_ms(call) < self.delay_ms:
-            return Answer(408, f"{call.target} did not answer within {call.http.timeout_s:g} s")
-        return call_kind(call.kind).mocked(call, Answer(self.status, self.body, self.headers), limits)
+            return Answer(408, f"{call.target} did not answer within {call.http.timeout_s:g} s", delivery="unknown")
+        headers = {name: given if isinstance(given, str) else given[-1] for name, given in self.headers.items()}
+        repeated = {name: given for name, given in self.headers.items() if isinstance(given, list)}
+        return call_kind(call.kind).mocked(call, Answer(self.status, self.body, headers, repeated=repeated), limits)
 
     def accepts(self, request: dict[str, Any]) -> bool:
         """Whether `when` fits these `request_parts`."""
@@ -137,7 +139,7 @@ def _parse_mock(entry: Any, where: str, limits: Limits) -> Mock:
             raise Problem("bad-mock", f"{where}.{key} is {quoted(value)}", f"It must be {wanted}.")
     if given.get("delay_ms", 0) > limits.delay_ms:
         raise limits.exceeded("delay_ms", f"{where}.delay_ms is {quoted(given['delay_ms'])}")
-    headers = {name: text_form(value) for name, value in given.get("headers", {}).items()}
+    headers = {name: _as_header(value) for name, value in given.get("headers", {}).items()}
     given |= {"target": given["target"].strip(), "headers": headers, "body": admit(given.get("body"), limits)}
     return Mock(**given)
 
@@ -152,6 +154,10 @@ def request_parts(call: Call) -> dict[str, Any]:
         query = {name: texts if texts[1:] else texts[0] for name, texts in sent.items()}
         request |= {"path": unquote(url.path), "query": query, "parameters": call.parameters}
     return dict(publish(request))
+
+
+def _as_header(value: Value) -> str | list[str]:
+    return list(map(text_form, value)) if type(value) is list and value else text_form(value)
 
 
 def _as_sent(value: Value) -> Value:

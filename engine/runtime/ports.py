@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Literal, Protocol
 
 from engine.base.errors import Problem
 from engine.base.values import Value
+
+# "unsent": nothing reached the callee. "unknown": it may have acted, and no answer of its own says whether it did.
+Delivery = Literal["answered", "unsent", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +24,7 @@ class HttpRequest:
     verify: bool = True
     features: tuple[str, ...] = ()  # workspace features to run first
     raw: bool = False  # the answer's body is its bytes, whatever its content type
+    follow_redirects: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +58,12 @@ class Answer:
     body: Value = None
     headers: dict[str, str] = field(default_factory=dict)
     veto: Problem | None = None  # the call was not allowed: the whole run fails, whatever handlers it has
+    repeated: dict[str, list[str]] = field(default_factory=dict)  # headers that came twice; `headers` has the last
+    delivery: Delivery = "answered"
+
+    def header_lines(self, name: str) -> list[str]:
+        """Every value of the header with this lower-case name, in order."""
+        return self.repeated.get(name) or ([self.headers[name]] if name in self.headers else [])
 
     @property
     def failed(self) -> bool:

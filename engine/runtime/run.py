@@ -13,6 +13,7 @@ from engine.base.values import Value
 from engine.language.state import State
 from engine.runtime.call_kinds import refusal_to_send
 from engine.runtime.diagnosis import explain_absence
+from engine.runtime.http_warnings import warn_of_surprises
 from engine.runtime.mocks import Mocks
 from engine.runtime.ports import Answer, Call
 from engine.runtime.scheduler import Promise, Scheduler
@@ -74,7 +75,7 @@ class Run:
         scheduler = self.scheduler
         answered: Promise[Answer] = scheduler.promise()
         late = f"{call.target} did not answer within {deadline_ms:.0f} ms"
-        tickets = [scheduler.after(deadline_ms, lambda: answered.settle(Answer(408, late)))]
+        tickets = [scheduler.after(deadline_ms, lambda: answered.settle(Answer(408, late, delivery="unknown")))]
         self._calls += 1
         about = {"node": call.node, "call": self._calls, "kind": call.kind, "target": call.target}
         if trace is not None and not trace.admits("call.start", call.node, call.target):
@@ -97,6 +98,8 @@ class Run:
             scheduler.cancel(ticket)
         if answer.veto is not None and self.abort is not None:
             self.abort(answer.veto.again().at(Site(call.node)))
+        if call.http is not None:
+            warn_of_surprises(call, answer, self.warn)
         if trace is not None and (not about.pop("repeat", False) or answer.failed):
             trace.event("call.end", **about, mocked=bool(mock), answer=preview(answer.to_json()))
         return answer

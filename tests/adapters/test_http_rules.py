@@ -2,7 +2,8 @@ import pytest
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
-from engine.runtime.http import build_request, decode_response, request_of_task
+from engine.runtime.http import build_request, request_of_task
+from engine.runtime.responses import decode_response
 
 
 def built(url="http://api.test/x", **parts):
@@ -120,7 +121,16 @@ def test_a_task_needs_a_bare_host(body):
         ("application/json", b'{"a": NaN}', '{"a": NaN}'),
         ("application/json", b'["\\ud800"]', ["\ufffd"]),
         ("text/plain", b"a\xff", "a\ufffd"),
-        ("application/problem+json", b"{}", b"{}"),
+        ("application/problem+json; charset=utf-8", b'{"title": "No stock"}', {"title": "No stock"}),
+        ("application/octet-stream", b"{}", b"{}"),
+        ("application/json", '\ufeff{"a": "é"}'.encode(), {"a": "é"}),
+        ("application/json; charset=latin1", '{"a": "é"}'.encode("utf-16"), {"a": "é"}),
+        ("application/json", '{"a": "é"}'.encode("utf-32"), {"a": "é"}),
+        ("application/json;charset=ISO-8859-1", '{"a": "é"}'.encode("latin-1"), {"a": "é"}),
+        ('text/csv; Charset="Shift_JIS"', "日本".encode("shift_jis"), "日本"),
+        ("text/plain; charset=us-ascii", "é".encode(), "é"),
+        ("text/plain; charset=unicode_escape", b"\\n", "\\n"),
+        ("text/plain; charset=zlib", b"a", "a"),
     ],
 )
 def test_a_response_is_decoded_by_its_type(content_type, content, body):

@@ -90,12 +90,19 @@ def load_call(saved: Fields) -> Call:
 
 
 def dump_answer(answer: Answer) -> Fields:
-    return answer.to_json() | ({"veto": dump_problem(answer.veto)} if answer.veto else {})
+    delivery = None if answer.delivery == "answered" else answer.delivery
+    rare = {"veto": optional(dump_problem, answer.veto), "repeated": answer.repeated, "delivery": delivery}
+    return answer.to_json() | {name: part for name, part in rare.items() if part}
 
 
 def load_answer(saved: Fields) -> Answer:
     return Answer(
-        typed(saved["status"], int), saved["body"], _headers(saved), optional(load_problem, saved.get("veto"))
+        typed(saved["status"], int),
+        saved["body"],
+        _headers(saved),
+        optional(load_problem, saved.get("veto")),
+        {name: [typed(text, str) for text in texts] for name, texts in saved.get("repeated", {}).items()},
+        saved.get("delivery", "answered"),
     )
 
 

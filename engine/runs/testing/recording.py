@@ -172,7 +172,8 @@ def _mock_of(call: Call, answer: Answer | None, workspace: Workspace) -> Mock:
             headers.setdefault("content-type", "application/octet-stream")
         elif headers.get("content-type", "").startswith("application/json"):
             del headers["content-type"]
-    return Mock(call.target, answer.status, answer.body, headers)
+    whole = {name: answer.repeated.get(name, text) for name, text in headers.items()}
+    return Mock(call.target, answer.status, answer.body, whole)
 
 
 def _distinguishing_parts(call: Call) -> dict[str, Any]:

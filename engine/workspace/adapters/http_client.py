@@ -20,8 +20,9 @@ import httpx
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.threads import DaemonThreads, ThreadsExhausted
-from engine.runtime.http import METHODS_WITH_BODY, decode_response
+from engine.runtime.http import METHODS_WITH_BODY
 from engine.runtime.ports import Answer, HttpRequest
+from engine.runtime.responses import decode_response
 from engine.runtime.urls import Origin, split_url
 from engine.workspace.adapters.http_transport import KeepAliveTransport
 from engine.workspace.adapters.network_policy import AllowList, check_addresses, check_host
