@@ -35,6 +35,11 @@ class Limits:
     delay_ms: int = 3_600_000
     ttl_ms: int = 3_600_000
     task_threads: int = 200
+    python_ms: int = 5_000
+    python_bytes: int = 256_000_000
+    python_code: int = 100_000
+    python_workers: int = 8
+    python_printed: int = 4_000
     sessions: int = 20_000
     open_sessions: int = 500
     undo_steps: int = 100

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Iterator
 
 from engine.base.errors import Problem, Site, clip
 from engine.base.limits import Limits
 from engine.base.values import Value
 from engine.language.node_rules import UNTYPED, check_mappings, check_name, property_path
+from engine.language.python_code import CODE_PROPERTY, step_code
 from engine.language.state import Tree
 
 QUOTES = "'''"
@@ -31,6 +33,7 @@ class NodeBlock:
         self._line_of_value: dict[str, int] = {}
         # Quotes that were closed by what looks like the next value's opening marker.
         self._doubtful_quotes: tuple[int, str] | None = None
+        self._untrimmed: dict[str, str] = {}  # quoted values as they were typed, by what they are trimmed to
 
     def add(self, number: int, line: str, following: Iterator[str]) -> None:
         """Read a trimmed line that is not blank. A quoted value takes its other lines from `following`."""
@@ -47,6 +50,9 @@ class NodeBlock:
     def finish(self) -> tuple[tuple[str, ...], dict[str, Value]]:
         types = (self._type,) if self._type else UNTYPED
         properties = self._properties.snapshot()
+        if (code := step_code(properties)) in self._untrimmed:
+            # Trimming would move only the first line of code that is indented as a whole.
+            properties = properties | {CODE_PROPERTY: textwrap.dedent(self._untrimmed[code]).strip()}
         try:
             check_mappings(self.name, types, properties)
         except Problem as problem:
@@ -96,8 +102,13 @@ class NodeBlock:
         if after.strip():
             self.line_number += len(pieces)
             message = f"'{clip(after.strip())}' follows the closing {QUOTES}"
-            raise Problem("bad-property", message, f"End the line at the closing {QUOTES}.", line=line.strip())
-        return "\n".join([*pieces, last.strip()]).strip()
+            fix = f"End the line at the closing {QUOTES}."
+            if opening.partition("=")[0].strip() == CODE_PROPERTY:
+                fix += ' Inside the code, quote text with """ instead.'
+            raise Problem("bad-property", message, fix, line=line.strip())
+        value = "\n".join([*pieces, last.strip()]).strip()
+        self._untrimmed[value] = "\n".join([*pieces, last])
+        return value
 
 
 def _never_closed() -> Problem:

@@ -25,7 +25,7 @@ from engine.workspace.toml_lines import line_of_key
 Writes = Literal["ask", "allow", "deny"]
 
 _WRITES: tuple[Writes, ...] = ("ask", "allow", "deny")
-_TABLES = ("config", "secrets", "tasks", "features", "files", "network", "store", "limits")
+_TABLES = ("config", "secrets", "tasks", "features", "files", "network", "store", "limits", "python", "event", "compat")
 _ENGINE_TASKS = ("async.http.request", "resilience.handler")  # the runtime answers these itself
 _STORE_SCHEMES = ("redis://", "rediss://", "unix://")
 _DEEPEST_NESTING = 200  # values are walked recursively, within Python's stack
@@ -49,6 +49,9 @@ class Config:
     writes: Writes = "ask"
     store_url: str | None = field(default=None, repr=False)
     store_in_doubt: bool = False  # falling back to SQLite would restart workflows that wait in Redis
+    python_steps: bool = True
+    event_tasks: tuple[str, ...] = ()  # what POST /api/event runs, beside Python steps
+    portable: bool = False  # whatever Mercury would ignore or lack is an error
     problems: tuple[Problem, ...] = ()
 
     def setting(self, key: str) -> Value:
@@ -93,8 +96,9 @@ def load_config(root: Path) -> Config:
 
 def _closed(message: str, fix: str, **details: Any) -> Config:
     fix += " Until then no host is allowed, writes are denied and workflows cannot suspend or resume."
+    fix += " Python steps are off too."
     problem = Problem("bad-config", message, fix, file=CONFIG_FILE, **details)
-    return Config(allowed_hosts=(), writes="deny", store_in_doubt=True, problems=(problem,))
+    return Config(allowed_hosts=(), writes="deny", store_in_doubt=True, python_steps=False, problems=(problem,))
 
 
 class _Reader:
@@ -111,6 +115,7 @@ class _Reader:
         secret_names = self._texts("secrets.env", self._table("secrets", ["env"]).get("env", []))
         network = self._table("network", ["allow", "writes"])
         store_url = self._store_url(secret_names)
+        compat = self._table("compat", ["portable"])
         return Config(
             limits=limits,
             values=self._values(limits),
@@ -122,6 +127,9 @@ class _Reader:
             writes=self._writes(network),
             store_url=store_url,
             store_in_doubt=store_url is None and "store" in self._doubted,
+            python_steps=self._python_steps(),
+            event_tasks=self._texts("event.tasks", self._table("event", ["tasks"]).get("tasks", [])),
+            portable=self._flag("compat.portable", compat.get("portable", False), if_malformed=True),
             problems=tuple(sorted(self._problems, key=lambda problem: problem.details["line_number"])),
         )
 
@@ -171,6 +179,17 @@ class _Reader:
             else:
                 self._refuse(key, f"{key} holds {_shown(item)}, which is not a name", fix)
         return tuple(texts)
+
+    def _flag(self, key: str, written: Any, *, if_malformed: bool) -> bool:
+        if type(written) is bool:
+            return written
+        fix = f"Write true or false, with no quotes. Until then it is {_shown(if_malformed)}."
+        self._refuse(key, f"{key} cannot be {_shown(written)}", fix)
+        return if_malformed
+
+    def _python_steps(self) -> bool:
+        table = self._table("python", ["enabled"])
+        return self._flag("python.enabled", table.get("enabled", "python" not in self._doubted), if_malformed=False)
 
     def _limits(self) -> Limits:
         chosen = {}

@@ -14,7 +14,7 @@ from uuid import UUID
 from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.text_forms import text_form
-from engine.base.values import ITEM_BYTES, Float32, Value, admit, scrub
+from engine.base.values import ITEM_BYTES, LARGEST_WHOLE, SMALLEST_WHOLE, Float32, Value, admit, scrub
 
 
 def to_python(value: Value) -> Any:
@@ -38,13 +38,24 @@ class _Conversion:
         self._room = limits.state_bytes
 
     def value(self, item: Any, depth: int) -> Value:
-        if isinstance(item, enum.Enum):
+        kind = type(item)
+        if kind is float or (kind is int and SMALLEST_WHOLE <= item <= LARGEST_WHOLE):
+            self._room -= ITEM_BYTES  # the most common items skip the slow tests below
+            if self._room >= 0:
+                return item
+        elif kind is str and item.isascii():
+            self._room -= ITEM_BYTES + len(item)
+            if self._room >= 0:
+                return item
+        elif isinstance(item, enum.Enum):
             item = item.value
         self._room -= ITEM_BYTES + (len(item) if isinstance(item, str | bytes | bytearray) else 0)
         if self._room < 0:
             raise self._limits.exceeded("state_bytes", "The result is too large")
         if item is None or type(item) is bool:
             return item
+        if kind is dict or kind is list:
+            return self._structure(item, depth + 1)
         if isinstance(item, str):
             return scrub(str.__str__(item))
         if isinstance(item, int | numbers.Integral):

@@ -29,7 +29,7 @@ class _Signature(NamedTuple):
 async def run_task(code: UserCode, function_name: str, call: Call, limits: Limits) -> Answer:
     """Raises Problem, with the status to answer with, if the function fails."""
     return await code.run(
-        function_name, lambda function: _start(function, call), lambda result: _answer(result, limits), limits
+        function_name, lambda function: _start(function, call), lambda result: answer_of(result, limits), limits
     )
 
 
@@ -90,7 +90,8 @@ def _reason(error: Mapping[str, Any]) -> str:
     return f"{place}: {error['msg']}{shown}"
 
 
-def _answer(result: Any, limits: Limits) -> Answer:
+def answer_of(result: Any, limits: Limits) -> Answer:
+    """What a task or a Python step returned, as its answer."""
     if type(result) is not tuple:
         return Answer(200, from_python(result, limits))
     fix = "Return result, (result, status) or (result, status, headers). Use a list for several values."
