@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import Float32, equal
-from engine.language.jsonpath import find_all, portability_problem, query_problem
+from engine.language.jsonpath import find_all, parse_query, portability_problem, query_problem
 
 STATE = {
     "books": [
@@ -47,6 +47,9 @@ def refusal(query, root=STATE, **limits):
         ("$.n[1:3]", [2, 3]),
         ("$.n[::-2]", [4, 2]),
         ("$.n[::0]", []),
+        ("$.n[3,:2]", [4, 1, 2]),
+        ("$.n[*,0]", [1, 2, 3, 4, 1]),
+        ("$.n[?@ > 3,?@ < 2,'a']", [4, 1]),
         ("$.word[0]", []),
         ("$.word[0:2]", []),
         ("$.word.*", []),
@@ -83,6 +86,16 @@ def test_selectors_follow_the_rfc(query, matches):
         ("@.cost < $.cap", "ab"),
         ("@.used", "b"),
         ("!@.tags", "b"),
+        ("!(@.cost > 4 && @.tags)", "ab"),
+        ("length(@.tags) == 2", "c"),
+        ("length(@.id) == 1 && length(@) == 4", "a"),
+        ("length(@.cost) == @.absent", "abc"),
+        ("count(@.tags.*) < 2", "ab"),
+        ("value(@.tags.*) == 'old'", "a"),
+        ("match(@.id, '[ab]')", "ab"),
+        ("match($.word, @.id)", ""),
+        ("search($.word, @.id)", "abc"),
+        ("!search(@.cost, '4')", "abc"),
         ("@.note == null", "a"),
         ("@.used != false", "ac"),
         ("@.used <= false", "b"),
@@ -103,6 +116,31 @@ def test_numbers_compare_across_widths_but_never_with_text_or_booleans():
     assert equal(find("$.l[?(@ == $.one)]", {"one": [1], "l": [[True], [1.0]]}), [[1.0]])
 
 
+def test_whole_numbers_keep_all_64_bits():
+    assert find("$[?@ == 9007199254740993]", [2**53, 2**53 + 1]) == [2**53 + 1]
+
+
+def test_names_with_hyphens_or_in_any_script_go_with_functions():
+    query = "$.price-list[?length(@.名前) > 1].名前"
+    assert find(query, {"price-list": [{"名前": "a"}, {"名前": "ab"}]}) == ["ab"]
+    assert portability_problem(query) is None
+
+
+@pytest.mark.parametrize(
+    ("query", "is_definite", "steps"),
+    [
+        ("$", True, ()),
+        ("$.a[-1][b]", True, ("a", -1, "b")),
+        ("$.a[0][*].b", False, ("a", 0)),
+        ("$.a['b','c']", False, ("a",)),
+        ("$.a..b", False, ("a",)),
+    ],
+)
+def test_a_parsed_query_knows_its_definite_beginning(query, is_definite, steps):
+    parsed = parse_query(query)
+    assert (parsed.is_definite, parsed.leading_steps) == (is_definite, steps)
+
+
 def test_matches_are_copies_with_sorted_keys():
     root = {"m": {"z": [{"y": 1, "x": 2}], "a": 0}}
     (match,) = find("$.m", root)
@@ -113,12 +151,16 @@ def test_matches_are_copies_with_sorted_keys():
 @pytest.mark.parametrize(
     ("query", "reason"),
     [
-        ("$.n[?(length(@) > 1)]", "functions such as length() are not supported"),
-        ("$.n.length()", "functions such as length() are not supported"),
-        ("$.n[?(!(@ == 1))]", "!(…) is not supported"),
-        ("$.n[0,1:]", "a union that is not all names or all indexes"),
-        ("$.n[*,0]", "a union that is not all names or all indexes"),
-        ("$.n[?@.a,?@.b]", "a union that is not all names or all indexes"),
+        ("$.n.length()", "a function such as length() cannot follow a dot"),
+        ("$.n[?size(@) > 1]", "function 'size' is not defined"),
+        ("$.n[?length(@)]", "a value by itself is not a test"),
+        ("$.n[?!length(@)]", "a value by itself is not a test"),
+        ("$.n[?length(@.*) > 1]", "must be a single value"),
+        ("$.n[?count(1) > 1]", "must be a path"),
+        ("$.n[?@ == 1 == 2]", "only a path to a single value can be compared"),
+        ("$.n[?length(@) = 1]", "= is not a standard comparison"),
+        ("$.n[?length(@) > 1e999]", "too large"),
+        ("$.a-b.名前[?(@ > )]", "')' is unexpected at character 16"),
         ("$.cap + 1", "arithmetic"),
         ("$.cap * 2", "arithmetic"),
         ("$.books[/cost]", "sorting"),
@@ -154,6 +196,7 @@ def test_a_query_that_cannot_be_read_says_why(query, reason):
         ("$.books[?(@.id = 'b')].cost", "write ==."),
         ("$.books[?(@.id == b)].cost", "write 'b'."),
         ("$.books[?(id == 'b')].cost", "write @['id']."),
+        (r"$.books[?(1e1 > @.cost && '\u0062' = @.id && !@.größe.where)].cost", "write ==."),
         ("$.books[1][cost]", "write 'cost'."),
     ],
 )
@@ -195,11 +238,13 @@ def test_long_and_deep_queries_are_refused():
     assert find("$" + ".a" * 9_000) == []
     assert refusal("$" + ".a" * 11_000).details == {"limit": "expression_bytes"}
     assert find("$" + "[?@" * 100 + "]" * 100) == []
+    assert find("$.n[?" + "||".join(f"@=={n}" for n in range(4, 1_500)) + "]") == [4]
     for depth in (101, 4_000):
         assert refusal("$" + "[?@" * depth + "]" * depth).details == {"limit": "nesting"}
 
 
 PIECES = [*"$@[]()?!*,:.'\\ ", "..", ".n", "..k", "[?", "[0]", "1", "-1", "'a'", "a", "null", "==", "<", "&&", "||"]
+PIECES += ["=", "length(", "count(", "match("]
 
 
 @settings(max_examples=300, deadline=None)
@@ -212,6 +257,6 @@ def test_the_checker_and_the_search_agree_on_what_is_a_query(tail):
         assert refusal("$" + tail).message == problem.message
 
 
-def test_the_grammar_is_not_loaded_at_start_up():
-    code = "import sys, engine.language.jsonpath; sys.exit('jsonpath_ng' in sys.modules)"
+def test_the_parsers_are_not_loaded_at_start_up():
+    code = "import sys, engine.language.jsonpath; sys.exit(any(m.startswith('jsonpath_') for m in sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,24 +1,32 @@
-"""RFC 9535 queries: `tokens` cuts the text, jsonpath-ng's grammar shapes it (`parser`), and `search` runs it."""
+"""RFC 9535 queries. `standard` or else `lenient` reads the text into a `Query`, and `search` runs that.
+
+The libraries only parse. Running a query is ours, because it must visit maps in sorted order and stop at a step limit.
+"""
 
 from typing import NamedTuple
 
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.values import Value, weigh
-from engine.language.jsonpath.query import Query
+from engine.language.jsonpath.lexemes import depths_of, lexemes_of
+from engine.language.jsonpath.mistakes import Unreadable
+from engine.language.jsonpath.query import Query, Reading
 from engine.language.jsonpath.search import Search
-from engine.language.jsonpath.tokens import Unreadable, tokenize
 from engine.language.memo import parsed_once
 
-__all__ = ["find_all", "portability_problem", "query_problem"]
+__all__ = ["Query", "find_all", "parse_query", "portability_problem", "query_problem"]
 
 _DEFAULT_LIMITS = Limits()
 
 
 class _Parsed(NamedTuple):
-    query: Query
+    reading: Reading
     depth: int
-    leniency: str | None
+
+
+def parse_query(query: str, limits: Limits = _DEFAULT_LIMITS) -> Query:
+    """Raises Problem if it cannot run."""
+    return _parse(query, limits).query
 
 
 def find_all(query: str, root: Value, limits: Limits, among: int = 1) -> list[Value]:
@@ -26,7 +34,7 @@ def find_all(query: str, root: Value, limits: Limits, among: int = 1) -> list[Va
 
     `among` queries run with no pause between them, and so share the steps allowed.
     """
-    parsed = _parse(query, limits).query
+    parsed = parse_query(query, limits)
     try:
         matches = Search(root, limits, among).run(parsed, root)
     except RecursionError:
@@ -49,12 +57,12 @@ def query_problem(query: str, limits: Limits = _DEFAULT_LIMITS) -> Problem | Non
 def portability_problem(query: str, limits: Limits = _DEFAULT_LIMITS) -> str | None:
     """A sentence with the portable form, if the query runs here but not in Mercury."""
     try:
-        return _parse(query, limits).leniency
+        return _parse(query, limits).caveat
     except Problem:
         return None
 
 
-def _parse(query: str, limits: Limits) -> _Parsed:
+def _parse(query: str, limits: Limits) -> Reading:
     if len(query) > limits.expression_bytes:
         raise limits.exceeded("expression_bytes", f"A JSONPath query has {len(query):,} characters")
     try:
@@ -66,15 +74,26 @@ def _parse(query: str, limits: Limits) -> _Parsed:
         raise Problem("bad-mapping", message, fault.fix) from None
     if parsed.depth > limits.nesting:
         raise _too_deep(limits)
-    return parsed
+    return parsed.reading
 
 
 @parsed_once
 def _parse_text(query: str) -> _Parsed:
-    from engine.language.jsonpath.parser import parse_tokens  # loads jsonpath-ng, which start-up does not need
+    # Start-up needs neither library, and most graphs never need the second.
+    from engine.language.jsonpath.standard import read_standard
 
-    scanned = tokenize(query)
-    return _Parsed(parse_tokens(scanned.tokens), scanned.depth, scanned.leniency)
+    if not query.startswith("$"):
+        raise Unreadable("it must start with $")
+    lexemes = lexemes_of(query)
+    try:
+        reading = read_standard(lexemes)
+    except (Unreadable, RecursionError):  # jsonpath-rfc9535 recurses once for each test of a long `a || b || …`
+        from engine.language.jsonpath.lenient import read_lenient
+
+        if (lenient := read_lenient(lexemes)) is None:
+            raise
+        reading = lenient
+    return _Parsed(reading, max(depths_of(lexemes)))
 
 
 def _too_deep(limits: Limits) -> Problem:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from engine.base.values import Value
 
@@ -11,7 +12,13 @@ from engine.base.values import Value
 class Query:
     absolute: bool  # starts at `$`, not `@`
     segments: tuple[Segment, ...]
-    steps: tuple[str | int, ...] | None  # the one name or index of each segment, if the query is that simple
+    leading_steps: tuple[str | int, ...]  # of the first segments, as long as each is one child name or one index
+    is_definite: bool  # all segments are of that kind, so there is at most one match
+
+
+class Reading(NamedTuple):
+    query: Query
+    caveat: str | None  # a sentence on the first thing in it that Mercury would not read as we do
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,21 +42,56 @@ class Children:
 
 
 @dataclass(frozen=True, slots=True)
+class Union:
+    """Several selectors in one pair of brackets, unless all are names or indexes."""
+
+    selectors: tuple[Selector, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class Literal:
     value: Value
 
 
 @dataclass(frozen=True, slots=True)
+class Length:
+    operand: Operand
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    query: Query
+
+
+@dataclass(frozen=True, slots=True)
+class OnlyValue:
+    """`value()`: the query's match, if it has exactly one."""
+
+    query: Query
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    text: Operand
+    pattern: Operand
+    whole: bool  # true for `match()`, false for `search()`
+
+
+@dataclass(frozen=True, slots=True)
 class Comparison:
-    left: Query | Literal
+    left: Operand
     operator: str
-    right: Query | Literal
+    right: Operand
 
 
 @dataclass(frozen=True, slots=True)
 class Existence:
     query: Query
-    expected: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Negation:
+    test: Test
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,5 +100,15 @@ class Junction:
     decided_by: bool  # one true test decides `||`, and one false test decides `&&`
 
 
-Selector = Members | Children | slice
-Test = Comparison | Existence | Junction
+Selector = Members | Children | Union | slice
+Operand = Query | Literal | Length | Count | OnlyValue  # a query here is definite
+Test = Comparison | Existence | Negation | Junction | Match
+
+
+def query_of(absolute: bool, segments: list[Segment]) -> Query:
+    steps: list[str | int] = []
+    for segment in segments:
+        if segment.descends or not isinstance(segment.selector, Members) or len(segment.selector.steps) != 1:
+            break
+        steps += segment.selector.steps
+    return Query(absolute, tuple(segments), tuple(steps), len(steps) == len(segments))

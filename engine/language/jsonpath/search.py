@@ -4,7 +4,23 @@ from collections.abc import Iterator
 
 from engine.base.limits import Limits
 from engine.base.values import Float32, Value
-from engine.language.jsonpath.query import Children, Comparison, Existence, Literal, Members, Query, Selector, Test
+from engine.language.jsonpath.patterns import Matcher
+from engine.language.jsonpath.query import (
+    Children,
+    Comparison,
+    Count,
+    Existence,
+    Length,
+    Literal,
+    Match,
+    Members,
+    Negation,
+    Operand,
+    Query,
+    Selector,
+    Test,
+    Union,
+)
 
 _NOTHING = object()  # what a path that matches nothing gives a comparison; unlike null, it equals only itself
 _NUMBERS = frozenset({int, float, Float32})
@@ -15,15 +31,17 @@ _STEPS_TO_OPEN = 3  # what even the smallest map or list costs
 
 
 class Search:
-    __slots__ = ("limits", "root", "steps_left")
+    __slots__ = ("limits", "matchers", "root", "steps_left")
 
     def __init__(self, root: Value, limits: Limits, among: int = 1) -> None:
         self.root = root
         self.limits = limits
         self.steps_left = limits.query_steps // among
+        # Kept for this search only, so that the steps that a query takes never depend on earlier queries.
+        self.matchers: dict[tuple[str, bool], Matcher] = {}
 
     def run(self, query: Query, current: Value) -> list[Value]:
-        if query.steps is not None:
+        if query.is_definite:
             value = self._single(query, current)
             return [] if value is _NOTHING else [value]
         nodes = [self.root if query.absolute else current]
@@ -42,10 +60,19 @@ class Search:
         if self.steps_left < 0:
             raise self.limits.exceeded("query_steps", "A JSONPath query takes too many steps")
 
-    def _single(self, operand: Query | Literal, current: Value) -> Value:
+    def _single(self, operand: Operand, current: Value) -> Value:
         if isinstance(operand, Literal):
             return operand.value
-        steps = operand.steps or ()
+        if not isinstance(operand, Query):
+            self._spend(1)
+            if isinstance(operand, Length):
+                value = self._single(operand.operand, current)
+                return len(value) if type(value) in (str, dict, list) else _NOTHING
+            matches = self.run(operand.query, current)
+            if isinstance(operand, Count):
+                return len(matches)
+            return matches[0] if len(matches) == 1 else _NOTHING
+        steps = operand.leading_steps
         if len(steps) >= _LOOKUPS_PER_STEP:
             self._spend(len(steps) // _LOOKUPS_PER_STEP)
         value = self.root if operand.absolute else current
@@ -72,6 +99,8 @@ class Search:
         if isinstance(selector, Children):
             test, children = selector.test, self._children(node)
             return children if test is None else [child for child in children if self._passes(test, child)]
+        if isinstance(selector, Union):
+            return [value for part in selector.selectors for value in self._select(part, node)]
         items = node[selector] if type(node) is list else []
         self._spend(len(items) or 1)
         return items
@@ -81,11 +110,23 @@ class Search:
         if isinstance(test, Comparison):
             return self._compare(self._single(test.left, current), test.operator, self._single(test.right, current))
         if isinstance(test, Existence):
-            return bool(self.run(test.query, current)) is test.expected
+            return bool(self.run(test.query, current))
+        if isinstance(test, Negation):
+            return not self._passes(test.test, current)
+        if isinstance(test, Match):
+            return self._matches(self._single(test.text, current), self._single(test.pattern, current), test.whole)
         for part in test.tests:
             if self._passes(part, current) is test.decided_by:
                 return test.decided_by
         return not test.decided_by
+
+    def _matches(self, text: Value, pattern: Value, whole: bool) -> bool:
+        if type(text) is not str or type(pattern) is not str:
+            return False
+        self._spend(len(pattern) // _CHARACTERS_PER_STEP)
+        if (matcher := self.matchers.get((pattern, whole))) is None:
+            matcher = self.matchers[pattern, whole] = Matcher(pattern, whole, self._spend)
+        return matcher.matches(text)
 
     def _compare(self, left: Value, operator: str, right: Value) -> bool:
         if operator == "==":
