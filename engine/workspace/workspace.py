@@ -30,7 +30,8 @@ class Workspace:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.database = Database(root / ".minigraph" / "state.db")
+        self.database_path = root / ".minigraph" / "state.db"
+        self.database = Database(self.database_path)
         self.ports = LivePorts(root, lambda: self.config, lambda: self.database)
         self._config_path = str(root / CONFIG_FILE)
         self._load()

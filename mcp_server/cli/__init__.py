@@ -10,7 +10,20 @@ import click
 from mcp_server import GC_THRESHOLD, VERSION
 
 # Each command's module is imported only when it is used, so that one does not pay for another's libraries.
-_COMMANDS = ("run", "check", "test", "init", "replay", "import-openapi", "serve", "console", "push", "render")
+_COMMANDS = (
+    "run",
+    "check",
+    "test",
+    "init",
+    "replay",
+    "import-openapi",
+    "serve",
+    "console",
+    "push",
+    "render",
+    "backup",
+    "restore",
+)
 
 
 class _Commands(click.Group):

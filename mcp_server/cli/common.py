@@ -21,7 +21,7 @@ from mcp_server.streams import mask_printing, stdout_to_stderr
 GOOD, GRAPH_AT_FAULT, CALL_AT_FAULT = 0, 1, 2
 _CALLERS_MISTAKES = frozenset(
     {"unknown-graph", "unknown-file", "bad-argument", "bad-name", "bad-mock", "unknown-mock-target", "confirm-writes"}
-    | {"bad-workspace", "no-tests", "cannot-save", "bad-playground", "draft-not-empty"}
+    | {"bad-workspace", "no-tests", "cannot-save", "bad-playground", "draft-not-empty", "bad-backup"}
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 

@@ -57,7 +57,7 @@ def open_file(path: Path) -> Opened:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if inode_of(path) is None:
-            _make_file(path)
+            make_file(path)
         elif not os.access(path, os.W_OK):
             return open_copy(path, "it is read-only")
         inode = inode_of(path)
@@ -99,8 +99,6 @@ def prepared(connection: sqlite3.Connection, path: Path | None) -> sqlite3.Conne
     try:
         version = version_of(connection, path)  # before anything is written
         connection.execute("PRAGMA journal_mode = WAL")
-        # A commit survives the death of the process. A power cut may undo the last ones, but damages nothing.
-        connection.execute("PRAGMA synchronous = NORMAL")
         if version < len(MIGRATIONS):
             _migrate(connection, path)
     except BaseException:
@@ -135,7 +133,7 @@ def _migrate(connection: sqlite3.Connection, path: Path | None) -> None:
         connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
 
 
-def _make_file(path: Path) -> None:
+def make_file(path: Path) -> None:
     """Of the processes that race to make it, one does. The others wait until it is no longer empty."""
     try:
         path.touch(exist_ok=False)
