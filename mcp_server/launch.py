@@ -3,7 +3,11 @@
 import asyncio
 import gc
 import os
+import signal
 import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -12,6 +16,9 @@ from engine.authoring.surface.values import Problem
 from engine.authoring.surface.workspace import find_workspace
 from mcp_server import GC_THRESHOLD, VERSION
 from mcp_server.web.access import DEFAULT_PORT
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+_STOPS_WITHIN_S = 5.0
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -55,7 +62,34 @@ async def _serve(root: Path, playground_port: int | None, **options: bool) -> No
         from mcp_server.web.with_stdio import open_playground
 
         _playground = open_playground(server, playground_port)  # held, or it may be collected
+    exits = _Exit(server.workbench.workspace.database.close, wire.end_input)
     await server.sdk.run(wire, wire, server.sdk.create_initialization_options())
-    server.workbench.workspace.database.close()
+    with suppress(TimeoutError):
+        await asyncio.wait_for(server.workbench.aclose(), _STOPS_WITHIN_S)
     sys.stdout.flush()
-    os._exit(0)  # a task's threads must not keep the server alive after its client has left
+    exits.leave()
+
+
+class _Exit:
+    """SIGTERM and SIGINT end the input, and the process then ends by that signal. A second one ends it at once."""
+
+    def __init__(self, close_database: Callable[[], None], end_input: Callable[[], None]) -> None:
+        self._close_database = close_database
+        self._end_input = end_input
+        self._loop = asyncio.get_running_loop()
+        self._signal: int | None = None
+        for number in _STOP_SIGNALS:
+            signal.signal(number, self._on_signal)
+
+    def leave(self) -> None:
+        self._close_database()
+        if self._signal is not None:
+            signal.raise_signal(self._signal)
+        os._exit(0)  # a task's threads must not keep the server alive after its client has left
+
+    def _on_signal(self, received: int, frame: object) -> None:
+        self._signal = received
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+        self._loop.call_soon_threadsafe(self._end_input)
+        threading.Timer(_STOPS_WITHIN_S, self.leave).start()  # the loop may be stuck on a client that no longer reads

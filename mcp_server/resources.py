@@ -17,6 +17,7 @@ from mcp_server import picture_app
 
 _JSON, _MARKDOWN = "application/json", "text/markdown"
 _MOST_COMPLETIONS = 100
+_SESSIONS = "minigraph://sessions/"
 
 
 class _Fixed(NamedTuple):
@@ -52,6 +53,7 @@ _FIXED = {
 class Resources:
     def __init__(self, workbench: Workbench) -> None:
         self._workspace = workspace = workbench.workspace
+        self._drafts = workbench.drafts
         self._families = {
             "minigraph://guide/": _Family("topic", "A help page", _MARKDOWN, help_text, catalog.topics),
             "minigraph://graphs/": _Family(
@@ -61,7 +63,7 @@ class Resources:
                 lambda graph_id: write_graph(workspace.graphs.deployed(graph_id).graph).decode(),
                 lambda: workspace.graphs.deployed_ids(),
             ),
-            "minigraph://sessions/": _Family(
+            _SESSIONS: _Family(
                 "name",
                 "A session's draft, in Mercury's file format",
                 _JSON,
@@ -95,6 +97,8 @@ class Resources:
         self._workspace.refresh()
         mask = self._workspace.masker.text
         try:
+            if params.uri.startswith(_SESSIONS):
+                await self._drafts.ready()
             text, mime_type = self._content(params.uri)
         except Problem as problem:
             raise MCPError(types.INVALID_PARAMS, mask(str(problem))) from None
@@ -104,9 +108,12 @@ class Resources:
 
     async def complete(self, context: object, params: types.CompleteRequestParams) -> types.CompleteResult:
         self._workspace.refresh()
-        family = self._families.get(getattr(params.ref, "uri", "").partition("{")[0])
+        prefix = getattr(params.ref, "uri", "").partition("{")[0]
+        family = self._families.get(prefix)
         typed = params.argument.value.lower()
         try:
+            if prefix == _SESSIONS:
+                await self._drafts.ready()
             names = [name for name in family.names() if name.lower().startswith(typed)] if family else []
         except Problem:
             names = []

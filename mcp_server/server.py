@@ -49,6 +49,7 @@ class MiniGraphServer:
     def __init__(self, workbench: Workbench, *, only_published: bool = False, verbose: bool = False) -> None:
         self.workbench = workbench
         self.playground_url: str | None = None  # set once the page is being served
+        self.calls_in_flight = 0
         self._verbose = verbose
         self._built_in = {} if only_published else TOOLS
         self._published = Published(workbench.workspace, can_inspect=not only_published)
@@ -90,6 +91,7 @@ class MiniGraphServer:
     ) -> types.CallToolResult | types.InputRequiredResult:
         workspace = self.workbench.workspace
         progress = Progress(context)
+        self.calls_in_flight += 1
         try:
             workspace.refresh()
             call = ToolCall(self.workbench, asker(context, params), progress.watch, self.playground_url, TOOLS)
@@ -113,6 +115,7 @@ class MiniGraphServer:
                 params, failure(Problem("internal", message, "Please report it, with the server's stderr."))
             )
         finally:
+            self.calls_in_flight -= 1
             progress.stop()
 
     def _finish(self, params: types.CallToolRequestParams, result: Result) -> types.CallToolResult:

@@ -61,6 +61,10 @@ class Wire:
     async def send(self, item: SessionMessage, /) -> None:
         self._write(item.message)
 
+    def end_input(self) -> None:
+        """As if the client had closed stdin."""
+        self._lines.put_nowait(None)
+
     async def aclose(self) -> None:
         """The descriptors stay ours until the process ends."""
 
@@ -89,7 +93,7 @@ class Wire:
             self._output.write(message.model_dump_json(by_alias=True, exclude_unset=True).encode() + b"\n")
             self._output.flush()
         except OSError:  # the client has gone
-            self._lines.put_nowait(None)
+            self.end_input()
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
         with suppress(OSError):

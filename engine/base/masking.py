@@ -15,14 +15,17 @@ _CUT = "…"
 class Masker:
     """Replaces each secret, as it is or as the engine encodes it, with a label that names it."""
 
-    def __init__(self, secrets: dict[str, str], private: dict[str, str] | None = None) -> None:
+    def __init__(self, secrets: dict[str, str], private: dict[str, str] | None = None, *, encoded: bool = True) -> None:
         """Graphs may read `secrets`, but not the `private` values, so those are only ever hidden.
 
         Their labels are never turned back, and the start of one is not masked: that would confirm a guess at it.
+        Without `encoded`, only a secret's own text is looked for, which makes a masker for one use affordable.
         """
         self._labels: dict[str, str] = {}
         self._texts: dict[str, str] = {}  # every label, since another value of the secret may have needed it
-        for label, text in _labelled(secrets):
+        for label, text in (
+            _labelled(secrets) if encoded else [(f"[secret:{name}]", text) for name, text in secrets.items()]
+        ):
             self._labels.setdefault(text, label)
             self._texts[label] = text
         self._readable = dict(self._labels)

@@ -1,23 +1,28 @@
 """Recent runs, for `inspect run_id=…` and `test_graph from_run`.
 
-Dry runs go to the database. Deployed calls must stay fast, so they are only held in memory, without a trace: replaying
-one makes its trace when somebody asks.
+Dry runs go to the database, and so do deployed calls that fail or belong to a workflow. Other deployed calls must stay
+fast, so they are only held in memory. No deployed call has a trace: replaying one makes it when somebody asks.
 """
 
 from collections import deque
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
+from engine.base.masking import Masker
 from engine.base.values import ITEM_BYTES, weigh
+from engine.runs.deployed_runs import callers_credentials, digest_of, filing_of, is_worth_storing, runs_of
 from engine.runs.record import RunRecord
-from engine.workspace.storage.runs import StoredRuns
+from engine.workspace.storage.runs import Filing, StoredRuns
 from engine.workspace.workspace import Workspace
 
 # Weighing gives up at this size, so it costs little however large a call is. Larger runs are bounded by their number.
 _SMALL = Limits(state_bytes=256_000)
 _LARGE_RUNS_HELD = 4
+_UNWRITTEN_BYTES = 16_000_000  # of the runs that may queue behind a lock
 
 
 class History:
@@ -26,11 +31,17 @@ class History:
         self._stored = StoredRuns(workspace.database)
         self._small: deque[RunRecord] = deque()
         self._large: deque[RunRecord] = deque(maxlen=_LARGE_RUNS_HELD)
+        self._unwritten: dict[
+            Future[None], tuple[Filing, int]
+        ] = {}  # with their sizes; the writer's thread removes them
 
     def add(self, record: RunRecord, session: str | None) -> None:
-        """`session` is None for a deployed call. Never raises."""
-        if session is not None and self._store(record, session):
-            return
+        """`session` is None for a deployed call. Never raises, and never waits."""
+        if session is not None:
+            if self._store(record, Filing(session)):
+                return
+        elif is_worth_storing(record):
+            self._store(record, filing_of(record, self._workspace.masker), callers_credentials(record))
         held = self._small if _is_small(record) else self._large
         held.append(record)
         while len(held) > self._workspace.limits.stored_runs:
@@ -38,22 +49,24 @@ class History:
 
     def get(self, run_id: str) -> RunRecord:
         """A deployed call comes without `log` and `events`. One that was too large says so in `missing`."""
-        for record in (*self._large, *self._small):
-            if record.run_id == run_id:
-                return record
+        if record := self._held(run_id):
+            return record
         if stored := self._stored.get(run_id):
             from engine.runs.replay.stored import load_stored
 
             return load_stored(run_id, stored, self._workspace)
         count = self._workspace.limits.stored_runs
         fix = (
-            f"Run the graph again for a new run_id. Each session keeps its last {count} dry runs; a server holds its "
-            f"last {count} deployed calls ({_LARGE_RUNS_HELD} if they are large) until it stops."
+            f"Run the graph again for a new run_id. The last {count} runs are stored for each session, each workflow "
+            f"and each status that a deployed graph failed with. A server holds its last {count} other deployed calls "
+            f"({_LARGE_RUNS_HELD} if they are large) until it stops."
         )
         raise Problem("unknown-run", f"No run '{clip(run_id)}' is kept", fix)
 
     async def traced(self, run_id: str) -> RunRecord:
         """The run, with its trace if it has one or a replay can make it."""
+        if self._held(run_id) is None:
+            await self._workspace.database.ready()
         record = self.get(run_id)
         if record.events is not None or record.missing:
             return record
@@ -61,15 +74,30 @@ class History:
 
         return await retrace(record, self._workspace.limits) or replace(record, missing=("trace", "written_by"))
 
-    def _store(self, record: RunRecord, session: str) -> bool:
+    async def of_workflow(self, graph_id: str, cid: str) -> list[dict[str, Any]]:
+        """The stored runs of a graph for one cid, the newest first: their ids, times and how they ended."""
+        digest = digest_of(cid)
+        unwritten = [filing.summary or "" for filing, _ in self._unwritten.copy().values() if filing.cid == digest]
+        summaries = dict.fromkeys([*reversed(unwritten), *await self._stored.summaries(digest)])
+        return runs_of(graph_id, list(summaries))
+
+    def _held(self, run_id: str) -> RunRecord | None:
+        return next((record for record in (*self._large, *self._small) if record.run_id == run_id), None)
+
+    def _store(self, record: RunRecord, filing: Filing, also_hidden: Masker | None = None) -> bool:
         """Returns whether the database now has all of it."""
         from engine.runs.replay.stored import dump_stored
 
+        if sum(size for _, size in self._unwritten.copy().values()) > _UNWRITTEN_BYTES:
+            return False
         # A full disk, a locked database or data too deep to write is no failure of the run, which memory then holds.
         with suppress(Problem, RecursionError):
-            content, whole = dump_stored(record, self._workspace)
-            self._stored.put(record.run_id, session, record.started_ms, content, self._workspace.limits)
-            return whole
+            content, whole = dump_stored(record, self._workspace, also_hidden)
+            job = self._stored.put(record.run_id, filing, record.started_ms, content, self._workspace.limits)
+            if job.done():
+                return whole and job.exception() is None
+            self._unwritten[job] = filing, len(content)
+            job.add_done_callback(self._unwritten.pop)
         return False
 
 

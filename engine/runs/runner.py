@@ -24,6 +24,7 @@ class Runner:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.history = History(workspace)
+        self.calls_running = 0  # a server that is stopping waits for them
         self._leftovers: dict[asyncio.Task[None], Execution] = {}  # oldest first
 
     def deployed_launch(
@@ -63,7 +64,11 @@ class Runner:
         execution = self.prepare(launch)
         if watch is not None:
             watch(execution)
-        record = await execution.finish()
+        self.calls_running += 1
+        try:
+            record = await execution.finish()
+        finally:
+            self.calls_running -= 1
         self.history.add(record, None)
         self.let_finish(execution)
         return record

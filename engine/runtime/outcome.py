@@ -42,6 +42,16 @@ class Outcome:
     failure: CallFailure | None = None  # set when the problem is an uncaught call failure
     exit_path: str | None = None  # what the node answered, after `execute`
 
+    @property
+    def status(self) -> int:
+        """That of `response`, without the cost of its body."""
+        if self.failure is not None:
+            return self.failure.answer.status
+        if self.problem is not None:
+            return self.problem.status
+        status = self.output.get("status") if type(self.output) is dict else None
+        return 200 if status is None else _status(status)
+
     def response(self) -> Answer:
         if self.failure is not None:
             answer = self.failure.answer
@@ -49,7 +59,7 @@ class Outcome:
         if self.problem is not None:
             return error_answer(self.problem.status, str(self.problem))
         output = self.output if type(self.output) is dict else {}
-        status, headers = _status(output.get("status")), output.get("header")
+        status, headers = self.status, output.get("header")
         if status >= 400:
             return _error(status, output.get("body"), {})
         named = headers.items() if type(headers) is dict else ()

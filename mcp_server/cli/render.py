@@ -40,7 +40,7 @@ def command(
     form = form or ("mermaid" if (output or "").lower().endswith(_MERMAID_SUFFIXES) else "svg")
 
     async def work(workbench: Workbench) -> Report:
-        chosen, mask = _chosen(workbench, graph, session), workbench.workspace.masker.text
+        chosen, mask = await _chosen(workbench, graph, session), workbench.workspace.masker.text
         text = to_svg(chosen, DARK if theme == "dark" else LIGHT, mask) if form == "svg" else to_mermaid(chosen, mask)
         if output in (None, "-"):
             return Report(GOOD, {"ok": True, "format": form, "picture": text}, text.rstrip("\n"))
@@ -50,11 +50,12 @@ def command(
     common.conclude(workspace, as_json, work)
 
 
-def _chosen(workbench: Workbench, name: str | None, session: str | None) -> Graph:
+async def _chosen(workbench: Workbench, name: str | None, session: str | None) -> Graph:
     if name is not None and session is None:
         return common.load_graph(name, workbench.workspace)[1]
     if name is not None or session is None:
         raise Problem("bad-argument", "There must be one thing to draw", "Give either GRAPH or --session NAME.")
+    await workbench.drafts.ready()
     graph = workbench.session(session).graph
     if not graph.nodes:
         known = ", ".join(draft.session for draft in workbench.drafts.list()[:10]) or "none"

@@ -7,7 +7,15 @@ from typing import Any
 
 import click
 
-from engine.authoring.surface.runs import TRACE_VERSION, RunRecord, TraceLog, decide, parse_mocks, require_targets
+from engine.authoring.surface.runs import (
+    TRACE_VERSION,
+    RunRecord,
+    TraceLog,
+    decide,
+    is_worth_storing,
+    parse_mocks,
+    require_targets,
+)
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem
 from engine.authoring.surface.workspace import Workspace, undeployed_program, write_atomically
@@ -64,6 +72,9 @@ def command(
         execution = runner.prepare(launch, decision, log, space.limits.capture_bytes if capture else 0)
         record = await execution.finish()
         report = response_report(record, trace)
+        if decision is None and not canned and is_worth_storing(record):
+            runner.history.add(record, None)
+            report.data["run_id"] = record.run_id
         if capture:
             report = _captured(report, record, space, Path(capture), graph)
         await execution.drain()  # a flow that has answered may still be working
@@ -74,7 +85,7 @@ def command(
 
 def response_report(record: RunRecord, with_trace: bool) -> Report:
     data = record.response_report()
-    del data["run_id"]  # this process keeps no runs
+    del data["run_id"]  # it is of use only if the run is stored
     notes = [json.dumps(event, ensure_ascii=False) for event in record.events or () if with_trace]
     if with_trace:
         data |= {"trace_version": TRACE_VERSION, "trace": record.events}

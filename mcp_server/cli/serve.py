@@ -45,7 +45,7 @@ async def _serve(workbench: Workbench, listener: socket.socket, access: Access) 
     url = server.playground_url = url_of(listener)  # replies end up in transcripts, so theirs has no token
     web = WebServer(server, access)
     for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, web.handle_exit)
+        signal.signal(stop, web.stop)
     click.echo(f"Playground  {url}{f'?token={access.token}' if access.token else ''}")
     click.echo(f"MCP         {url}mcp")
     click.echo(f"Workspace   {workbench.workspace.root}")

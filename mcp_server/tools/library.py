@@ -29,6 +29,8 @@ async def list_graphs(call: ToolCall, arguments: ListArguments) -> Result:
     """Find what can be called or reused: deployed graphs with their purpose and contract (the default), flows, tasks,
     exports, or the sessions' drafts."""
     kind, start = arguments.kind, arguments.offset
+    if kind == "sessions":
+        await call.workbench.drafts.ready()
     listing = LISTINGS[kind](call.workbench, arguments.query)
     shown = listing.ids[start : start + _BEST_MATCHES if arguments.query else None]
     page = page_of_items(map(listing.row, shown), min(_LISTED_BYTES, page_budget(call.workspace.limits.result_bytes)))
@@ -87,7 +89,7 @@ async def delete_graph(call: ToolCall, arguments: DeleteArguments) -> Result:
     """Delete for good a session (draft, history and runs), an export or a deployment."""
     name, kind, graphs = arguments.graph_id, arguments.kind, call.workspace.graphs
     folder = graphs.exports if kind == "export" else graphs.deployments
-    if call.workbench.delete_session(name) if kind == "session" else folder.delete(file_name_of(name)):
+    if await call.workbench.delete_session(name) if kind == "session" else folder.delete(file_name_of(name)):
         unsaved = kind == "session" and call.workspace.database.unsaved
         return Result({"ok": True, "deleted": name, "kind": kind} | ({"unsaved": unsaved} if unsaved else {}))
     known = [draft.session for draft in call.workbench.drafts.list()] if kind == "session" else ids_in(folder)

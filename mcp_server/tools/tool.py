@@ -69,7 +69,11 @@ class Tool(Generic[A]):
         )
 
     async def call(self, call: ToolCall, arguments: dict[str, Any]) -> Result:
-        return await self.handle(call, validate(self.name, self.arguments, arguments, call.workspace.limits))
+        given = validate(self.name, self.arguments, arguments, call.workspace.limits)
+        reads_a_file = self.hints.read_only_hint and getattr(given, "graph_id", None)
+        if isinstance(given, InSession) and not reads_a_file:
+            await call.workbench.drafts.ready()
+        return await self.handle(call, given)
 
 
 def _hints(read_only: bool = False, destructive: bool = False, open_world: bool = False) -> types.ToolAnnotations:

@@ -1,6 +1,8 @@
 """Running the application under uvicorn, inside an event loop and a process that are not uvicorn's."""
 
+import asyncio
 import logging
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -10,15 +12,20 @@ from engine.authoring.surface.workspace import Workspace
 from mcp_server.server import MiniGraphServer
 from mcp_server.web.access import Access
 from mcp_server.web.app import create_app
+from mcp_server.web.draining import Draining
+
+_POLL_S = 0.1
 
 
 class WebServer(uvicorn.Server):
-    """`await serve([listener])` runs it, and setting `should_exit` stops it."""
+    """`await serve([listener])` runs it, and `stop` ends it."""
 
     def __init__(self, server: MiniGraphServer, access: Access | None = None) -> None:
         self._workspace = server.workbench.workspace
+        self._draining = Draining(create_app(server, access), server)
+        self._stops_asked = 0
         config = uvicorn.Config(
-            create_app(server, access),
+            self._draining,
             ws="websockets-sansio",
             ws_max_size=self._workspace.limits.request_bytes,
             ws_per_message_deflate=False,  # compressing for a browser would be done on the agent's time
@@ -27,11 +34,15 @@ class WebServer(uvicorn.Server):
             access_log=False,
             proxy_headers=False,
             server_header=False,
-            timeout_graceful_shutdown=2,
+            timeout_graceful_shutdown=2,  # for the last replies to leave, once the calls have ended
         )
         super().__init__(config)
         log = logging.getLogger("uvicorn")
         log.handlers, log.propagate = [_MaskedLog(self._workspace)], False
+
+    def stop(self, *_: object) -> None:
+        """Stop once the calls in flight have ended, or at once if asked twice. It can be a signal handler."""
+        self._stops_asked += 1
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
@@ -39,7 +50,21 @@ class WebServer(uvicorn.Server):
 
     async def on_tick(self, counter: int) -> bool:
         self.config.ws_max_size = self._workspace.limits.request_bytes  # for the next socket, if it has changed
+        if self._stops_asked:
+            await self._drain()
+            self.should_exit = True  # not sooner, because MCP's event streams end when they see it
         return await super().on_tick(counter)
+
+    async def _drain(self) -> None:
+        self._draining.begin()
+        for listening in self.servers:
+            listening.close()
+        if not self._draining.is_busy:
+            return
+        print("Stopping when the calls in flight have ended. Press Ctrl-C again to stop now.", file=sys.stderr)
+        while self._draining.is_busy and self._stops_asked == 1:
+            await asyncio.sleep(_POLL_S)
+        await asyncio.sleep(_POLL_S)  # the last MCP reply is still on its way to its stream
 
 
 class _MaskedLog(logging.StreamHandler):  # type: ignore[type-arg]

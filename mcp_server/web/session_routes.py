@@ -32,7 +32,7 @@ class SessionRoutes:
         self._accepted: dict[Session, deque[str]] = {}
 
     async def sync(self, request: Request) -> Response:
-        command, session = await self._command(request), self._session(request)
+        command, session = await self._command(request), await self._session(request)
         reply = await self._background.within(SYNC_WAITS_S, session.console(command, _COMPANION))
         if reply is None:
             reply = Reply(session.name, command, lambda event: None, output=[f"> {command}"])
@@ -41,7 +41,7 @@ class SessionRoutes:
         return self._masked(reply.envelope())
 
     async def accept(self, request: Request) -> Response:
-        command, session = await self._command(request), self._session(request)
+        command, session = await self._command(request), await self._session(request)
         if refused := socket_only_command(command):
             raise Problem(
                 "socket-only", f"`session {refused.action}` is only for a console", "Send it on the WebSocket."
@@ -62,7 +62,7 @@ class SessionRoutes:
         if media_type(request) != JSON or type(body) not in (dict, list):
             raise Problem("bad-argument", "The body is not a JSON object or array", f"Post one as {JSON}.")
         try:
-            session = owner_of(self._session(request))
+            session = owner_of(await self._session(request))
             await upload(session, Upload(body), _COMPANION, Reply(session.name, "", session.emit))
         except Problem as problem:
             problem.status = 400
@@ -70,7 +70,7 @@ class SessionRoutes:
         return json_response({"type": "upload", "message": "Content uploaded"})
 
     async def inspect(self, request: Request) -> Response:
-        session, key = self._session(request), request.path_params["key"]
+        session, key = await self._session(request), request.path_params["key"]
         try:
             state = session.require_instance().state
             value = look_up(state.root, key, state.limits)
@@ -82,7 +82,7 @@ class SessionRoutes:
         return self._masked({"inspect": key, "outcome": publish(value)})
 
     async def draft(self, request: Request) -> Response:
-        return self._masked(graph_to_json(self._session(request).graph))
+        return self._masked(graph_to_json((await self._session(request)).graph))
 
     async def model(self, request: Request) -> Response:
         name = request.path_params["name"]
@@ -95,8 +95,8 @@ class SessionRoutes:
         message = f"'{clip(name)}' is neither an export nor a session described in the last {MODEL_KEPT_S} s"
         raise Problem("unknown-graph", message, "Use `describe graph` or `export graph as NAME` first.")
 
-    def _session(self, request: Request) -> Session:
-        return existing_session(self._workbench, request.path_params["session"])
+    async def _session(self, request: Request) -> Session:
+        return await existing_session(self._workbench, request.path_params["session"])
 
     async def _command(self, request: Request) -> str:
         kind = media_type(request)

@@ -27,8 +27,10 @@ from engine.authoring.surface.workspace import Database, Draft, Drafts
 _serial_numbers = itertools.count(1)
 
 
-def existing_session(workbench: Workbench, name: str) -> Session:
+async def existing_session(workbench: Workbench, name: str) -> Session:
     """Naming a session over HTTP never starts one. The default one is there before its first edit."""
+    opened = workbench.open_sessions.get(name)
+    await (owner_of(opened) if opened else workbench).drafts.ready()
     if name in workbench.open_sessions or name == DEFAULT_SESSION or workbench.drafts.load(name).revision:
         return workbench.session(name)
     fix = "Give the id that an open console socket was greeted with, or the name of an MCP session."
@@ -105,7 +107,7 @@ class SocketSession(Session):
         reply = self._begin(text.strip())
         try:
             if command.session is not None:
-                self._subscribe(existing_session(self._workbench, command.session), reply)
+                await self._subscribe(await existing_session(self._workbench, command.session), reply)
             elif command.action == "unsubscribe":
                 self._unsubscribe(reply)
             else:
@@ -135,10 +137,11 @@ class SocketSession(Session):
         reply.session = self.name
         return reply
 
-    def _subscribe(self, primary: Session, reply: Reply) -> None:
+    async def _subscribe(self, primary: Session, reply: Reply) -> None:
         self._check_subscription(primary)
         if self.graph.nodes and not primary.graph.nodes:
-            _take_draft(primary, self.graph, self.name)
+            await _fill_empty_draft(primary, self.graph, self.name)
+            self._check_subscription(primary)  # that may have waited
         self.drop_instance()
         self.last_run, self.primary, self.subscribed_to = None, primary, primary.name
         primary.subscribers.append(self.name)
@@ -220,6 +223,14 @@ def _emit_unshared(session: Session, event: SessionEvent) -> None:
             listener(masked)
 
 
-def _take_draft(session: Session, graph: Graph, origin: str) -> None:
+async def _fill_empty_draft(session: Session, graph: Graph, origin: str) -> None:
+    """An edit that got the database's lock first is kept."""
+    drafts, label = session.drafts, f"take the draft of {origin}"
+    edit = await drafts.in_turn(lambda: drafts.edit(session.name, lambda draft: draft if draft.nodes else graph, label))
+    session.emit(SessionEvent("draft", edit.revision))
+
+
+def _take_draft(session: SocketSession, graph: Graph, origin: str) -> None:
+    """Its database is in memory, so nothing waits."""
     edit = session.drafts.edit(session.name, lambda draft: graph, f"take the draft of {origin}")
     session.emit(SessionEvent("draft", edit.revision))

@@ -53,7 +53,7 @@ def test_each_session_keeps_its_own_last_runs_until_it_is_deleted(tools, desk):
         True,
         True,
     ]
-    tools.workbench.delete_session("default")
+    tools.ok("delete_graph", graph_id="default", kind="session")
     assert tools.tool("inspect", run_id=ids[-1])["code"] == "unknown-run"
 
 

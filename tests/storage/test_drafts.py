@@ -122,7 +122,9 @@ def test_deleting_a_session_frees_its_place_and_its_runs():
     edit(drafts, "create node a")
     edit(drafts, "create node b")
     with database.write() as connection:
-        connection.executemany("INSERT INTO runs VALUES (?, ?, 0, '')", [("mine", "s"), ("theirs", "t")])
+        connection.executemany(
+            "INSERT INTO runs (id, session, started_ms, record) VALUES (?, ?, 0, '')", [("mine", "s"), ("theirs", "t")]
+        )
     assert refusal(edit, drafts, "create node a", "t").details["limit"] == "sessions"
     assert (drafts.delete("s"), drafts.delete("s"), names(drafts)) == (True, False, [])
     assert database.read("SELECT id FROM runs") == [("theirs",)]

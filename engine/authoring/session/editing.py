@@ -35,18 +35,19 @@ async def edit(session: SessionState, command: EditCommand, options: Options, re
         message = editor.apply(command)
         return editor.graph()
 
-    await _report_new_findings(session, _commit(session, apply, options, reply), reply)
+    await _report_new_findings(session, await _commit(session, apply, options, reply), reply)
     reply.say(message)
 
 
 async def change(session: SessionState, command: Change, options: Options, reply: Reply) -> None:
-    edit = _commit(session, command.apply, options, reply)
+    edit = await _commit(session, command.apply, options, reply)
     await _report_new_findings(session, edit, reply)
     reply.say(f"Draft now has {len(edit.after.nodes)} nodes and {len(edit.after.connections)} connections")
 
 
 async def undo(session: SessionState, command: Undo, options: Options, reply: Reply) -> None:
-    undone = _announce(session, session.drafts.undo(session.name, command.steps, options.if_revision), reply)
+    undone = await session.drafts.in_turn(lambda: session.drafts.undo(session.name, command.steps, options.if_revision))
+    _announce(session, undone, reply)
     await _report_new_findings(session, undone, reply)
     reply.say(f"Draft is now at revision {undone.revision}")
 
@@ -65,7 +66,7 @@ async def build(session: SessionState, command: Build, options: Options, reply: 
         decision = await approve(session, apply(draft), options)
         if decision.by == "person" and not command.replace and options.if_revision is None:
             options = replace(options, if_revision=revision)  # what runs must be what the person was asked about
-    graph = _commit(session, apply, options, reply).after
+    graph = (await _commit(session, apply, options, reply)).after
     reply.findings = await run_unblocking(graph, lambda: check_graph(graph, workspace.environment()))
     reply.say(f"Built {len(graph.nodes)} nodes and {len(graph.connections)} connections")
     for load in command.loads:
@@ -98,7 +99,7 @@ async def import_file(session: SessionState, command: ImportFile, options: Optio
         await _copy_node(session, graph, command.node, command.path, options, reply)
 
 
-def export(session: SessionState, command: Export, options: Options, reply: Reply) -> None:
+async def export(session: SessionState, command: Export, options: Options, reply: Reply) -> None:
     graph_id, exports = command.graph_id, session.workspace.graphs.exports
     file_name = file_name_of(graph_id)
 
@@ -115,7 +116,7 @@ def export(session: SessionState, command: Export, options: Options, reply: Repl
         save_to(exports, graph_id, graph)  # inside the edit, so that a failure leaves the draft as it was
         return graph
 
-    if _commit(session, name_and_save, options, reply).before.find("root") is None:
+    if (await _commit(session, name_and_save, options, reply)).before.find("root") is None:
         reply.say("Root node created because it does not exist")
     path = reply.facts["path"] = str(exports.path(file_name))
     reply.say(f"Graph exported to {path}\nDescribed in /api/graph/model/{graph_id}/{os.urandom(4).hex()}")
@@ -154,7 +155,7 @@ def _merged(draft: Graph, added: Graph, limits: Limits) -> Graph:
 async def _replace_draft(session: SessionState, graph: Graph, options: Options, reply: Reply) -> None:
     from engine.analysis.checks import check_graph
 
-    _commit(session, lambda draft: graph, options, reply)
+    await _commit(session, lambda draft: graph, options, reply)
     if session.instance is not None:
         session.drop_instance()
         reply.say("Graph instance cleared")
@@ -170,7 +171,9 @@ async def _copy_node(
         known = (each.alias for each in source.nodes.values())
         fix = did_you_mean(name, known, "Name one of that graph's nodes, or import all of it.")
         raise Problem("unknown-node", f"{clip(origin)} has no node named '{clip(name)}'", fix)
-    copied = _commit(session, lambda draft: _merged(draft, _alone(node), session.workspace.limits), options, reply)
+    copied = await _commit(
+        session, lambda draft: _merged(draft, _alone(node), session.workspace.limits), options, reply
+    )
     await _report_new_findings(session, copied, reply)
     reply.say(f"node {name} {'overwritten by node' if copied.before.find(name) else 'imported'} from {origin}")
 
@@ -179,9 +182,10 @@ def _alone(node: Node) -> Graph:
     return Graph({node.key: node})
 
 
-def _commit(session: SessionState, apply: Callable[[Graph], Graph], options: Options, reply: Reply) -> Edit:
+async def _commit(session: SessionState, apply: Callable[[Graph], Graph], options: Options, reply: Reply) -> Edit:
     label = clip(reply.command.partition("\n")[0])
-    return _announce(session, session.drafts.edit(session.name, apply, label, options.if_revision), reply)
+    done = await session.drafts.in_turn(lambda: session.drafts.edit(session.name, apply, label, options.if_revision))
+    return _announce(session, done, reply)
 
 
 def _announce(session: SessionState, done: Edit, reply: Reply) -> Edit:

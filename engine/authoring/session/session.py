@@ -11,7 +11,7 @@ from engine.authoring.session.reply import Reply
 from engine.authoring.session.requests import Options, Request
 from engine.authoring.session.state import SessionState
 from engine.base.errors import Problem
-from engine.language.commands import parse_command
+from engine.language.commands import Help, parse_command
 from engine.runs.runner import Runner
 from engine.workspace.storage.drafts import Drafts
 
@@ -48,6 +48,8 @@ class Session(SessionState):
 
     async def _perform(self, request: Request, options: Options | None, reply: Reply) -> Reply:
         try:
+            if not isinstance(request, Help):
+                await self.drafts.ready()
             if isawaitable(pending := HANDLERS[type(request)](self, request, options or Options(), reply)):
                 await pending
             self._refused.note_success(request)

@@ -23,6 +23,12 @@ class Workbench:
         self.open_sessions: OrderedDict[str, Session] = OrderedDict()
         self._heavy: dict[Session, int] = {}  # the bytes held by each that holds many, least recently used first
 
+    @property
+    def is_running(self) -> bool:
+        """Whether a deployed call or a dry run is under way."""
+        instances = (session.instance for session in self.open_sessions.values())
+        return self.runner.calls_running > 0 or any(each is not None and each.turn.locked() for each in instances)
+
     def session(self, name: str) -> Session:
         """A new name starts an empty draft."""
         if session := self.open_sessions.get(name):
@@ -35,9 +41,10 @@ class Workbench:
         session = self.open_sessions[name] = Session(name, self.drafts, self.runner, self.make_room)
         return session
 
-    def delete_session(self, name: str) -> bool:
+    async def delete_session(self, name: str) -> bool:
         session = self.open_sessions.get(name)
-        deleted = (session.drafts if session else self.drafts).delete(name)
+        drafts = session.drafts if session else self.drafts
+        deleted = await drafts.in_turn(lambda: drafts.delete(name))
         if session is not None:
             session.clear()
         return deleted

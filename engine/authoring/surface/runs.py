@@ -1,6 +1,7 @@
 """Starting a run, approving it, watching it and reading what it left."""
 
 from engine.runs.approval import Ask, Consent, Decision, decide
+from engine.runs.deployed_runs import is_worth_storing
 from engine.runs.execution import Execution
 from engine.runs.history import not_kept
 from engine.runs.long_work import run_unblocking
@@ -29,6 +30,7 @@ __all__ = [
     "decide",
     "error_answer",
     "explain_absence",
+    "is_worth_storing",
     "not_kept",
     "parse_mocks",
     "require_targets",

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
+from engine.base.masking import Masker
 from engine.base.values import Value, weigh
 from engine.runs.record import RunRecord
 from engine.runs.replay.capture import VERSION
@@ -18,13 +19,16 @@ if TYPE_CHECKING:
     from engine.workspace.workspace import Workspace
 
 
-def dump_stored(record: RunRecord, workspace: Workspace) -> tuple[bytes, bool]:
-    """The bytes to store, and whether they hold the whole run."""
+def dump_stored(record: RunRecord, workspace: Workspace, also_hidden: Masker | None = None) -> tuple[bytes, bool]:
+    """The bytes to store, and whether they hold the whole run. What `also_hidden` masks is never put back."""
     document = dump_record(record, workspace)
     budget = workspace.limits.stored_run_bytes
     whole = _without_repeats(document)
     document = whole if whole["journal"] and _Room(budget).takes(whole) else _reduced(document, _Room(budget))
-    data = {"version": VERSION, "run": to_json(document, workspace.masker)}
+    data = {
+        "version": VERSION,
+        "run": to_json(also_hidden.mask(document) if also_hidden else document, workspace.masker),
+    }
     return json.dumps(data, separators=(",", ":"), check_circular=False).encode("ascii"), document is whole
 
 

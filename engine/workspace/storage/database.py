@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -51,26 +52,36 @@ class Database:
         opened = self._opened
         return opened.unsaved if opened else None
 
-    async def transact(self, work: Work[T]) -> T:
+    async def transact(self, work: Work[T], *, durable: bool = False) -> T:
         """Do `work` in one transaction, on the writer's thread, after those asked for earlier.
 
         Cancelling drops it if it is still waiting for the lock. Otherwise it goes on to commit.
+        Every commit survives the death of the process. A `durable` one waits for the disk, to survive a power cut too.
         """
-        return await asyncio.wrap_future(self.submit(work))
+        return await asyncio.wrap_future(self.submit(work, durable=durable))
 
     async def transact_promptly(self, work: Work[T]) -> T:
         """As `transact`, but here and now if the lock is free, so that calls sent together take effect in order."""
-        if not self._queued:
-            with suppress(NotYetError), self._transaction(lambda: self._once(self._begin)) as connection:
-                return work(connection)
-        return await self.transact(work)
+        job = self.submit_promptly(work)
+        return job.result() if job.done() else await asyncio.wrap_future(job)
 
-    def submit(self, work: Work[T]) -> Future[T]:
+    def submit_promptly(self, work: Work[T]) -> Future[T]:
+        """As `transact_promptly`, for a caller that need not wait. What fails here and now is raised."""
+        if not self._queued:
+            with suppress(NotYetError):
+                with self._transaction(lambda: self._once(self._begin)) as connection:
+                    result = work(connection)
+                done: Future[T] = Future()
+                done.set_result(result)
+                return done
+        return self.submit(work)
+
+    def submit(self, work: Work[T], *, durable: bool = False) -> Future[T]:
         """As `transact`, for a caller that need not wait. Time spent in the queue counts towards the timeout."""
         job: Future[T] = Future()
         deadline = time.monotonic() + self._busy_timeout_s
         self._queued.add(job)
-        self._writer.submit(lambda: self._perform(job, work, deadline), most_threads=1)
+        self._writer.submit(lambda: self._perform(job, work, deadline, durable), most_threads=1)
         return job
 
     async def query(self, sql: str, params: Sequence[Any] = ()) -> Rows:
@@ -80,12 +91,13 @@ class Database:
         return await asyncio.wrap_future(job)
 
     async def ready(self) -> None:
-        """Wait until the file is open and migrated, so that the event loop can `read`. That reports any failure."""
-        with suppress(Problem):
-            try:
-                self._once(self._ensure_open)
-            except NotYetError:
-                await self.query("SELECT 1")
+        """Wait until the file is open and migrated, so that the event loop can `read`."""
+        try:
+            self._once(self._ensure_open)
+        except NotYetError:
+            await self.query("SELECT 1")
+        except Problem:
+            return  # a call that does need the database hears of this when it reads
 
     def read(self, sql: str, params: Sequence[Any] = ()) -> Rows:
         """The rows of one statement. Inside a transaction, it sees that transaction."""
@@ -137,12 +149,13 @@ class Database:
             time.sleep(pause_s)
             pause_s = min(pause_s * 2, _LONGEST_PAUSE_S)
 
-    def _perform(self, job: Future[T], work: Work[T], deadline: float) -> None:
+    def _perform(self, job: Future[T], work: Work[T], deadline: float, durable: bool) -> None:
+        begin = partial(self._begin, durable=durable)
         try:
             try:
                 if job.cancelled():
                     return
-                with self._transaction(lambda: self._patiently(self._begin, deadline, job)) as connection:
+                with self._transaction(lambda: self._patiently(begin, deadline, job)) as connection:
                     if not job.set_running_or_notify_cancel():
                         return
                     result = work(connection)
@@ -172,11 +185,12 @@ class Database:
             self._writing_thread = None
             self._lock.release()
 
-    def _begin(self, wait_s: float) -> sqlite3.Connection:
+    def _begin(self, wait_s: float, durable: bool = False) -> sqlite3.Connection:
         """If it returns, it leaves `_lock` held."""
         with self._locked(wait_s):
             opened = self._open(create=True)
             try:
+                opened.connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
                 opened.connection.execute("BEGIN IMMEDIATE")
             except sqlite3.Error as error:
                 if self.path is None or problems.result_code(error) not in problems.CANNOT_WRITE:

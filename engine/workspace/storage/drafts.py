@@ -10,15 +10,17 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.values import scrub
 from engine.language.model import Graph
 from engine.workspace.storage.database import Database
-from engine.workspace.storage.parts import Change, changes_between, read_part, with_parts
+from engine.workspace.storage.draft_rows import Change, changes_between, read_part, with_parts
 from engine.workspace.storage.problems import damaged
+
+T = TypeVar("T")
 
 
 class Draft(NamedTuple):
@@ -72,6 +74,14 @@ class Drafts:
         self._cache: OrderedDict[str, _Stored] = OrderedDict()
         self._cached_size = 0
         self._cache_lock = threading.Lock()
+
+    async def ready(self) -> None:
+        """A coroutine awaits this before it reads drafts. Reading then never waits."""
+        await self._database.ready()
+
+    async def in_turn(self, change: Callable[[], T]) -> T:
+        """How a coroutine calls `edit`, `undo` or `delete`, which would otherwise wait for the lock on the loop."""
+        return await self._database.transact_promptly(lambda _: change())
 
     def load(self, session: str) -> Draft:
         """The latest draft. A session that was never edited is empty, at revision 0."""

@@ -1,16 +1,19 @@
-"""Stored runs: the last few of each session, within a total for the workspace."""
+"""Stored runs: the last few of each group, within a total for the workspace."""
 
 from __future__ import annotations
 
 import math
 import sqlite3
+from concurrent.futures import Future
+from typing import NamedTuple
 
 from engine.base.limits import Limits
 from engine.base.values import scrub
 from engine.workspace.storage.database import Database
 
 _SWEEPS = 16  # how often the total is checked while that many bytes are written
-_TRIM_SESSION = """DELETE FROM runs WHERE rowid IN (
+_INSERT = "INSERT INTO runs (id, started_ms, record, session, graph_id, cid, summary) VALUES (?, ?, ?, ?, ?, ?, ?)"
+_TRIM_GROUP = """DELETE FROM runs WHERE rowid IN (
     SELECT rowid FROM runs WHERE session = ? ORDER BY started_ms DESC, rowid DESC LIMIT -1 OFFSET ?)"""
 _TRIM_ALL = """DELETE FROM runs WHERE rowid <= (
     SELECT max(id) FROM (SELECT rowid AS id, sum(length(record)) OVER (ORDER BY rowid DESC) AS total FROM runs)
@@ -19,22 +22,35 @@ _BYTES_IN_USE = """SELECT (page_count - freelist_count) * page_size
     FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
 
 
+class Filing(NamedTuple):
+    group: str  # for a dry run, its session, and nothing more is given
+    graph_id: str | None = None
+    cid: str | None = None
+    summary: str | None = None
+
+
 class StoredRuns:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._unswept_bytes = math.inf
 
-    def put(self, run_id: str, session: str, started_ms: int, record: bytes, limits: Limits) -> None:
-        session = scrub(session)
-        with self._database.write() as connection:
-            connection.execute(
-                "INSERT INTO runs (id, session, started_ms, record) VALUES (?, ?, ?, ?)",
-                (run_id, session, started_ms, record),
-            )
-            connection.execute(_TRIM_SESSION, (session, limits.stored_runs))
+    def put(self, run_id: str, filing: Filing, started_ms: int, record: bytes, limits: Limits) -> Future[None]:
+        """Never waits: behind a lock, the run is written when that is released."""
+        group = scrub(filing.group)
+
+        def insert(connection: sqlite3.Connection) -> None:
+            connection.execute(_INSERT, (run_id, started_ms, record, group, *filing[1:]))
+            connection.execute(_TRIM_GROUP, (group, limits.stored_runs))
             self._unswept_bytes += len(record)
             if self._unswept_bytes > limits.stored_total_bytes / _SWEEPS:
                 self._sweep(connection, limits.stored_total_bytes)
+
+        return self._database.submit_promptly(insert)
+
+    async def summaries(self, cid: str) -> list[str]:
+        """Of the runs filed under this cid, the newest first."""
+        query = "SELECT summary FROM runs WHERE cid = ? ORDER BY started_ms DESC, rowid DESC"
+        return [summary for (summary,) in await self._database.query(query, (cid,))]
 
     def get(self, run_id: str) -> bytes | None:
         rows = self._database.read("SELECT record FROM runs WHERE id = ?", (scrub(run_id),))

@@ -50,6 +50,6 @@ MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] =
         "ALTER TABLE runs ADD COLUMN graph_id TEXT",
         "ALTER TABLE runs ADD COLUMN cid TEXT",  # a digest, since a cid may be long or hold a secret
         "ALTER TABLE runs ADD COLUMN summary TEXT",  # JSON: what a listing shows
-        "CREATE INDEX runs_by_workflow ON runs (graph_id, cid, started_ms) WHERE graph_id IS NOT NULL",
+        "CREATE INDEX runs_by_cid ON runs (cid, started_ms) WHERE cid IS NOT NULL",
     ),
 )

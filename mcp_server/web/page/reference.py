@@ -48,6 +48,7 @@ async def help_page(workbench: Workbench, request: Request) -> Response:
 async def library(workbench: Workbench, request: Request) -> Response:
     workspace = workbench.workspace
     try:
+        await workbench.drafts.ready()
         stored = {draft.session: draft for draft in workbench.drafts.list()[:_SESSIONS_LISTED]}
         sessions = [{"name": name, "nodes": draft.nodes, "purpose": draft.purpose} for name, draft in stored.items()]
         unstored = [session for name, session in workbench.open_sessions.items() if name not in stored]

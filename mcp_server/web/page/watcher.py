@@ -66,6 +66,7 @@ class Watcher:
         try:
             self._session.workspace.refresh()
             self._send_lines()
+            await self._session.drafts.ready()
             drawing_s = await self._send_scene()
             self._send_run()
         except Problem as problem:  # such as a damaged database
