@@ -41,6 +41,14 @@ class Signature(NamedTuple):
     is_async: bool = False
 
 
+class Objection(NamedTuple):
+    """An exception that the sandbox raised when the checker asked it about some code."""
+
+    kind: str
+    message: str
+    line: int
+
+
 def step_code(properties: dict[str, Value]) -> str | None:
     """The code, if these are the properties of a Python step.
 

@@ -73,6 +73,11 @@ def _no_effect_of_its_own(callee: Callee) -> CallEffect:
     return CallEffect("none")
 
 
+def _no_effect(callee: Callee) -> CallEffect:
+    """A Python step cannot reach outside its sandbox."""
+    return CallEffect("none")
+
+
 def _worst_effect(callee: Callee) -> CallEffect:
     return CallEffect("write", single_shot=True, needs_approval=True, needs_mock=True)
 
@@ -107,6 +112,7 @@ def _as_received(body: Value, headers: dict[str, str], request: HttpRequest, lim
 CALL_KINDS = {
     "http": CallKind(_http_effect, _as_http_response, journaled=True, property_key="task"),
     "task": CallKind(_task_effect, _as_given, journaled=True, property_key="task"),
+    "python": CallKind(_no_effect, _as_given, journaled=True, property_key="task"),
     "graph": CallKind(_no_effect_of_its_own, _as_given, journaled=False, property_key="extension"),
     "flow": CallKind(_no_effect_of_its_own, _as_given, journaled=False, property_key="extension"),
 }

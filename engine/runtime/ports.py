@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 from engine.base.errors import Problem
 from engine.base.values import Value
+from engine.language.python_code import Signature
 
 # "unsent": nothing reached the callee. "unknown": it may have acted, and no answer of its own says whether it did.
 Delivery = Literal["answered", "unsent", "unknown"]
@@ -28,6 +29,17 @@ class HttpRequest:
 
 
 @dataclass(frozen=True, slots=True)
+class PythonJob:
+    """A Python step's code and surroundings. The clock and the seed come from the run, so its answer never varies."""
+
+    code: str
+    signature: Signature | None  # None if the code has no `run`
+    now_ns: int
+    zone: str
+    seed: str
+
+
+@dataclass(frozen=True, slots=True)
 class Call:
     """Something a node waits for."""
 
@@ -39,6 +51,7 @@ class Call:
     http: HttpRequest | None = None  # set when kind is "http"
     effect: str | None = None  # what the Provider declares, if anything
     parameters: Value = None  # what the Dictionary gave the Provider
+    python: PythonJob | None = None  # set when kind is "python"
 
     def request(self) -> dict[str, Value]:
         """The call as authors see it, in traces, failures and a mock's `when`."""
@@ -60,6 +73,7 @@ class Answer:
     veto: Problem | None = None  # the call was not allowed: the whole run fails, whatever handlers it has
     repeated: dict[str, list[str]] = field(default_factory=dict)  # headers that came twice; `headers` has the last
     delivery: Delivery = "answered"
+    printed: str = ""  # by a Python step
 
     def header_lines(self, name: str) -> list[str]:
         """Every value of the header with this lower-case name, in order."""
@@ -81,7 +95,7 @@ class Ports(Protocol):
     """The world, as adapters provide it. Only these methods have effects."""
 
     async def call(self, call: Call) -> Answer:
-        """Make an "http" or "task" call. Failure is an answer, never an exception. Cancelled at the deadline."""
+        """Make a call of a journaled kind. Failure is an answer, never an exception. Cancelled at the deadline."""
 
     def has_task(self, name: str) -> bool: ...
     def has_feature(self, name: str) -> bool: ...

@@ -101,7 +101,8 @@ class Run:
         if call.http is not None:
             warn_of_surprises(call, answer, self.warn)
         if trace is not None and (not about.pop("repeat", False) or answer.failed):
-            trace.event("call.end", **about, mocked=bool(mock), answer=preview(answer.to_json()))
+            printed = answer.printed or None
+            trace.event("call.end", **about, mocked=bool(mock), answer=preview(answer.to_json()), printed=printed)
         return answer
 
     def enter_nested(self, depth: int) -> Answer | None:

@@ -60,7 +60,8 @@ def command(file: str, graph: str | None, recorded: bool, as_json: bool, workspa
             return _report(recording, baseline, CAPTURE, dict.fromkeys(names, CAPTURE), _cause(capture, space))
         library = CurrentLibrary(space, recording, capture.demo_port)
         program, origin = _current_program(graph, capture, recording.record.launch.program, library, space)
-        return _report(recording, await replay_edited(recording, baseline, program, library), origin, library.origins)
+        replay = await replay_edited(recording, baseline, program, library, space.ports.python.call)
+        return _report(recording, replay, origin, library.origins)
 
     common.conclude(workspace, as_json, work)
 

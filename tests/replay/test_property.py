@@ -123,7 +123,7 @@ async def test_a_replay_equals_the_run(runs, seed):
     recording, replay = await replay_capture(capture, {})
     assert replay.divergence is None
     assert result(replay.record) == result(live)
-    assert (await replay_edited(recording, replay, live.launch.program, live.library)).divergence is None
+    assert (await replay_edited(recording, replay, live.launch.program, live.library, None)).divergence is None
 
 
 def test_the_generated_runs_have_every_kind_of_trouble(runs):

@@ -78,7 +78,9 @@ def load_marks(saved: Fields, program: Program) -> Marks:
 
 
 def dump_call(call: Call) -> Fields:
-    return fields_of(call) | {"http": call.http and fields_of(call.http) | {"features": list(call.http.features)}}
+    """A Python step's job is left out: its code is in the graph, and its clock and seed are among what was asked."""
+    given = {name: part for name, part in fields_of(call).items() if name != "python"}
+    return given | {"http": call.http and fields_of(call.http) | {"features": list(call.http.features)}}
 
 
 def load_call(saved: Fields) -> Call:
@@ -91,7 +93,8 @@ def load_call(saved: Fields) -> Call:
 
 def dump_answer(answer: Answer) -> Fields:
     delivery = None if answer.delivery == "answered" else answer.delivery
-    rare = {"veto": optional(dump_problem, answer.veto), "repeated": answer.repeated, "delivery": delivery}
+    rare: Fields = {"veto": optional(dump_problem, answer.veto), "repeated": answer.repeated, "delivery": delivery}
+    rare["printed"] = answer.printed
     return answer.to_json() | {name: part for name, part in rare.items() if part}
 
 
@@ -103,6 +106,7 @@ def load_answer(saved: Fields) -> Answer:
         optional(load_problem, saved.get("veto")),
         {name: [typed(text, str) for text in texts] for name, texts in saved.get("repeated", {}).items()},
         saved.get("delivery", "answered"),
+        typed(saved.get("printed", ""), str),
     )
 
 

@@ -19,7 +19,7 @@ from engine.runs.record import Launch, PinnedLibrary, RunRecord
 from engine.runs.replay.capture import Capture, Recording
 from engine.runs.replay.divergence import Comparer, Divergence, Found, with_edited_line
 from engine.runs.replay.steps import INNER_KINDS, Step, Steps, WitnessedMocks, outcome_step, steps_of_trace
-from engine.runs.replay.world import ReplayWorld, Stopped, Timer
+from engine.runs.replay.world import Earlier, ReplayWorld, RunStep, Stopped
 from engine.runtime.library import Library
 from engine.runtime.program import Program
 from engine.runtime.trace import TraceLog
@@ -33,7 +33,7 @@ class Replay(NamedTuple):
     record: RunRecord | None  # None if it could not be taken to its end
     divergence: Divergence | None
     steps: list[Step]
-    timers: dict[int, Timer]
+    world: ReplayWorld
     departure: Found | None
 
 
@@ -67,10 +67,13 @@ async def replay_recorded(recording: Recording) -> Replay:
     return replay._replace(divergence=divergence)
 
 
-async def replay_edited(recording: Recording, baseline: Replay, program: Program, library: Library) -> Replay:
-    """`baseline` is what `replay_recorded` gave, with no divergence."""
+async def replay_edited(
+    recording: Recording, baseline: Replay, program: Program, library: Library, run_step: RunStep
+) -> Replay:
+    """`baseline` is what `replay_recorded` gave, with no divergence. `run_step` runs an edited Python step."""
     recorded, pinned = recording.record, PinnedLibrary(library)
-    replay = await _play(recording, _relaunch(recorded.launch, program), pinned, baseline.timers)
+    earlier = Earlier(baseline.world.timers, baseline.world.code, run_step)
+    replay = await _play(recording, _relaunch(recorded.launch, program), pinned, earlier)
     divergence = _first_divergence(baseline, replay, Comparer(recording.masker))
     if divergence is not None:
         name = divergence.graph
@@ -101,15 +104,13 @@ def interruption() -> Problem:
     )
 
 
-async def _play(
-    recording: Recording, launch: Launch, library: Library, timers: dict[int, Timer] | None = None
-) -> Replay:
+async def _play(recording: Recording, launch: Launch, library: Library, earlier: Earlier | None = None) -> Replay:
     journal, limits, steps = recording.record.journal, recording.limits, Steps()
     if journal is None or not journal.complete:
         raise limits.exceeded("stored_run_bytes", "The run's requests and answers were too large to record")
     if journal.interrupted:
         raise interruption()
-    world = ReplayWorld(journal, steps, Comparer(recording.masker), timers)
+    world = ReplayWorld(journal, steps, Comparer(recording.masker), earlier)
     log = TraceLog(limits.trace_events, steps.hear)
     log.witness = steps.add
     execution = Execution(launch, world, library, limits, log, WitnessedMocks(launch.mocks, steps))
@@ -118,14 +119,14 @@ async def _play(
         async with asyncio.timeout(patience_s):
             record = await execution.finish()
     except Stopped:
-        return Replay(None, None, steps.all, world.timers, world.departure())
+        return Replay(None, None, steps.all, world, world.departure())
     except TimeoutError:
         took, now = f"ended after {recording.record.took_ms:.0f} ms", f"still computing after {patience_s:.0f} s"
         late = Divergence("wait", took, now, *steps.latest.site, steps.latest.graph)
-        return Replay(None, None, steps.all, world.timers, world.departure() or Found(late, len(steps.all)))
+        return Replay(None, None, steps.all, world, world.departure() or Found(late, len(steps.all)))
     execution.run.scheduler.abandon()  # the journal ends with the outcome
     steps.end(record.outcome.problem)
-    return Replay(record, None, steps.all, world.timers, world.departure())
+    return Replay(record, None, steps.all, world, world.departure())
 
 
 def _first_divergence(baseline: Replay, replay: Replay, comparer: Comparer) -> Divergence | None:

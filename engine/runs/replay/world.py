@@ -1,11 +1,15 @@
-"""A world made of a journal: it sends nothing, runs no task, opens no file and never waits."""
+"""A world made of a journal: it sends nothing, runs no task, opens no file and never waits.
+
+Only a Python step whose code has been edited is run again, since the journal cannot say what it gives now.
+"""
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.base.errors import Problem, Site
 from engine.base.values import Value
@@ -29,13 +33,23 @@ class Timer:
     lasted_ms: float = 0.0  # until it was cancelled; infinite if it fired
 
 
+RunStep = Callable[[Call], Awaitable[Answer]]
+
+
+class Earlier(NamedTuple):
+    """What the recorded graph did, by ticket, for the replay of an edited one."""
+
+    timers: dict[int, Timer]
+    code: dict[int, str]
+    run_step: RunStep
+
+
 class ReplayWorld:
-    def __init__(
-        self, journal: Journal, steps: Steps, comparer: Comparer, earlier_timers: dict[int, Timer] | None = None
-    ) -> None:
-        """`earlier_timers` are those of the recorded graph, when this replay is of an edited one."""
+    def __init__(self, journal: Journal, steps: Steps, comparer: Comparer, earlier: Earlier | None = None) -> None:
         self.timers: dict[int, Timer] = {}
-        self._earlier_timers = earlier_timers or {}
+        self.code: dict[int, str] = {}  # of the Python steps that were called
+        self._earlier = earlier
+        self._edited_steps: dict[int, Call] = {}
         self._steps = steps
         self._comparer = comparer
         self._calls = journal.calls
@@ -81,16 +95,22 @@ class ReplayWorld:
 
     def start_call(self, ticket: int, call: Call) -> None:
         self._open.add(ticket)
+        if call.python is not None:
+            self.code[ticket] = call.python.code
+            if self._earlier is not None and self._earlier.code.get(ticket) != call.python.code:
+                self._edited_steps[ticket] = call
         now, recorded = self._request(call), self._calls.get(ticket)
         if recorded is None:
             self._depart("request", "made no call here", self._comparer.told(now))
         elif self._departure is None and (divergence := self._comparer.step(self._request(recorded), now)):
             self._departure = Found(divergence, len(self._steps.all))
+        elif recorded.kind == "python" and call.python is None:
+            self._depart("request", "ran a Python step", self._comparer.told(now))
 
     def start_timer(self, ticket: int, ms: float) -> None:
         self._open.add(ticket)
         self.timers[ticket] = Timer(ms, self._now_ms)
-        earlier = self._earlier_timers.get(ticket)
+        earlier = self._earlier.timers.get(ticket) if self._earlier else None
         if earlier is not None and ms != earlier.ms and ms < earlier.lasted_ms:
             # A call starts its deadline first. If the call itself is new, that is the better thing to report.
             self._depart("wait", f"allowed {earlier.ms:.0f} ms", f"allows {ms:.0f} ms", lookahead=1)
@@ -113,6 +133,8 @@ class ReplayWorld:
         self._now_ms = ms
         if timer is not None:
             timer.lasted_ms = math.inf
+        if self._earlier is not None and (step := self._edited_steps.pop(ticket, None)):
+            return ticket, ms, await self._earlier.run_step(step)
         return happening
 
     def _request(self, call: Call) -> Step:

@@ -21,6 +21,7 @@ from engine.workspace.adapters import files
 from engine.workspace.adapters.builtin_tasks import BuiltinTasks
 from engine.workspace.adapters.configured_store import ConfiguredStore
 from engine.workspace.adapters.demo_api import DemoApi
+from engine.workspace.adapters.python_steps import PythonSteps
 from engine.workspace.adapters.user_code import UserCode
 from engine.workspace.adapters.user_tasks import run_task
 from engine.workspace.config import Config
@@ -40,6 +41,7 @@ class LivePorts:
         self._store = ConfiguredStore(config, database)
         self._builtins = BuiltinTasks(self._store.current)
         self._code = UserCode(root)
+        self.python = PythonSteps(config)
         self._demo: DemoApi | None = None
         self._http: tuple[asyncio.AbstractEventLoop, HttpClient] | None = None
 
@@ -52,6 +54,8 @@ class LivePorts:
         return port == self.demo_port and host in ("127.0.0.1", "localhost")
 
     async def call(self, call: Call) -> Answer:
+        if call.python:
+            return await self.python.call(call)
         config = self._config()
         try:
             if call.http:
@@ -111,6 +115,7 @@ class LivePorts:
         if self._demo:
             self._demo.close()
             self._demo = None
+        await self.python.aclose()
         self._code.close()
         self._store.close()
 
