@@ -42,7 +42,25 @@ def skill_page(skill: Entry, check: Entry | None) -> str:
 
 
 def plugin_page(plugin: Entry) -> str:
-    return _page(f"# {plugin['signature']}", plugin["summary"], _bullets(map(_evaluation, plugin["examples"])))
+    newest = plugin | plugin.get("changed", {})
+    since = newest.get("since")
+    return _page(
+        f"# {newest['signature']}",
+        newest["summary"],
+        _bullets(map(_evaluation, newest["examples"])),
+        f"This needs `mercury={since}` on the root node." if since else "",
+        _section(f"Before {since}", _older_plugin(plugin) if "changed" in plugin else ""),
+    )
+
+
+def _older_plugin(plugin: Entry) -> str:
+    return f"`{plugin['signature']}`: {plugin['summary']}\n\n{_bullets(map(_evaluation, plugin['examples']))}"
+
+
+def _plugin_line(plugin: Entry) -> str:
+    since = f" ({plugin['since']})" if "since" in plugin else ""
+    line = f"`{plugin['signature']}`{since}: {plugin['summary']}"
+    return f"{line} {_plugin_line(plugin['changed'])}" if "changed" in plugin else line
 
 
 def check_page(check: Entry) -> str:
@@ -83,7 +101,8 @@ def plugin_index() -> str:
     return _page(
         "# Plugins",
         "A plugin call is a mapping source. Its arguments are paths, constants or JSONPath, never another call.",
-        _bullets(f"`{plugin['signature']}`: {plugin['summary']}" for plugin in entries("plugins")),
+        "One that is marked with a version needs that version on the root node, as in `mercury=4.12`.",
+        _bullets(map(_plugin_line, entries("plugins"))),
     )
 
 

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import catalog
 from engine.language.commands import COMMAND_WORDS, WORD_ALIASES
+from engine.language.dialects import MERCURY_4_12
 from engine.language.model import JS, SKILLS
-from engine.language.plugins import PLUGINS
+from engine.language.plugins import plugins_of
 from mcp_server.tools import TOOLS
 
 
@@ -29,7 +30,7 @@ def test_every_skill_has_one_entry():
 
 
 def test_every_plugin_has_one_entry():
-    assert sorted(plugin["name"] for plugin in entries("plugins")) == sorted(PLUGINS)
+    assert sorted(plugin["name"] for plugin in entries("plugins")) == sorted(plugins_of(MERCURY_4_12))
 
 
 def test_every_command_and_plugin_has_an_example():

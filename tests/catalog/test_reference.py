@@ -15,7 +15,8 @@ PAGES_WITH_SCRIPTS = [skill["name"] for skill in entries("skills")] + [
 
 
 def examples_of(kind):
-    return [pytest.param(example, id=entry["name"]) for entry in entries(kind) for example in entry["examples"]]
+    shown = (entry for entry in entries(kind) if "since" not in entry)
+    return [pytest.param(example, id=entry["name"]) for entry in shown for example in entry["examples"]]
 
 
 @pytest.mark.parametrize("example", examples_of("commands"))

@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import LARGEST_WHOLE, SMALLEST_WHOLE, Float32, equal
-from engine.language.plugins import PLUGINS, unknown_plugin
+from engine.language.dialects import MERCURY_4_11, MERCURY_4_12
+from engine.language.plugins import plugins_of, unknown_plugin
 from engine.language.state import State
 
+PLUGINS = plugins_of(MERCURY_4_11)
 NOON_S = int(datetime(2031, 3, 9, 12, 5, 7, tzinfo=UTC).timestamp())  # a Sunday
 
 
@@ -265,10 +267,10 @@ def containers(value):
 @given(st.lists(VALUES, max_size=3))
 def test_no_plugin_crashes_changes_an_argument_or_keeps_one_undeclared(arguments):
     before = copy.deepcopy(arguments)
-    for plugin in PLUGINS.values():
+    for plugin in (*plugins_of(MERCURY_4_12).values(), PLUGINS["eq"], PLUGINS["ne"]):
         if plugin.count_problem(len(arguments)) is None:
             try:
-                result = call(plugin.name, *arguments)
+                result = plugin.apply(State({}, Limits(), FixedHost()), *arguments)
             except Problem as problem:
                 assert problem.code == "plugin-failed"
             else:

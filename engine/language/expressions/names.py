@@ -4,8 +4,9 @@ import math
 
 from engine.base.errors import Problem, clip
 from engine.base.suggest import nearest
+from engine.language.decimals import ROUNDING_MODES, rounding_mode
 from engine.language.expressions.hints import NULL_TEST
-from engine.language.expressions.tree import Call, Expression, Joined, Member, Name, Term
+from engine.language.expressions.tree import Call, Expression, Joined, Member, Name, String, Term
 from engine.language.mappings import first_key
 
 CONSTANTS = {"PI": math.pi, "E": math.e}
@@ -14,6 +15,7 @@ ARGUMENT_COUNTS: dict[str, int | None] = {  # None for any count
     **dict.fromkeys(("sin", "cos", "tan", "asin", "acos", "atan"), 1),
     **{"min": None, "max": None, "pow": 2, "random": 0},
 }
+DECIMAL_FUNCTIONS = ("abs", "floor", "ceil", "round", "min", "max", "pow")
 
 _NULLS = frozenset({"null", "none", "nil", "undefined"})
 _BY_PLUGIN = "Expressions have only numeric functions. Use a plugin first: MAPPING: f:NAME(PATH) -> model.x."
@@ -26,7 +28,11 @@ def built_in(name: Name) -> str:
 
 def term_problem(term: Term, expression: Expression) -> Problem | None:
     """Why this term fails whenever it is evaluated, if it does. The terms inside it are not looked at."""
+    if expression.exact and (problem := _decimal_problem(term)):
+        return problem
     match term:
+        case Call(callee=Name() as callee) if expression.exact and built_in(callee) == "round":
+            return None
         case Name() if built_in(term) not in CONSTANTS:
             return _name_problem(term)
         case Member():
@@ -37,6 +43,45 @@ def term_problem(term: Term, expression: Expression) -> Problem | None:
             fix = _BY_PLUGIN if isinstance(term.callee, Member | Joined) else "To multiply, write * before the (."
             return Problem("bad-expression", f"{clip(expression.source(term.callee))} is not a function", fix)
     return None
+
+
+def mode_term(term: Term, expression: Expression) -> Term | None:
+    """The argument that names a rounding mode, if the term is a DECIMAL's round(). It is a word, not a value."""
+    match term:
+        case Call(callee=Name() as callee, arguments=(_, _, mode)) if expression.exact and built_in(callee) == "round":
+            return mode
+    return None
+
+
+def unknown_mode(written: str) -> Problem:
+    fix = f"Write one of {', '.join(ROUNDING_MODES)}, bare or in quotes. To read it from the state, write '{{PATH}}'."
+    return Problem("bad-expression", f"{clip(written)} is not a rounding mode", fix)
+
+
+def _decimal_problem(term: Term) -> Problem | None:
+    """What a DECIMAL refuses that a COMPUTE does not, or refuses in other words."""
+    inexact = "COMPUTE it first, and use that result as a variable here."
+    if isinstance(term, Name) and built_in(term) in CONSTANTS:
+        return Problem("bad-expression", f"{term.name} is not exact, so a DECIMAL cannot use it", inexact)
+    if not (isinstance(term, Call) and isinstance(term.callee, Name)):
+        return None
+    name, count = built_in(term.callee), len(term.arguments)
+    if name in ARGUMENT_COUNTS and name not in DECIMAL_FUNCTIONS:
+        fix = f"It has {', '.join(DECIMAL_FUNCTIONS)}. {inexact}"
+        return Problem("bad-expression", f"{name} is not exact, so a DECIMAL cannot use it", fix)
+    if name in ("min", "max") and not count:
+        return Problem("bad-expression", f"{name} takes at least 1 argument, not 0", f"Write {name}(x, y).")
+    if name != "round":
+        return None
+    if count != 3:
+        message = f"In a DECIMAL, round takes 3 arguments, not {count}"
+        return Problem("bad-expression", message, "Give the places and a mode, as in round(x, 2, HALF_UP).")
+    match term.arguments[2]:
+        case Name(name=word) | String(parts=(str() as word,)):
+            return None if rounding_mode(word) else unknown_mode(word)
+        case String(parts=(_, *_)):
+            return None
+    return unknown_mode("The third argument of round")
 
 
 def _name_problem(term: Name) -> Problem:

@@ -12,7 +12,9 @@ from typing import NamedTuple
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
+from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.expressions.hints import syntax_error
+from engine.language.expressions.modes import Keyword, with_mode
 from engine.language.expressions.tokens import Token, mask_variables, tokenize
 from engine.language.expressions.tree import (
     Alone,
@@ -40,10 +42,12 @@ _PREFIXES = ("+", "-", "!")
 _DEFAULT_LIMITS = Limits()
 
 
-def parse_expression(text: str, limits: Limits = _DEFAULT_LIMITS) -> Expression:
+def parse_expression(
+    text: str, limits: Limits = _DEFAULT_LIMITS, dialect: Dialect = MERCURY_4_11, keyword: Keyword = "compute"
+) -> Expression:
     """Raises Problem for a syntax error. An unknown name parses: it fails only if it is evaluated."""
     _check_length(len(text), limits)
-    return _within_depth(_parse(text), limits)
+    return with_mode(_within_depth(_parse(text), limits), dialect, keyword)
 
 
 def parse_pasted(text: str, formulas: Mapping[str, str], limits: Limits = _DEFAULT_LIMITS) -> Expression:

@@ -7,19 +7,23 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from engine.language.decimals import LONGEST_TEXT
 from engine.language.expressions.tree import Alone, Boolean, Joined, Name, Number, String, Term
 from engine.language.templates import Variable, cut_template
 
 MASK = "\0"
+STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 
 _NUMBER = r"(?:[0-9]++(?:\.[0-9]++)?|\.[0-9]++)(?:[eE][+-]?[0-9]++)?"
 _NUMERIC_TEXT = re.compile(rf"([+-]?)\s*+({_NUMBER})")
+_CHECKED_TEXT = re.compile(rf"[+-]?{_NUMBER}|true|false|null")
+_WORD = re.compile(r"[A-Za-z0-9_]++")
 _TOKEN = re.compile(
     rf"""\s*+(?:
         (?P<number>{_NUMBER})
       | (?P<name>[^\W\d]\w*+)
       | (?P<operator>\*\*|[<>=!]=|&&|\|\||[-+*/%<>!?:(),.])
-      | (?P<string>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")
+      | (?P<string>{STRING})
       | (?P<stray>.)
     )""",
     re.VERBOSE | re.DOTALL,
@@ -48,6 +52,17 @@ def arithmetic_text(text: str) -> float | bool | None:
     """What a variable's text stands for in arithmetic mode, if anything."""
     number = numeric_text(text)
     return _BOOLEANS.get(text.strip()) if number is None else number
+
+
+def checked_text(text: str) -> str | None:
+    """The text trimmed, if it is one that arithmetic mode lets in where `checked_text_variables` holds."""
+    text = text.strip()
+    return text if len(text) <= LONGEST_TEXT and _CHECKED_TEXT.fullmatch(text) else None
+
+
+def is_word(text: str) -> bool:
+    """Whether the text may stand beside a dot where `checked_text_variables` holds."""
+    return _WORD.fullmatch(text) is not None
 
 
 def mask_variables(text: str, variables: list[Variable]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.templates import Variable
 
 Position = Literal["string", "joined", "alone"]
@@ -107,9 +108,11 @@ class Expression:
     text: str  # as parsed, so with any formulas pasted in
     root: Term
     logical: bool  # the mode: if true, a variable's text stays text
-    stores_truth: bool  # COMPUTE stores a boolean, not a number
+    stores_truth: bool  # the statement stores a boolean, not a number
     bindings: tuple[Binding, ...]  # from left to right
     depth: int
+    dialect: Dialect = MERCURY_4_11
+    exact: bool = False  # it is a DECIMAL's, so its numbers are exact decimals and not doubles
 
     def walk(self) -> Iterator[Term]:
         return walk_term(self.root)

@@ -22,7 +22,7 @@ Function = TypeVar("Function", bound=Callable[..., Value])
 
 FIRST_SET = "4.11"
 _INNER_BRACKETS = re.compile(r"\([^()]*\)")
-_FUNCTIONS: dict[tuple[str, str], Callable[..., Value]] = {}
+_FUNCTIONS: dict[tuple[str, str | None], Callable[..., Value]] = {}
 
 
 class Argument(NamedTuple):
@@ -101,11 +101,11 @@ class Plugin:
         return Problem("plugin-arguments", f"f:{self.name} takes {wanted} {noun}, not {count}", self.signature)
 
 
-def implements(name: str, since: str = FIRST_SET) -> Callable[[Function], Function]:
-    """Marks the function behind the catalog's entry of that name."""
+def implements(name: str, changed_in: str | None = None) -> Callable[[Function], Function]:
+    """Marks the function behind the catalog's entry of that name, or behind the `changed` part of it."""
 
     def register(function: Function) -> Function:
-        _FUNCTIONS[name, since] = function
+        _FUNCTIONS[name, changed_in] = function
         return function
 
     return register
@@ -117,7 +117,7 @@ def declared(entry: dict[str, Any]) -> Plugin:
     return Plugin(
         name=name,
         signature=entry["signature"],
-        apply=_FUNCTIONS[name, since],
+        apply=_FUNCTIONS.get((name, since)) or _FUNCTIONS[name, None],
         least=least,
         most=most,
         takes=tuple(KINDS[kind] for kind in entry.get("takes", ("any",))),

@@ -1,7 +1,8 @@
 """Plugins that test and choose."""
 
+from engine.base.text_forms import plain_form
 from engine.base.values import Value, equal
-from engine.language.plugins.arguments import as_boolean
+from engine.language.plugins.arguments import as_boolean, as_modifier
 from engine.language.plugins.declaration import implements
 from engine.language.state import State
 
@@ -39,6 +40,25 @@ def all_equal(state: State, first: Value, second: Value, *more: Value) -> bool:
 @implements("ne")
 def any_differs(state: State, first: Value, second: Value, *more: Value) -> bool:
     return not all_equal(state, first, second, *more)
+
+
+@implements("eq", changed_in="4.12")
+def are_equal(state: State, first: Value, second: Value, *modifiers: Value) -> bool:
+    return _equal_with("eq", first, second, modifiers) if modifiers else equal(first, second)
+
+
+@implements("ne", changed_in="4.12")
+def differ(state: State, first: Value, second: Value, *modifiers: Value) -> bool:
+    return not (_equal_with("ne", first, second, modifiers) if modifiers else equal(first, second))
+
+
+def _equal_with(plugin: str, first: Value, second: Value, modifiers: tuple[Value, ...]) -> bool:
+    given = [as_modifier(plugin, position, modifier) for position, modifier in enumerate(modifiers, 3)]
+    if "ignoreType" in given:
+        first, second = plain_form(first), plain_form(second)
+    if "ignoreCase" in given and type(first) is str and type(second) is str:
+        return first.lower() == second.lower()
+    return equal(first, second)
 
 
 @implements("ternary")

@@ -10,9 +10,13 @@ from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.plugins import (  # noqa: F401  (importing a module registers its functions)
     arithmetic,
     conversions,
+    dates,
+    exact,
     lists,
     logic,
+    lookups,
     session,
+    structures,
     text,
     times,
     validation,

@@ -70,6 +70,13 @@ def _round(number: float) -> float:
     return float(math.floor(min(max(number + 0.5, -_ROUND_LIMIT), _ROUND_LIMIT)))
 
 
+def round_half_away(number: float) -> float:
+    if not math.isfinite(number):
+        return number
+    fraction, whole = math.modf(abs(number))
+    return math.copysign(whole + (fraction >= 0.5), number) + 0.0  # adding zero drops the sign of -0.0
+
+
 OPERATIONS: dict[str, Callable[[float, float], float]] = {
     "+": operator.add,
     "-": operator.sub,
