@@ -81,7 +81,9 @@ def test_a_save_from_an_older_version_of_the_node_is_refused(agent):
     with line_to(agent.url) as socket:
         version = ask(socket, "node", name="greet")["version"]
         agent.ok("update_node", name="greet", set={"by": "agent"})
-        answer = ask(socket, "save_node", name="greet", version=version, new_name="greet", form="script", text="by=me")
+        answer = ask(
+            socket, "save_node", name="greet", version=version, new_name="greet", form="script", text="by=me", code=""
+        )
     assert answer["code"] == "stale-revision"
     assert agent.properties("greet")["by"] == "agent"
 

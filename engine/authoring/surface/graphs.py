@@ -8,9 +8,11 @@ from engine.language.mappings import first_key
 from engine.language.model import JOIN, NAME, Graph, Node
 from engine.language.node_block import QUOTES
 from engine.language.paths import find, path_of
+from engine.language.python_code import CODE_PROPERTY, step_code
 from engine.language.script import parse_script, starts_command
 
 __all__ = [
+    "CODE_PROPERTY",
     "JOIN",
     "NAME",
     "QUOTES",
@@ -30,6 +32,7 @@ __all__ = [
     "property_lines",
     "read_graph",
     "starts_command",
+    "step_code",
     "to_commands",
     "to_script",
     "write_graph",

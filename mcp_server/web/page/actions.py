@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from engine.authoring.surface.graphs import Node, read_graph, write_graph
+from engine.authoring.surface.graphs import CODE_PROPERTY, Node, read_graph, write_graph
 from engine.authoring.surface.pictures import to_mermaid, to_svg
 from engine.authoring.surface.runs import explain_absence
 from engine.authoring.surface.sessions import (
@@ -82,9 +82,11 @@ class Actions:
         graph = self._session.graph
         return node_view(graph, graph.node(name), self._session.last_run, self._workspace.masker)
 
-    async def save_node(self, name: str, version: str, new_name: str, form: str, text: str) -> Answer:
+    async def save_node(self, name: str, version: str, new_name: str, form: str, text: str, code: str) -> Answer:
         node, revision = self._unchanged(name, version)
         types, properties = self._from_json(text) if form == "json" else _from_script(node, text)
+        if code.strip():
+            properties = {CODE_PROPERTY: code} | properties
         masker = self._workspace.masker
         if masker.mask(node.properties) != node.properties:  # the person was shown labels in place of these secrets
             properties = masker.unmask(properties)

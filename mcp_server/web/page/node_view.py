@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+from dataclasses import replace
 from typing import Any
 
-from engine.authoring.surface.graphs import Graph, Losses, Node, node_to_json, property_lines
+from engine.authoring.surface.graphs import CODE_PROPERTY, Graph, Losses, Node, node_to_json, property_lines, step_code
 from engine.authoring.surface.runs import Event, RunRecord, values_named_in
 from engine.authoring.surface.values import Masker
 from mcp_server.web.page.run_view import own_events
@@ -15,16 +16,20 @@ _MOST_LINES = 200
 
 
 def node_view(graph: Graph, node: Node, record: RunRecord | None, masker: Masker) -> dict[str, Any]:
-    losses = Losses()
-    lines = sorted(property_lines(node, losses), key=lambda line: not line.startswith("skill="))
+    """A Python step's code has an editor of its own, and so is left out of the script and the JSON."""
+    code, losses = step_code(node.properties), Losses()
+    others = {key: value for key, value in node.properties.items() if code is None or key != CODE_PROPERTY}
+    rest = replace(node, properties=others)
+    lines = sorted(property_lines(rest, losses), key=lambda line: not line.startswith("skill="))
     lost = losses.sentences() + ["The node has several types."] * (len(node.types) > 1)
-    definition = {"types": list(node.types), "properties": masker.mask(node.properties)}
     return {
         "key": node.key,
         "name": node.alias,
         "skill": node.skill,
         "version": version_of(node),
-        "json": json.dumps(definition, indent=2, ensure_ascii=False),
+        "json": _as_json(rest, masker),
+        "code": code and code.replace("\r\n", "\n").replace("\r", "\n"),  # as a text area holds it
+        "json_with_code": code and _as_json(node, masker),
         "script": None if lost else "\n".join([f"with type {node.types[0]}", "with properties", *lines]),
         "script_loses": lost,
         "from": sorted(graph.nodes[key].alias for key in graph.predecessors.get(node.key, ())),
@@ -38,6 +43,11 @@ def version_of(node: Node) -> str:
     return hashlib.blake2b(json.dumps(node_to_json(node)).encode(), digest_size=8).hexdigest()
 
 
+def _as_json(node: Node, masker: Masker) -> str:
+    definition = {"types": list(node.types), "properties": masker.mask(node.properties)}
+    return json.dumps(definition, indent=2, ensure_ascii=False)
+
+
 def _part_in(record: RunRecord, key: str, masker: Masker) -> dict[str, Any]:
     node = record.launch.program.graph.find(key)
     visits = record.path.count(node.alias) if node else 0
@@ -47,13 +57,17 @@ def _part_in(record: RunRecord, key: str, masker: Masker) -> dict[str, Any]:
     read = {path: value for line in lines for path, value in values_named_in(line, record.state).items()}
     events = [event for event in own_events(record) if event.get("node") == node.alias]
     wrote = [(event["path"], event.get("value")) for event in events if event["type"] == "write"]
-    did = [row for event in events if (row := _deed(event))]
+    did = [row for event in events for row in (_printed(event), _deed(event)) if row]
 
     def rows(pairs: Any) -> list[list[str | None]]:
         return [[label, None if value is None else shown(value, masker)] for label, value in pairs]
 
     took_ms = sum(event["took_ms"] for event in events if event["type"] == "node.end")
     return {"visits": visits, "took_ms": took_ms, "read": rows(read.items()), "wrote": rows(wrote), "did": rows(did)}
+
+
+def _printed(event: Event) -> tuple[str, Any] | None:
+    return (f"{event['target']} printed", event["printed"].splitlines()) if "printed" in event else None
 
 
 def _deed(event: Event) -> tuple[str, Any] | None:

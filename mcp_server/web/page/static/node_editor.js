@@ -1,5 +1,6 @@
 // Editing one node's definition. Unsaved text is never thrown away, and never saved over a change unseen.
 
+import { showCode, startCodeEditor, typedCode } from "./code_editor.js";
 import { byId, el, fill } from "./dom.js";
 import { ask } from "./link.js";
 import { emit, set } from "./state.js";
@@ -8,11 +9,12 @@ import { fitHeight, isSubmitKey, succeeded, toast } from "./widgets.js";
 const editor = byId("node-editor");
 const [nameField, textField] = [byId("node-name"), byId("node-text")];
 const forms = { script: byId("as-script"), json: byId("as-json") };
-const unsaved = new Map(); // by key: {base, form, name, text}, where base is the node that the edit began from
+const unsaved = new Map(); // by key: {base, form, name, text, code}, where base is the node that the edit began from
 let node = null; // as the server last gave it
 let preferredForm = "script";
 
 export function startNodeEditor() {
+  startCodeEditor();
   editor.addEventListener("input", noteEdit);
   editor.addEventListener("keydown", (event) => isSubmitKey(event) && editor.requestSubmit());
   editor.addEventListener("submit", (event) => {
@@ -26,7 +28,7 @@ export function startNodeEditor() {
     };
   }
   byId("node-revert").onclick = revert;
-  byId("node-clip").onclick = () => emit("clip", node);
+  byId("node-clip").onclick = () => emit("clip", { ...node, json: node.json_with_code ?? node.json });
   byId("node-delete").onclick = remove;
   addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());
 }
@@ -39,22 +41,23 @@ export function orphan(key) {
 export function edit(fresh) {
   if (fresh.key !== node?.key) fill(byId("node-error"));
   node = fresh;
-  const { name, text } = current();
+  const { base, name, text, code } = current();
   if (nameField.value !== name) nameField.value = name;
   if (textField.value !== text) textField.value = text;
+  showCode(code, code !== base.code);
   showStatus();
 }
 
 function current() {
   const form = node.script === null ? "json" : preferredForm;
-  return unsaved.get(node.key) ?? { base: node, form, name: node.name, text: node[form] };
+  return unsaved.get(node.key) ?? { base: node, form, name: node.name, text: node[form], code: node.code };
 }
 
 function noteEdit() {
   const { base, form } = current();
-  const [name, text] = [nameField.value, textField.value];
-  if (name === base.name && text === base[form]) unsaved.delete(node.key);
-  else unsaved.set(node.key, { base, form, name, text });
+  const [name, text, code] = [nameField.value, textField.value, typedCode()];
+  if (name === base.name && text === base[form] && code === base.code) unsaved.delete(node.key);
+  else unsaved.set(node.key, { base, form, name, text, code });
   edit(node);
 }
 
@@ -80,6 +83,7 @@ function conflict(form) {
     "div.notice.warning",
     {},
     el("p", {}, "Someone else has changed this node while you were editing. It now reads:"),
+    node.code && el("pre", {}, node.code),
     el("pre", {}, node[form] ?? node.json),
     el(
       "div.buttons",
@@ -101,8 +105,8 @@ function revert() {
 async function save(version = current().base.version) {
   const sent = unsaved.get(node.key);
   if (!sent) return;
-  const { base, form, name, text } = sent;
-  const answer = await ask("save_node", { name: base.name, version, new_name: name, form, text });
+  const { base, form, name, text, code } = sent;
+  const answer = await ask("save_node", { name: base.name, version, new_name: name, form, text, code: code ?? "" });
   fill(byId("node-error"), !answer.ok && answer.message);
   if (!answer.ok) return;
   const typedSince = unsaved.get(base.key);

@@ -1,6 +1,7 @@
 // The selected node: its findings, its definition, and what it read and wrote in the last run.
 
 import { focusCanvas } from "./canvas.js";
+import { markLines } from "./code_editor.js";
 import { byId, counted, el, fill, shape } from "./dom.js";
 import { ask } from "./link.js";
 import { edit, orphan, startNodeEditor } from "./node_editor.js";
@@ -30,12 +31,13 @@ function show({ node }) {
   fill(byId("node-tile"), tile(node.key));
   fill(byId("node-skill"), node.skill ?? "no skill");
   fill(byId("node-notices"), notices(node).map((each) => notice(each, { withNode: false })));
+  markLines(notices(node));
   edit(node);
   fill(byId("node-run"), lastRun(node.run));
   const links = [["From", node.from], ["To", node.to]].filter(([, names]) => names.length);
   const rows = links.map(([way, names]) => el("div.chips", {}, el("span.way", {}, way), names.map(nodeLink)));
   fill(byId("node-links"), rows.length > 0 && section("Connections", rows));
-  if (wantsFocus) byId("node-text").focus();
+  if (wantsFocus) byId(node.code === null ? "node-text" : "node-code").focus();
   wantsFocus = false;
 }
 

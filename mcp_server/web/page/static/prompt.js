@@ -9,6 +9,7 @@ import { fitHeight, isSubmitKey, succeeded } from "./widgets.js";
 
 const HISTORY_KEPT = 200;
 const OPENS_A_BLOCK = /^\s*(create|update|instantiate)\b/i;
+const INSIDE_PYTHON = /^\s*python\s*=\s*'''(?![^]*''')/m;
 
 const field = byId("prompt");
 const choices = new Choices(field, byId("completions"), insert);
@@ -35,7 +36,8 @@ export function startPrompt() {
 function suggest(evenIfEmpty = false) {
   const before = field.value.slice(0, field.selectionStart);
   const nodes = state.scene?.nodes.map(({ name }) => name) ?? [];
-  choices.show(catalog && (before.trim() || evenIfEmpty) ? complete(before, catalog, { nodes, graphs }) : []);
+  const isWanted = (before.trim() || evenIfEmpty) && !INSIDE_PYTHON.test(before);
+  choices.show(catalog && isWanted ? complete(before, catalog, { nodes, graphs }) : []);
 }
 
 function insert({ name, typed }) {

@@ -1,0 +1,1 @@
+from tests.support.browser import agent, browser, page, playground  # noqa: F401
