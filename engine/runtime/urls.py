@@ -3,12 +3,17 @@
 import ipaddress
 import re
 import string
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from engine.base.errors import Problem, clip
-from engine.base.text_forms import quoted
+from engine.base.host_names import ascii_host_name
+from engine.base.text_forms import plain_form, quoted
+from engine.base.values import Value
+from engine.language.styles import Styles, style_of
+from engine.runtime.parameter_styles import is_structure, joined_text, pairs_of, within
 
 _URL = re.compile(r"(https?)://([^/?#]*)(.*)", re.DOTALL)
 _AUTHORITY = re.compile(r"(?:\[([0-9A-Fa-f:.]+)\]|([^:\[\]]+))(?::([0-9]{1,5}))?")
@@ -39,36 +44,66 @@ def split_url(url: str) -> tuple[Origin, str]:
     return _origin(match[1], match[2]), match[3]
 
 
-def build_url(url: str, path_parameters: dict[str, str], query: list[tuple[str, str]]) -> str:
+def build_url(
+    url: str, path_parameters: Mapping[str, Value], query: Sequence[tuple[str, Value]], styles: Styles | None = None
+) -> str:
     """The URL exactly as it is sent."""
     origin, rest = split_url(url)
-    filled_in = [path_parameters.get(name, "") for name in _PLACEHOLDER.findall(rest)] if path_parameters else []
-    if len(url) + sum(map(len, filled_in)) + sum(len(name) + len(text) for name, text in query) > _LONGEST_URL:
-        raise refusal(f"The URL would have more than {_LONGEST_URL:,} characters", "Send large values in the body.")
     if control := _CONTROL.search(rest):
         raise refusal(f"The URL {quoted(url)} holds the control character {quoted(control[0])}", "Remove it.")
+    styles = styles or {}
     path, mark, written_query = rest.partition("#")[0].partition("?")
+    if len(url) > _LONGEST_URL:
+        raise _too_long()
     if "{" in path:
-        path = "/".join(_filled(segment, path_parameters) for segment in path.split("/"))
+        path = _filled_path(path, path_parameters, styles)
     pairs = [written_query] if written_query else []
-    pairs += [f"{_encoded(name)}={_encoded(text)}" for name, text in query]
+    if query:
+        mapped = (
+            pair for name, value in query for pair in pairs_of(name, value, style_of(styles, "query", name), _data)
+        )
+        pairs += [f"{name}={text}" for name, text in within(mapped, _LONGEST_URL - len(path), _too_long)]
     target = f"{path or '/'}{'?' if pairs else mark}{'&'.join(pairs)}"
     return f"{origin.scheme}://{origin.authority}{_encoded(target, string.punctuation)}"
 
 
-def _filled(segment: str, parameters: dict[str, str]) -> str:
+def _filled_path(path: str, parameters: Mapping[str, Value], styles: Styles) -> str:
+    room = _LONGEST_URL - len(path)
+
     def value_of(placeholder: re.Match[str]) -> str:
+        nonlocal room
         name = placeholder[1]
         if name not in parameters:
             fix = f"Supply the input that is mapped to path_parameter.{clip(name)}, or add that mapping."
             raise refusal(f"The URL's placeholder {{{clip(name)}}} has no value", fix)
-        return _encoded(parameters[name], _SEGMENT_SAFE)
+        value, style = parameters[name], style_of(styles, "path_parameter", name)
+        if style is None or not (is_structure(value) or style.name in ("label", "matrix")):
+            text = _data(plain_form(value), _SEGMENT_SAFE)
+        else:
+            text = joined_text(name, value, style, _data)
+        if (room := room - len(text)) < 0:
+            raise _too_long()
+        return text
 
-    filled, count = _PLACEHOLDER.subn(value_of, segment)
-    if count and unquote(filled) in (".", ".."):
-        message = f"The path segment {clip(segment)} would be {quoted(filled)}, which names another resource"
-        raise refusal(message, "Pass another value.")
-    return filled
+    def filled_segment(segment: str) -> str:
+        filled, count = _PLACEHOLDER.subn(value_of, segment)
+        if count and unquote(filled) in (".", ".."):
+            message = f"The path segment {clip(segment)} would be {quoted(filled)}, which names another resource"
+            raise refusal(message, "Pass another value.")
+        return filled
+
+    return "/".join(map(filled_segment, path.split("/")))
+
+
+def _too_long() -> Problem:
+    return refusal(f"The URL would have more than {_LONGEST_URL:,} characters", "Send large values in the body.")
+
+
+def _data(text: str, safe: str = "") -> str:
+    """A caller's text, encoded. That is slow, so what cannot fit is refused first."""
+    if len(text) > _LONGEST_URL:
+        raise _too_long()
+    return _encoded(text, safe)
 
 
 def _encoded(text: str, safe: str = "") -> str:
@@ -94,7 +129,7 @@ def _ascii_host(address: str | None, name: str) -> str | None:
     try:
         if address:
             return str(ipaddress.IPv6Address(address))
-        host = name.encode("idna").decode("ascii").lower()
+        host = ascii_host_name(name)
     except ValueError:
         return None
     return host if _HOST_NAME.fullmatch(host) else None

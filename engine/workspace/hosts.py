@@ -4,6 +4,8 @@ import ipaddress
 import re
 from typing import NamedTuple
 
+from engine.base.host_names import ascii_host_name
+
 _ENTRY = re.compile(r"(?:\[(?P<v6>[0-9a-f:.]+)\]|(?P<name>(?:\*\.)?[\w.-]+))(?::(?P<port>[0-9]{1,5}))?")
 
 
@@ -23,8 +25,8 @@ def parse_host_rule(entry: str) -> HostRule | None:
     if not match:
         return None
     try:
-        host = canonical_host(match["v6"] or match["name"].encode("idna").decode("ascii"))
-    except UnicodeError:
+        host = canonical_host(match["v6"] or ascii_host_name(match["name"]))
+    except ValueError:
         return None
     return HostRule(host, int(match["port"]) if match["port"] else None)
 

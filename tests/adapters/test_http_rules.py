@@ -18,6 +18,8 @@ def built(url="http://api.test/x", **parts):
         ("http://API.test:80?a=1", "http://api.test/?a=1"),
         ("https://api.test/a%2Fb/../c d/é?q={x}|y#top", "https://api.test/a%2Fb/../c%20d/%C3%A9?q={x}|y"),
         ("http://bücher.test:81/", "http://xn--bcher-kva.test:81/"),
+        ("http://Faß.example/", "http://xn--fa-hia.example/"),
+        ("http://my_box.bücher.test/", "http://my_box.xn--bcher-kva.test/"),
         ("http://[0:0::1]:81/", "http://[::1]:81/"),
     ],
 )
@@ -92,18 +94,29 @@ def test_a_task_body_describes_the_whole_request():
     body = {
         "host": "https://api.test//",
         "url": "a/{id}",
-        "parameters": {"path": {"id": 7}, "query": {"q": ["x", 1, "y"], "n": 5}},
+        "parameters": {"path": {"id": 7}, "query": {"q": ["x", 1, "y"], "n": 5, "t": True}},
         "session": {"x-user": "u"},
         "cookies": {"sid": "a b;c", "n": 2},
         "trust_all_cert": True,
     }
     request = request_of_task(body, None)
-    assert (request.method, request.url, request.verify) == ("GET", "https://api.test/a/7?q=x&q=y", False)
+    assert (request.method, request.url, request.verify) == (
+        "GET",
+        "https://api.test/a/7?q=x&q=1&q=y&n=5&t=true",
+        False,
+    )
     assert request.headers == {"x-user": "u", "cookie": "sid=a+b%3Bc; n=2", "accept": "*/*"}
 
 
 def test_a_task_url_cannot_change_the_host():
     assert request_of_task({"host": "http://api.test", "url": ".evil.test"}, None).url == "http://api.test/.evil.test"
+
+
+def test_a_task_url_may_be_a_whole_address_on_its_host_only():
+    following = "http://api.test/x?page=2"
+    assert request_of_task({"host": "http://API.test:80", "url": following}, None).url == following
+    with pytest.raises(Problem, match=r"leads to http:.*, and the host is https:"):
+        request_of_task({"host": "https://api.test", "url": following}, None)
 
 
 @pytest.mark.parametrize("body", [None, {}, {"host": "api.test"}, {"host": "http://api.test/a"}])

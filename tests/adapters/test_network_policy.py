@@ -66,6 +66,8 @@ def permits(check, *arguments):
         ("api.test:443", "api.test", True),
         ("api.test:8443", "api.test", False),
         ("bücher.test", "xn--bcher-kva.test", True),
+        ("faß.example", "xn--fa-hia.example", True),
+        ("faß.example", "fass.example", False),
         ("2001:DB8:0::1", "2001:db8::1", True),
         ("[2001:db8::1]:443", "2001:db8::1", True),
     ],
