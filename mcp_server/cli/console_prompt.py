@@ -9,7 +9,7 @@ from prompt_toolkit.history import FileHistory
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 
 from engine.authoring.surface.sessions import Session
-from engine.authoring.surface.workspace import Workspace
+from engine.authoring.surface.workspace import Workspace, ignore_in_git
 from mcp_server.cli.console_completion import ConsoleCompleter
 from mcp_server.cli.console_lines import is_finished
 
@@ -67,6 +67,7 @@ class _History(FileHistory):
     def store_string(self, string: str) -> None:
         with suppress(OSError):
             self._path.parent.mkdir(parents=True, exist_ok=True)
+            ignore_in_git(self._path.parent)
             super().store_string(self._workspace.masker.text(string))
 
 

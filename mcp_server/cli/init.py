@@ -109,8 +109,6 @@ def command(context: click.Context, directory: str | None, as_json: bool) -> Non
         click.echo(json.dumps({"ok": True, "workspace": str(root), "created": created, "kept": kept}))
         return
     lines = [f"Workspace {root}", *(f"  created {name}" for name in created), *(f"  kept    {name}" for name in kept)]
-    if ".gitignore" in kept:
-        lines.append("See that .gitignore lists .minigraph/")
     click.echo("\n".join([*lines, "In that folder, try: minigraph test"]))
 
 

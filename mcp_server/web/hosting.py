@@ -61,7 +61,8 @@ class WebServer(uvicorn.Server):
             listening.close()
         if not self._draining.is_busy:
             return
-        print("Stopping when the calls in flight have ended. Press Ctrl-C again to stop now.", file=sys.stderr)
+        if sys.stderr.isatty():
+            print("Stopping when the calls in flight have ended. Press Ctrl-C again to stop now.", file=sys.stderr)
         while self._draining.is_busy and self._stops_asked == 1:
             await asyncio.sleep(_POLL_S)
         await asyncio.sleep(_POLL_S)  # the last MCP reply is still on its way to its stream

@@ -7,6 +7,7 @@ from engine.workspace.listing import Entry, deployed_entries, exported_entries
 from engine.workspace.location import CONFIG_FILE, find_workspace
 from engine.workspace.storage.database import Database
 from engine.workspace.storage.drafts import Draft, Drafts
+from engine.workspace.storage.opening import ignore_in_git
 from engine.workspace.workspace import Workspace
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "file_name_of",
     "find_workspace",
     "ids_in",
+    "ignore_in_git",
     "is_graph_id",
     "load_from",
     "stamps_in",
