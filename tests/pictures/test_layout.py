@@ -86,11 +86,26 @@ def test_the_frame_holds_the_knowledge_layer_and_nothing_else():
     assert inside == {"shelf", "contact", "people"}
 
 
-def test_a_dense_graph_is_kept_from_the_library_which_would_hold_every_thread_up(monkeypatch):
-    monkeypatch.delattr("engine.authoring.pictures.layers.from_edges")
+def test_a_fork_and_its_join_are_centred_on_their_branches():
+    x = {key: x for key, (x, _) in draw(fork(6)).layout.centres.items()}
+    assert x["0"] == x["5"] == (x["1"] + x["4"]) / 2
+
+
+def test_a_wide_fork_is_a_grid_with_straight_columns():
+    centres = draw(fork(2 + 8 * 5)).layout.centres
+    assert len({centres[str(part)][0] for part in range(1, 41)}) == 8
+
+
+def test_branches_are_reordered_so_that_their_lines_do_not_cross():
+    links = [(0, 1), (0, 2), (0, 3), (1, 4), (3, 4), (2, 5)]
+    x = {int(key): x for key, (x, _) in draw(picture(6, links)).layout.centres.items()}
+    assert (x[2] < x[1]) == (x[2] < x[3]) == (x[5] < x[4])
+
+
+def test_a_dense_graph_is_tidy():
     assert_tidy(picture(30, combinations(range(30), 2)))
 
 
-def test_a_graph_too_large_for_the_library_is_still_laid_out():
+def test_a_huge_graph_is_still_laid_out():
     centres = draw(chain(3000)).layout.centres
     assert len(set(centres.values())) == 3000

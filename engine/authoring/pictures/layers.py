@@ -1,27 +1,23 @@
-"""One connected group of boxes, sorted into rows. fast-sugiyama untangles the rows and aligns them."""
+"""One connected group of boxes, sorted into rows. `ordering` untangles the rows and `alignment` spaces them."""
 
 from __future__ import annotations
 
-from bisect import bisect_left
 from collections import Counter
 from itertools import pairwise
 from math import isqrt
 
-from fast_sugiyama import from_edges
-
 from engine.analysis.checks.digraph import walk_order
+from engine.authoring.pictures.alignment import aligned
 from engine.authoring.pictures.model import Edge, EdgeKind
+from engine.authoring.pictures.ordering import untangled
 
 BOX_GAP = 28
 _LINE_GAP = 26
 _NARROWEST_LIMIT = 8  # rows of up to this many boxes are never wrapped
 _MOST_SPREAD = 1.6  # how much wider than its widest row alignment may make a group
+_GRID_SHARE = 0.6  # a group is a grid if more of its boxes than this are in full rows
 _MOST_WAYPOINTS = 20_000
 _MOST_CROSSINGS = 200_000  # of a row by an edge
-# The library holds the interpreter's lock, so it only gets work that it finishes in a blink.
-_MOST_LINKS = 1_500
-_MOST_SPARE_LINKS = 250  # beyond those of a tree
-_MOST_TRANSPOSED = 450
 
 
 class Layers:
@@ -31,12 +27,14 @@ class Layers:
         self.keys = _downward(keys, edges)
         self.box_width = box_width
         self.vertex = {key: number for number, key in enumerate(self.keys)}
-        self.row = self._assign_rows(edges, 1 if single_file else max(_NARROWEST_LIMIT, isqrt(len(keys) * 2 // 3)))
+        limit = 1 if single_file else max(_NARROWEST_LIMIT, isqrt(len(keys) * 2 // 3))
+        self.row = self._assign_rows(edges, limit)
+        is_grid = sum(boxes == limit for boxes in Counter(self.row).values()) * limit > len(keys) * _GRID_SHARE
         self.chains = self._add_waypoints(edges)  # each edge's vertices, from the top down, whichever way it points
         self.rows: list[list[int]] = [[] for _ in range(max(self.row) + 1)]
         for vertex, row in enumerate(self.row):
             self.rows[row].append(vertex)
-        self.x = self._from_the_left() if single_file else self._place(len(self.chains) == len(edges))
+        self.x = self._from_the_left() if single_file else self._place(is_grid)
 
     def is_box(self, vertex: int) -> bool:
         return vertex < len(self.keys)
@@ -92,45 +90,19 @@ class Layers:
             chains[edge] = [upper, *(waypoints[trunk, row] for row in crossed), lower]
         return chains
 
-    def _place(self, is_whole: bool) -> list[float]:
-        links = sorted({link for chain in self.chains.values() for link in pairwise(chain)})
-        if not links or not is_whole or len(links) > min(_MOST_LINKS, len(self.row) + _MOST_SPARE_LINKS):
-            self._follow_parents(links)
-            return self._centred()
-        # Every link spans one row, so the library finds the same rows.
-        placed = from_edges(links, vertex_spacing=100, transpose=len(links) <= _MOST_TRANSPOSED, check_layout=False)
-        x = {int(vertex): -float(place[0]) for vertex, place in placed[0][0]}
-        for row in self.rows:
-            row.sort(key=x.__getitem__)
+    def _place(self, is_grid: bool) -> list[float]:
+        above: list[list[int]] = [[] for _ in self.row]
+        below: list[list[int]] = [[] for _ in self.row]
+        for upper, lower in sorted({link for chain in self.chains.values() for link in pairwise(chain)}):
+            above[lower].append(upper)
+            below[upper].append(lower)
+        self.rows = untangled(self.rows, above, below)
         centred = self._centred()
-        if any(x[right] - x[left] < 1 for row in self.rows for left, right in pairwise(row)):
+        if is_grid:  # aligning its rows would make a staircase of them
             return centred
-        aligned = self._tightened([x[vertex] for vertex in range(len(self.row))])
-        # Aligning the rows of a grid makes a staircase of them.
-        is_sprawling = max(aligned) > _MOST_SPREAD * 2 * max(centred) + 2 * self.box_width
-        return centred if is_sprawling else aligned
-
-    def _tightened(self, x: list[float]) -> list[float]:
-        """The library gives all vertices one width. Scale each strip to what its rows need, keeping what is aligned."""
-        marks = sorted(set(x))
-        scales = [0.5] * len(marks)
-        for row in self.rows:
-            for left, right in pairwise(row):
-                scale = self._distance(left, right) / (x[right] - x[left])
-                for strip in range(bisect_left(marks, x[left]), bisect_left(marks, x[right])):
-                    scales[strip] = max(scales[strip], scale)
-        moved = {marks[0]: 0.0}
-        for (start, end), scale in zip(pairwise(marks), scales, strict=False):
-            moved[end] = moved[start] + (end - start) * scale
-        return [round(moved[each]) for each in x]
-
-    def _follow_parents(self, links: list[tuple[int, int]]) -> None:
-        """Sort each row by the one above."""
-        parent = {lower: upper for upper, lower in links}
-        position: dict[int, int] = {}
-        for row in self.rows:
-            row.sort(key=lambda vertex: position[parent[vertex]] if vertex in parent else 0)
-            position |= {vertex: index for index, vertex in enumerate(row)}
+        x = aligned(self.rows, above, below, self.is_box, self._distance)
+        is_sprawling = max(x) - min(x) > _MOST_SPREAD * 2 * max(centred) + 2 * self.box_width
+        return centred if is_sprawling else x
 
     def _from_the_left(self) -> list[float]:
         x = [0.0] * len(self.row)
