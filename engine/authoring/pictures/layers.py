@@ -1,4 +1,7 @@
-"""One connected group of boxes, sorted into rows. `ordering` untangles the rows and `alignment` spaces them."""
+"""One connected group of boxes, sorted into rows. `ordering` untangles the rows and `alignment` spaces them.
+
+No layout library does this for us, because the fast ones need a compiler on some of the systems that we install on.
+"""
 
 from __future__ import annotations
 
