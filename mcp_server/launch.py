@@ -48,11 +48,12 @@ def main(workspace: str | None, playground: int | None, only_published: bool, ve
 async def _serve(root: Path, playground_port: int | None, **options: bool) -> None:
     gc.disable()  # importing makes much that lives for good, and no garbage
     from engine.authoring.surface.sessions import Workbench
+    from mcp_server.client import connect
     from mcp_server.server import MiniGraphServer
     from mcp_server.stdio import Wire
     from mcp_server.streams import mask_printing
 
-    server = MiniGraphServer(Workbench(root), **options)
+    server = MiniGraphServer(Workbench(root, connect), **options)
     wire = Wire(lambda: server.workbench.workspace.limits)
     mask_printing(server.workbench.workspace)
     gc.freeze()

@@ -40,6 +40,8 @@ class Limits:
     python_code: int = 100_000
     python_workers: int = 8
     python_printed: int = 4_000
+    server_start_ms: int = 120_000
+    server_wait_ms: int = 10_000
     sessions: int = 20_000
     open_sessions: int = 500
     undo_steps: int = 100

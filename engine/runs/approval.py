@@ -9,6 +9,7 @@ from typing import Any
 from engine.base.errors import Problem
 from engine.language.model import Graph
 from engine.runs.long_work import run_unblocking
+from engine.runs.tool_lists import learn_tools
 from engine.runtime.mocks import Mock, always_mocked, require_targets
 from engine.runtime.ports import Call
 from engine.runtime.world import Guard
@@ -65,6 +66,7 @@ async def decide(
         callees = replace(callees, setting=lambda key: stored[key] if key in stored else configured(key))
     if mocks:
         require_targets(mocks, (await run_unblocking(graph, lambda: effects_of(graph, callees))).targets)
+    await learn_tools(workspace, graph, always_mocked(mocks))
     found = (
         await run_unblocking(graph, lambda: effects_of(graph, callees, mocked=always_mocked(mocks), only=only))
     ).writes

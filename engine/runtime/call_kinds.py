@@ -61,6 +61,11 @@ def _http_effect(callee: Callee) -> CallEffect:
     return CallEffect(effect, callee.method not in _REPEATABLE_METHODS, needs_approval, needs_mock=True)
 
 
+def _remote_effect(callee: Callee) -> CallEffect:
+    """Nobody has declared what a function on a server of the node's own choosing does. All that is known is a POST."""
+    return _http_effect(Callee(callee.target, None, "POST", callee.host))
+
+
 def _task_effect(callee: Callee) -> CallEffect:
     if (declared := callee.declared_effect) in EFFECTS:
         acts = declared in ("write", "human")
@@ -112,6 +117,7 @@ def _as_received(body: Value, headers: dict[str, str], request: HttpRequest, lim
 CALL_KINDS = {
     "http": CallKind(_http_effect, _as_http_response, journaled=True, property_key="task"),
     "task": CallKind(_task_effect, _as_given, journaled=True, property_key="task"),
+    "remote": CallKind(_remote_effect, _as_given, journaled=True, property_key="task"),
     "python": CallKind(_no_effect, _as_given, journaled=True, property_key="task"),
     "graph": CallKind(_no_effect_of_its_own, _as_given, journaled=False, property_key="extension"),
     "flow": CallKind(_no_effect_of_its_own, _as_given, journaled=False, property_key="extension"),
@@ -125,7 +131,9 @@ def call_kind(name: str) -> CallKind:
 
 def effect_of_call(call: Call, task_effect: Callable[[str], str | None]) -> CallEffect:
     """Of a call that is about to be made. `task_effect` gives what the workspace declares for a task."""
-    if call.http is None:
+    if call.server is not None:
+        callee = Callee(call.target, host=host_of(call.server.url))
+    elif call.http is None:
         callee = Callee(call.target, call.effect or task_effect(call.target))
     else:
         callee = Callee(call.target, call.effect, call.http.method, host_of(call.http.url))

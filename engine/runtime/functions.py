@@ -4,7 +4,7 @@ from engine.base.errors import Problem, clip
 from engine.base.suggest import did_you_mean
 from engine.base.values import Value, without_nulls
 from engine.runtime.http import HTTP_TASK, request_of_task
-from engine.runtime.ports import Answer, Call
+from engine.runtime.ports import Answer, Call, Server
 from engine.runtime.run import Run
 
 
@@ -16,12 +16,14 @@ def require_function(run: Run, name: str) -> None:
 
 
 def function_call(
-    name: str, node: str, body: Value, headers: dict[str, str], cid: str | None
+    name: str, node: str, body: Value, headers: dict[str, str], cid: str | None, server: Server | None = None
 ) -> tuple[Call, Answer | None]:
     """The call to make and, if the HTTP client refuses to make it, the answer to take instead."""
     body = without_nulls(body)
+    if server is not None:
+        return Call("remote", name, node, body, headers, server=server, cid=cid), None
     if name != HTTP_TASK:
-        return Call("task", name, node, body, headers), None
+        return Call("task", name, node, body, headers, cid=cid), None
     try:
         request = request_of_task(body, cid)
     except Problem as problem:

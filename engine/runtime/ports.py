@@ -40,6 +40,14 @@ class PythonJob:
 
 
 @dataclass(frozen=True, slots=True)
+class Server:
+    """Where a node says that its function runs."""
+
+    url: str
+    headers: dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
 class Call:
     """Something a node waits for."""
 
@@ -52,9 +60,15 @@ class Call:
     effect: str | None = None  # what the Provider declares, if anything
     parameters: Value = None  # what the Dictionary gave the Provider
     python: PythonJob | None = None  # set when kind is "python"
+    server: Server | None = None  # set when kind is "remote"
+    cid: str | None = field(default=None, compare=False)  # a remote function is told these two
+    deadline_ms: int = field(default=0, compare=False)
 
     def request(self) -> dict[str, Value]:
         """The call as authors see it, in traces, failures and a mock's `when`."""
+        if self.server is not None:
+            place = {"url": self.server.url, "server_headers": self.server.headers}
+            return {**place, "headers": self.headers, "body": self.body}
         if self.http is None:
             return {"headers": self.headers, "body": self.body}
         return {
@@ -93,6 +107,9 @@ def error_answer(status: int, message: Value) -> Answer:
 
 class Ports(Protocol):
     """The world, as adapters provide it. Only these methods have effects."""
+
+    async def prepare(self, call: Call) -> Answer | None:
+        """Learn what a call would do, before it is judged. If it cannot be made, the answer to take instead."""
 
     async def call(self, call: Call) -> Answer:
         """Make a call of a journaled kind. Failure is an answer, never an exception. Cancelled at the deadline."""

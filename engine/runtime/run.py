@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Coroutine
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from engine.base.budgets import Pool
@@ -92,7 +93,7 @@ class Run:
             if self.mocks.covers(call.target):
                 fix = "Loosen its when, raise its times, or add a mock without either."
                 self.warn("unmocked-call", Site(call.node), f"No mock of {call.target} fitted this call", fix)
-            tickets.append(scheduler.send(call, answered.settle))
+            tickets.append(scheduler.send(replace(call, deadline_ms=round(deadline_ms)), answered.settle))
         answer = await answered
         for ticket in tickets:
             scheduler.cancel(ticket)

@@ -111,6 +111,8 @@ class LiveWorld:
         return happening
 
     async def _make(self, call: Call) -> Answer:
+        if refusal := await self._ports.prepare(call):
+            return refusal
         if self._guard and (veto := self._guard(call)):
             return Answer(veto.status, veto.message, veto=veto)
         return await self._ports.call(call)

@@ -6,7 +6,7 @@ import datetime
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -20,12 +20,17 @@ from engine.language.graph.effect_classes import EFFECTS
 from engine.language.settings import fill_settings
 from engine.workspace.hosts import parse_host_rule
 from engine.workspace.location import CONFIG_FILE
+from engine.workspace.owner_values import values_to_mask
+from engine.workspace.services import Services, read_services
 from engine.workspace.toml_lines import line_of_key
 
 Writes = Literal["ask", "allow", "deny"]
 
 _WRITES: tuple[Writes, ...] = ("ask", "allow", "deny")
-_TABLES = ("config", "secrets", "tasks", "features", "files", "network", "store", "limits", "python", "event", "compat")
+_TABLES = (
+    *("config", "secrets", "tasks", "features", "files", "network", "store", "limits"),
+    *("python", "mcp", "llm", "event", "compat"),
+)
 _ENGINE_TASKS = ("async.http.request", "resilience.handler")  # the runtime answers these itself
 _STORE_SCHEMES = ("redis://", "rediss://", "unix://")
 _DEEPEST_NESTING = 200  # values are walked recursively, within Python's stack
@@ -42,6 +47,7 @@ class Config:
     limits: Limits = field(default_factory=Limits)
     values: dict[str, Value] = field(default_factory=dict)  # [config], by dotted key
     tasks: dict[str, TaskEntry] = field(default_factory=dict)
+    services: Services = field(default_factory=Services)
     features: dict[str, str] = field(default_factory=dict)  # name → FILE.py:FUNCTION
     secret_names: tuple[str, ...] = ()
     file_roots: tuple[Path, ...] = ()  # readable besides the workspace; absolute, with links resolved
@@ -68,6 +74,10 @@ class Config:
 
     def secrets(self) -> dict[str, str]:
         return {name: scrub(secret) for name in self.secret_names if (secret := os.environ.get(name))}
+
+    def private_values(self) -> dict[str, str]:
+        """What is masked although no graph can read it, by label."""
+        return values_to_mask(self.services.owner_values(), self.setting)
 
 
 def load_config(root: Path) -> Config:
@@ -116,10 +126,12 @@ class _Reader:
         network = self._table("network", ["allow", "writes"])
         store_url = self._store_url(secret_names)
         compat = self._table("compat", ["portable"])
+        tasks = dict(_flattened(self._table("tasks"), _is_task_entry))
         return Config(
             limits=limits,
             values=self._values(limits),
-            tasks=self._tasks(),
+            tasks=self._tasks(tasks),
+            services=self._services(tasks),
             features=self._features(),
             secret_names=secret_names,
             file_roots=self._file_roots(),
@@ -214,11 +226,13 @@ class _Reader:
                 self._refuse(f"config.{key}", f"{clip(key)}: {problem.message}", problem.fix)
         return values
 
-    def _tasks(self) -> dict[str, TaskEntry]:
-        entries = (
-            (name, self._task(name, item)) for name, item in _flattened(self._table("tasks"), ("call", "effect"))
-        )
-        return {name: entry for name, entry in entries if entry}
+    def _tasks(self, tasks: dict[str, Any]) -> dict[str, TaskEntry]:
+        local = {name: item for name, item in tasks.items() if name in _ENGINE_TASKS or not _is_remote(item)}
+        return {name: entry for name, item in local.items() if (entry := self._task(name, item))}
+
+    def _services(self, tasks: dict[str, Any]) -> Services:
+        remotes = {name: item for name, item in tasks.items() if name not in _ENGINE_TASKS and _is_remote(item)}
+        return read_services(remotes, self._table("mcp"), self._document.get("llm"), self._refuse)
 
     def _task(self, name: str, written: Any) -> TaskEntry | None:
         key = f"tasks.{name}"
@@ -288,11 +302,23 @@ class _Reader:
         return None
 
 
-def _flattened(table: dict[str, Any], leaf_keys: tuple[str, ...] = ()) -> Iterator[tuple[str, Any]]:
-    """Entries by dotted key, so that quoting a key changes nothing. A table with one of `leaf_keys` stays whole."""
+def _is_task_entry(table: dict[str, Any]) -> bool:
+    return "call" in table or "effect" in table or _is_remote(table)
+
+
+def _is_remote(entry: Any) -> bool:
+    """`short.url = "tasks.py:shorten"` is a local task whose name ends in url."""
+    url = entry.get("url") if isinstance(entry, dict) else None
+    return isinstance(url, str) and not _CALL.fullmatch(url)
+
+
+def _flattened(
+    table: dict[str, Any], is_leaf: Callable[[dict[str, Any]], bool] = lambda table: False
+) -> Iterator[tuple[str, Any]]:
+    """Entries by dotted key, so that quoting a key changes nothing. A table that `is_leaf` stays whole."""
     for key, item in table.items():
-        if isinstance(item, dict) and item and not any(leaf in item for leaf in leaf_keys):
-            yield from ((f"{key}.{inner}", leaf) for inner, leaf in _flattened(item, leaf_keys))
+        if isinstance(item, dict) and item and not is_leaf(item):
+            yield from ((f"{key}.{inner}", leaf) for inner, leaf in _flattened(item, is_leaf))
         else:
             yield key, item
 

@@ -23,16 +23,18 @@ if TYPE_CHECKING:
     from engine.analysis.checks import Environment
     from engine.analysis.contracts import Callees
     from engine.runtime.flows import Flow
+    from engine.workspace.adapters.outside.connections import Connect
 
 
 class Workspace:
     """Opening one writes nothing."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, connect: Connect | None = None) -> None:
+        """`connect` is the client for the servers under `[mcp]`."""
         self.root = root
         self.database_path = root / ".minigraph" / "state.db"
         self.database = Database(self.database_path)
-        self.ports = LivePorts(root, lambda: self.config, lambda: self.database)
+        self.ports = LivePorts(root, lambda: self.config, lambda: self.database, connect)
         self._config_path = str(root / CONFIG_FILE)
         self._load()
 
@@ -52,7 +54,7 @@ class Workspace:
         return self.flows.flow(flow_id)
 
     def task_effect(self, name: str) -> str | None:
-        task = self.config.tasks.get(name)
+        task = self.config.tasks.get(name) or self.ports.outside.describe(name)
         return task.effect if task else None
 
     def callees(self) -> Callees:
@@ -98,7 +100,8 @@ class Workspace:
     def _load(self) -> None:
         self._config_stamp = stamp_of(self._config_path)
         self.config = load_config(self.root)
-        self.masker = Masker(self.config.secrets())
+        self.masker = Masker(self.config.secrets(), self.config.private_values())
+        self.ports.outside.notice_changes()
         # Graphs and flows have the configuration compiled in, so they start afresh with it.
         self.graphs = Graphs(self.root, self.limits, self.ports.setting)
         self.flows = Flows(self.root, self.limits, self.ports.setting)

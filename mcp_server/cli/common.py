@@ -16,6 +16,7 @@ from engine.authoring.surface.runs import Consent
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Limits, Problem, clip, decode_text, parse_json, scrub
 from engine.authoring.surface.workspace import Workspace, find_workspace
+from mcp_server.client import connect
 from mcp_server.streams import mask_printing, stdout_to_stderr
 
 GOOD, GRAPH_AT_FAULT, CALL_AT_FAULT = 0, 1, 2
@@ -42,7 +43,7 @@ class Report(NamedTuple):
 def open_workbench(directory: str | None) -> Workbench:
     """Also says what is wrong with the workspace's configuration."""
     try:
-        workbench = Workbench(find_workspace(directory or click.get_current_context().find_root().obj))
+        workbench = Workbench(find_workspace(directory or click.get_current_context().find_root().obj), connect)
     except Problem as problem:
         raise click.UsageError(str(problem)) from None
     mask_printing(workbench.workspace)

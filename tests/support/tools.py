@@ -5,6 +5,7 @@ import uuid
 
 from engine.authoring.session.workbench import Workbench
 from engine.base.errors import Problem
+from mcp_server.client import connect
 from mcp_server.tools import TOOLS
 from mcp_server.tools.results import failure, finish
 from mcp_server.tools.tool import ToolCall
@@ -13,7 +14,7 @@ from mcp_server.tools.tool import ToolCall
 class Tools:
     def __init__(self, workspace):
         self.workspace = workspace
-        self.workbench = Workbench(workspace)
+        self.workbench = Workbench(workspace, connect)
         self._loop = asyncio.Runner()
 
     def __enter__(self):

@@ -8,6 +8,7 @@ from pathlib import Path
 from engine.authoring.session.session import Session
 from engine.base.errors import Problem, clip
 from engine.runs.runner import Runner
+from engine.workspace.adapters.outside.connections import Connect
 from engine.workspace.storage.drafts import Drafts
 from engine.workspace.workspace import Workspace
 
@@ -16,8 +17,8 @@ _SESSION_NAME = re.compile(r"\w[\w.@ -]{0,99}")
 
 
 class Workbench:
-    def __init__(self, root: Path) -> None:
-        self.workspace = Workspace(root)
+    def __init__(self, root: Path, connect: Connect | None = None) -> None:
+        self.workspace = Workspace(root, connect)
         self.runner = Runner(self.workspace)
         self.drafts = Drafts(self.workspace.database, lambda: self.workspace.limits)
         self.open_sessions: OrderedDict[str, Session] = OrderedDict()

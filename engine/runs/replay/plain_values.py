@@ -11,11 +11,12 @@ from engine.base.limits import Limits
 from engine.base.values import Value
 from engine.language.graph.file_format import connection_to_json
 from engine.language.model import Connection, Graph, Node, Relation
-from engine.runtime.ports import Answer, Call, HttpRequest
+from engine.runtime.ports import Answer, Call, HttpRequest, Server
 from engine.runtime.program import Marks, Program
 from engine.runtime.world import Journal
 
 T = TypeVar("T")
+_UNSAVED_OF_A_CALL = ("python", "server", "cid", "deadline_ms")  # the server is saved only where there is one
 U = TypeVar("U")
 Fields = dict[str, Any]
 
@@ -79,7 +80,9 @@ def load_marks(saved: Fields, program: Program) -> Marks:
 
 def dump_call(call: Call) -> Fields:
     """A Python step's job is left out: its code is in the graph, and its clock and seed are among what was asked."""
-    given = {name: part for name, part in fields_of(call).items() if name != "python"}
+    given = {name: part for name, part in fields_of(call).items() if name not in _UNSAVED_OF_A_CALL}
+    if call.server is not None:
+        given["server"] = fields_of(call.server)
     return given | {"http": call.http and fields_of(call.http) | {"features": list(call.http.features)}}
 
 
@@ -88,6 +91,8 @@ def load_call(saved: Fields) -> Call:
     if http is not None:
         http = HttpRequest(**http | {"headers": _headers(http), "features": tuple(http["features"])})
     given: Fields = saved | {"headers": _headers(saved), "http": http}
+    if server := saved.get("server"):
+        given["server"] = Server(typed(server["url"], str), _headers(server))
     return Call(**given)
 
 

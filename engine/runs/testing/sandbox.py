@@ -57,6 +57,10 @@ class Sandbox:
             self.vetoes.append(veto)
         return veto
 
+    async def prepare(self, call: Call) -> Answer | None:
+        """A sealed case starts no server."""
+        return await self._ports.prepare(call) if self._live else None
+
     async def call(self, call: Call) -> Answer:
         if task := store_task_for(call, self._workspace):
             return await self._store_tasks.call(replace(call, target=task))
@@ -111,6 +115,8 @@ class Sandbox:
         origin = split_url(call.http.url)[0] if call.http else None
         if origin is not None and self._ports.is_demo(origin.host, origin.port):
             return False
+        if call.kind == "task" and self._ports.outside.has(call.target):
+            return True
         return effect_of_call(call, self._workspace.task_effect).needs_mock
 
 

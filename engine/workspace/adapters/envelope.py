@@ -13,7 +13,7 @@ from engine.runtime.ports import Answer
 from engine.workspace.adapters.python_values import from_python, to_python
 
 CONTENT_TYPE = "application/octet-stream"
-_RELAY_HEADER = "x-event-api"  # Mercury marks a relayed event with it, and shows it to no function
+RELAY_HEADER = "x-event-api"  # Mercury marks a relayed event with it, and shows it to no function
 
 
 class Event(NamedTuple):
@@ -87,7 +87,7 @@ def _fields(content: bytes, limits: Limits) -> dict[str, Value]:
 
 def _headers(fields: dict[str, Value]) -> dict[str, str]:
     given = map_at(fields, "headers")
-    return {name: text_form(value) for name, value in given.items() if name.lower() != _RELAY_HEADER}
+    return {name: text_form(value) for name, value in given.items() if name.lower() != RELAY_HEADER}
 
 
 def _refuse_extension(code: int, content: bytes) -> None:

@@ -16,11 +16,12 @@ from engine.base.suggest import did_you_mean
 from engine.base.values import Value
 from engine.runtime.flows.definition import RESILIENCE_TASK
 from engine.runtime.http import HTTP_TASK
-from engine.runtime.ports import Answer, Call
+from engine.runtime.ports import Answer, Call, HttpRequest
 from engine.workspace.adapters import files
 from engine.workspace.adapters.builtin_tasks import BuiltinTasks
 from engine.workspace.adapters.configured_store import ConfiguredStore
 from engine.workspace.adapters.demo_api import DemoApi
+from engine.workspace.adapters.outside.tasks import OutsideTasks
 from engine.workspace.adapters.python_steps import PythonSteps
 from engine.workspace.adapters.user_code import UserCode
 from engine.workspace.adapters.user_tasks import run_task
@@ -28,13 +29,16 @@ from engine.workspace.config import Config
 
 if TYPE_CHECKING:
     from engine.workspace.adapters.http_client import HttpClient
+    from engine.workspace.adapters.outside.connections import Connect
     from engine.workspace.storage.database import Database
 
 DEMO_PORT_KEY = "rest.server.port"
 
 
 class LivePorts:
-    def __init__(self, root: Path, config: Callable[[], Config], database: Callable[[], Database]) -> None:
+    def __init__(
+        self, root: Path, config: Callable[[], Config], database: Callable[[], Database], connect: Connect | None = None
+    ) -> None:
         """`config` and `database` are also called from worker threads."""
         self._root = root
         self._config = config
@@ -42,6 +46,7 @@ class LivePorts:
         self._builtins = BuiltinTasks(self._store.current)
         self._code = UserCode(root)
         self.python = PythonSteps(config)
+        self.outside = OutsideTasks(root, config, connect, self._send_for_task)
         self._demo: DemoApi | None = None
         self._http: tuple[asyncio.AbstractEventLoop, HttpClient] | None = None
 
@@ -53,9 +58,14 @@ class LivePorts:
     def is_demo(self, host: str, port: int) -> bool:
         return port == self.demo_port and host in ("127.0.0.1", "localhost")
 
+    async def prepare(self, call: Call) -> Answer | None:
+        return await self.outside.prepare(call)
+
     async def call(self, call: Call) -> Answer:
         if call.python:
             return await self.python.call(call)
+        if call.server or (call.http is None and self.outside.has(call.target)):
+            return await self.outside.call(call)
         config = self._config()
         try:
             if call.http:
@@ -70,14 +80,15 @@ class LivePorts:
         return Answer(404, str(Problem("unknown-task", f"There is no task {clip(call.target)}", fix)))
 
     def has_task(self, name: str) -> bool:
-        return name in (HTTP_TASK, RESILIENCE_TASK) or name in BuiltinTasks.names or name in self._config().tasks
+        is_built_in = name in (HTTP_TASK, RESILIENCE_TASK) or name in BuiltinTasks.names
+        return is_built_in or name in self._config().tasks or self.outside.has(name)
 
     def has_feature(self, name: str) -> bool:
         """Whether the workspace defines it. The two logging features belong to the fetcher."""
         return name in self._config().features
 
     def task_names(self) -> list[str]:
-        return sorted({HTTP_TASK, RESILIENCE_TASK, *BuiltinTasks.names, *self._config().tasks})
+        return sorted({HTTP_TASK, RESILIENCE_TASK, *BuiltinTasks.names, *self._config().tasks, *self.outside.names()})
 
     def now_ns(self) -> int:
         return time.time_ns()
@@ -109,6 +120,7 @@ class LivePorts:
         return self._demo.port
 
     async def aclose(self) -> None:
+        await self.outside.aclose()  # first, since taking leave of a server may need HTTP
         http, self._http = self._http, None
         if http and http[0] is asyncio.get_running_loop():
             await http[1].aclose()
@@ -127,6 +139,9 @@ class LivePorts:
             return tzlocal.get_localzone_name() or "UTC"
         except (LookupError, ValueError, OSError):  # the system's own settings are broken or disagree
             return "UTC"
+
+    async def _send_for_task(self, request: HttpRequest) -> Answer:
+        return await self._http_client().send(request, "", self._config())
 
     def _http_client(self) -> HttpClient:
         loop = asyncio.get_running_loop()

@@ -1,0 +1,105 @@
+"""Remote functions, against a host that reads and writes MessagePack by itself."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import msgpack
+import pytest
+
+from tests.support.replays import Desk
+from tests.support.scripts import task, write_workspace
+
+BYTES = "application/octet-stream"
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        event = msgpack.unpackb(self.rfile.read(int(self.headers["content-length"])))
+        self.server.seen.append((self.path, {name.lower(): text for name, text in self.headers.items()}, event))
+        echo = {"id": "1", "headers": {"from": "afar"}, "body": event.get("body")}
+        status, content_type, content = self.server.reply or (200, BYTES, msgpack.packb(echo))
+        self.send_response_only(status)
+        self.send_header("content-type", content_type)
+        self.send_header("content-length", str(len(content)))
+        self.end_headers()
+        self.wfile.write(content)
+
+
+@pytest.fixture
+def host():
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+        server.seen, server.reply, server.url = [], None, f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield server
+        server.shutdown()
+
+
+def listed(root, url, extra='effect = "read"', *tables):
+    write_workspace(root, "\n".join([f'[tasks]\nv1.far = {{ url = "{url}", {extra} }}', *tables]))
+
+
+def test_the_call_is_mercurys_event(tools, host, monkeypatch):
+    monkeypatch.setenv("FAR_TOKEN", "tok-0123456789")
+    listed(tools.workspace, host.url, 'effect = "read", headers = { Authorization = "Bearer ${FAR_TOKEN}" }')
+    script = task(
+        "v1.far", "ttl=7s", "input[]=text(a) -> header.mode", "output[]=work.header.from -> output.header.from"
+    )
+    report = tools.run(script, {"n": 1, "said": "tok-0123456789"}, model={"cid": "order-1"})
+    assert report["output"]["body"]["n"] == 1
+    assert report["output"]["header"] == {"from": "afar"}
+    assert "tok-0123456789" not in json.dumps(report)
+    [(path, headers, event)] = host.seen
+    assert (path, headers["content-type"], headers["x-ttl"]) == ("/api/event", BYTES, "7000")
+    assert headers["authorization"] == "Bearer tok-0123456789"
+    assert (event["to"], event["tags"], event["headers"]["mode"]) == ("v1.far", {"my_cid": "order-1"}, "a")
+    assert "x-event-api" in event["headers"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "status", "shown"),
+    [
+        ((200, BYTES, msgpack.packb({"id": "1", "status": 409, "body": "sold out"})), 409, "sold out"),
+        ((404, BYTES, msgpack.packb({"id": "1", "status": 404, "body": "no route"})), 404, "no route"),
+        ((401, "application/json", b'{"message": "who?"}'), 401, "who?"),
+        ((502, BYTES, b"Bad gateway"), 502, "Bad gateway"),
+        ((200, BYTES, b"\xc1"), 502, "envelope cannot be read"),
+    ],
+    ids=["function", "unknown", "json", "proxy", "garbled"],
+)
+def test_a_failure_keeps_its_status(tools, host, reply, status, shown):
+    listed(tools.workspace, f"{host.url}/events?v=1")
+    host.reply = reply
+    output = tools.run(task("v1.far"))["output"]
+    assert (output["status"], shown in json.dumps(output["body"])) == (status, True)
+    assert host.seen[0][0] == "/events?v=1"
+
+
+def test_a_listed_function_is_a_write_unless_its_entry_says_otherwise(tools, host):
+    listed(tools.workspace, host.url, "headers = {}")
+    assert tools.run(task("v1.far"))["code"] == "confirm-writes"
+    assert tools.run(task("v1.far"), mocks=[{"target": "v1.far", "body": 1}])["output"]["body"] == 1
+    assert host.seen == []
+    assert tools.run(task("v1.far"), {"n": 1}, confirm_writes=True)["output"]["body"] == {"n": 1}
+
+
+def test_the_network_policy_holds(tools, host):
+    listed(tools.workspace, host.url, 'effect = "read"', '[network]\nallow = ["example.com"]')
+    assert tools.run(task("v1.far"))["output"]["status"] == 403
+    assert host.seen == []
+
+
+def test_a_test_must_mock_even_a_function_that_only_reads(tools, host):
+    listed(tools.workspace, host.url)
+    tools.ok("build", script=task("v1.far"))
+    case = {"name": "a", "body": {}, "expect": {"status": 200}}
+    assert "No mock answers" in json.dumps(tools.tool("test_graph", cases=[case]))
+    assert host.seen == []
+    assert tools.ok("test_graph", cases=[case | {"live": True}])["passed"] == 1
+
+
+def test_a_replay_sends_nothing(tmp_path, host):
+    listed(tmp_path, host.url)
+    desk = Desk(tmp_path)
+    assert (desk.capture(task("v1.far"), {"n": 1})["exit"], desk.replay()["exit"]) == (0, 0)
+    assert len(host.seen) == 1
