@@ -11,6 +11,7 @@ from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.values import parse_json
 from engine.language.model import Graph
+from engine.language.plan.graph_plan import GraphPlan
 
 Schema = dict[str, Any]
 
@@ -21,14 +22,14 @@ _NAME_MAPS = ("properties", "dependentSchemas")
 _DATA = ("const", "enum", "default", "examples")
 
 
-def body_schema(graph: Graph, good_bodies: Sequence[Any], limits: Limits) -> Schema:
+def body_schema(graph_plan: GraphPlan, good_bodies: Sequence[Any]) -> Schema:
     """`good_bodies` are requests that the saved tests expect to succeed."""
-    contract = contract_of(graph)
+    contract = contract_of(graph_plan)
     schema = _refined(contract.input_schema(typed=True), good_bodies)
     if good_bodies and "properties" in schema:
         always_given = (name for name in contract.expected_names() if all(_given(body, name) for body in good_bodies))
         schema["required"] = list(dict.fromkeys([*schema.get("required", ()), *always_given]))
-    declared = declared_schema(graph, limits)
+    declared = declared_schema(graph_plan.graph, graph_plan.context.limits)
     if not declared:
         return schema
     schema = _merged(schema, declared)

@@ -13,7 +13,7 @@ from engine.language.expressions.tokens import arithmetic_text
 from engine.language.mappings import RESERVED_PROPERTIES
 from engine.language.model import Graph, Node
 from engine.language.paths import Path, Step, parse_path
-from engine.language.statements import keyword_of
+from engine.language.plan.graph_plan import GraphPlan
 from engine.language.templates import is_logical, scan_variables
 
 Steps = tuple[Step, ...]
@@ -72,10 +72,5 @@ def _meet(target: Steps, steps: Steps) -> bool:
 
 
 def _targets(graph: Graph) -> Iterator[str]:
-    for node in graph.nodes.values():
-        statements = node.lines("statement")
-        mappings = [text for text in statements if keyword_of(text) == "mapping"]
-        if any(keyword_of(text) == "execute" for text in statements):
-            mappings = [text.lower() for text in mappings]
-        for text in (*mappings, *node.lines("mapping"), *node.lines("input"), *node.lines("output")):
-            yield text.rpartition("->")[2].strip()
+    plans = GraphPlan(graph).nodes.values()
+    return (entry.target for plan in plans for entry in plan.mappings if entry.place == "state")

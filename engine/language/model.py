@@ -27,8 +27,9 @@ ISLAND = "graph.island"
 SUSPEND = "graph.suspend"
 RESUME = "graph.resume"
 JS = "graph.js"
-SKILLS = (MAPPER, MATH, FETCHER, TASK, EXTENSION, JOIN, ISLAND, SUSPEND, RESUME)
-CALLING_SKILLS = (FETCHER, TASK, EXTENSION)
+
+HTTP_TASK = "async.http.request"  # the built-in task that sends a request
+FLOW_PREFIX = "flow://"
 
 
 @dataclass(frozen=True, eq=False)

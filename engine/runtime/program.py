@@ -10,8 +10,12 @@ from typing import Any, NamedTuple
 from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import Value
+from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.graph.resolve import initial_state
-from engine.language.model import ISLAND, JOIN, MATH, Graph, Node
+from engine.language.model import Graph, Node
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import Context
+from engine.language.plan.skills import role_of
 from engine.runtime.outcome import CallFailure
 
 
@@ -35,7 +39,7 @@ class Step:
         self.node = node
         self.alias = node.alias
         self.is_end = node.key == "end"
-        self.is_join = node.skill == JOIN
+        self.is_join = role_of(node.skill).passage == "join"
         self.has_skill = node.skill is not None
         self.skill: Skill | None = None  # until a walk first gets here
         self.preceding: list[Step] = []
@@ -69,11 +73,12 @@ class Marks:
 
 
 class Program:
-    def __init__(self, graph_id: str, graph: Graph, limits: Limits) -> None:
-        """`graph` has had its `${…}` resolved. `graph_id` scopes its suspended state."""
+    def __init__(self, graph_id: str, graph: Graph, limits: Limits, dialect: Dialect = MERCURY_4_11) -> None:
+        """`graph` has its `${…}` resolved, and is in `dialect` unless it names one. `graph_id` scopes its workflows."""
         self.graph_id = graph_id
         self.graph = graph
         self.limits = limits
+        self.plan = GraphPlan(graph, Context(limits, None, dialect))
         self.steps = {key: Step(node) for key, node in graph.nodes.items()}
         for key, step in self.steps.items():
             self._link(key, step)
@@ -88,7 +93,7 @@ class Program:
         step.preceding = [self.steps[source] for source in sorted(self.graph.predecessors.get(key, ()))]
         step.following = step.onward = targets
         suspend = self.steps.get("suspend")
-        if suspend is not None and suspend in targets and step.node.skill not in (MATH, ISLAND):
+        if suspend is not None and suspend in targets and role_of(step.node.skill).pauses_by_connection:
             step.following, step.onward = [target for target in targets if target is not suspend], [suspend]
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from engine.base.errors import Problem
-from engine.language.model import ISLAND
+from engine.language.plan.skills import role_of
 from engine.runtime.program import Marks, Step
 
 _STOPS_SHOWN = 10
@@ -18,13 +18,13 @@ def stop_reason(step: Step, cause: str, marks: Marks) -> str:
     if step.is_join:
         lacking = [each.alias for each in step.preceding if not marks.is_done(each)]
         return f"the join still waits for {', '.join(lacking) or 'another arrival'}"
-    return "it is an island" if step.node.skill == ISLAND else "it answered .sink"
+    return "it is an island" if _is_island(step) else "it answered .sink"
 
 
 def stall_problem(stops: list[tuple[Step, str]], marks: Marks) -> Problem:
     still_stopped = [stop for stop in dict.fromkeys(stops) if not (_is_waiting(*stop) and marks.is_done(stop[0]))]
     # A join that waits explains more than a dead end does, and an island explains nothing.
-    still_stopped.sort(key=lambda stop: (not _is_waiting(*stop), stop[0].node.skill == ISLAND))
+    still_stopped.sort(key=lambda stop: (not _is_waiting(*stop), _is_island(stop[0])))
     shown = [{"node": step.alias, "reason": stop_reason(step, cause, marks)} for step, cause in still_stopped]
     del shown[_STOPS_SHOWN:]
     where = "; ".join(f"at {stop['node']}, {stop['reason']}" for stop in shown)
@@ -37,6 +37,10 @@ def stall_problem(stops: list[tuple[Step, str]], marks: Marks) -> Problem:
         status=408,
         stopped=shown,
     )
+
+
+def _is_island(step: Step) -> bool:
+    return role_of(step.node.skill).passage == "island"
 
 
 def _is_waiting(step: Step, cause: str) -> bool:

@@ -6,12 +6,14 @@ from collections.abc import Callable
 from time import perf_counter
 
 from engine.base.errors import Problem, Site
-from engine.base.limits import Limits
 from engine.base.text_forms import text_form
 from engine.base.values import Value
-from engine.language.model import SKILLS, Graph, Node, unknown_node
+from engine.language.model import Node, unknown_node
 from engine.language.numbers import read_whole
 from engine.language.paths import find, path_of
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
+from engine.language.plan.skills import SKILLS
 from engine.language.state import State
 from engine.runtime.compile.sources import failing
 from engine.runtime.diagnosis import values_named_in
@@ -28,7 +30,7 @@ _LOOP_WINDOW_MS = 1_000
 _LOOP_PASSES = 10
 _OUTPUT, _ERROR = path_of("output"), path_of("error")
 
-SkillCompiler = Callable[[Node, Graph, Limits], Skill]
+SkillCompiler = Callable[[NodePlan, GraphPlan], Skill]
 
 
 def read_ttl(value: Value) -> int:
@@ -246,7 +248,7 @@ class Walk:
 
     def _compiled(self, step: Step) -> Skill:
         try:
-            step.skill = self.compile_skill(step.node, self.program.graph, self.program.limits)
+            step.skill = self.compile_skill(self.program.plan.of(step.node), self.program.plan)
         except Problem as problem:
             step.skill = failing(problem)
         return step.skill
@@ -275,7 +277,7 @@ class Walk:
 
     def _route_failure(self, step: Step, failure: CallFailure) -> str | None:
         """The handler to go to; without one, the run has failed."""
-        answer, handler = failure.answer, step.node.text("exception")
+        answer, handler = failure.answer, self.program.plan.of(step.node).text("exception")
         if not handler:
             for key, value in (("body", answer.body), ("header", answer.headers), ("status", answer.status)):
                 self.state.write(path_of("output", key), value, Site(step.alias))

@@ -10,6 +10,8 @@ from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.masking import Masker
 from engine.language.model import Graph, Node
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import Context
 from engine.runtime.program import Program
 from engine.workspace.adapters.live import LivePorts
 from engine.workspace.config import load_config
@@ -57,6 +59,10 @@ class Workspace:
         task = self.config.tasks.get(name) or self.ports.outside.describe(name)
         return task.effect if task else None
 
+    def plan(self, graph: Graph) -> GraphPlan:
+        """Of a graph as it is written. Reading a plan is no reason to start the demo API, so its port is left out."""
+        return GraphPlan(graph, Context(self.limits, self.config.setting))
+
     def callees(self) -> Callees:
         """What deriving a graph's effects needs to know."""
         from engine.analysis.contracts import Callees
@@ -68,6 +74,7 @@ class Workspace:
             task_effect=self.task_effect,
             setting=self.ports.setting,
             secret_names=self.config.secret_names,
+            limits=self.limits,
         )
 
     def environment(self, *also_deployed: str) -> Environment:

@@ -111,7 +111,7 @@ def _summary(call: ToolCall, graph: Graph) -> dict[str, Any]:
         "node_count": len(names),
         "connection_count": len(graph.connections),
         "nodes": names if len(names) <= _NODES_NAMED else [*names[:_NODES_NAMED], "…"],
-        "contract": contract_of(graph).to_json(),
+        "contract": contract_of(call.workspace.plan(graph)).to_json(),
         "effects": effects_of(graph, call.workspace.callees()).to_json(),
     }
 

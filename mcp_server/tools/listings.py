@@ -4,10 +4,17 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from engine.authoring.surface.graphs import Graph
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import clip
-from engine.authoring.surface.workspace import Entry, Folder, GraphFile, deployed_entries, exported_entries, is_graph_id
+from engine.authoring.surface.workspace import (
+    Entry,
+    Folder,
+    GraphFile,
+    Workspace,
+    deployed_entries,
+    exported_entries,
+    is_graph_id,
+)
 
 Row = dict[str, Any]
 
@@ -20,7 +27,9 @@ class Listing(NamedTuple):
     problems: Sequence[str] = ()
 
 
-def _graphs(entries: list[Entry], folder: Folder[GraphFile], query: str, *, gated: bool) -> Listing:
+def _graphs(
+    workspace: Workspace, entries: list[Entry], folder: Folder[GraphFile], query: str, *, gated: bool
+) -> Listing:
     from engine.authoring.surface.analysis import contract_of, rank
 
     by_id = {entry.graph_id: entry for entry in entries}
@@ -32,11 +41,11 @@ def _graphs(entries: list[Entry], folder: Folder[GraphFile], query: str, *, gate
         fields = {
             "id": graph_id,
             "purpose": clip(entry.purpose, _PURPOSE_LENGTH),
-            "contract": contract_of(entry.graph).signature(),
+            "contract": contract_of(workspace.plan(entry.graph)).signature(),
         }
         return fields | ({"problem": clip(str(entry.file.problems[0]), 400)} if gated and entry.file.problems else {})
 
-    described = ((entry.graph_id, entry.purpose, contract_of(entry.graph)) for entry in entries)
+    described = ((entry.graph_id, entry.purpose, contract_of(workspace.plan(entry.graph))) for entry in entries)
     misnamed = [
         f"{name} is ignored, because its name is not a graph id. Fix: Rename it, with only letters, digits, - and _."
         for name in folder.file_names(".json")
@@ -46,9 +55,9 @@ def _graphs(entries: list[Entry], folder: Folder[GraphFile], query: str, *, gate
 
 
 def _listing_of(rows: list[Row], query: str, problems: Sequence[str] = ()) -> Listing:
-    from engine.authoring.surface.analysis import contract_of, rank
+    from engine.authoring.surface.analysis import Contract, rank
 
-    by_id, no_contract = {row["id"]: row for row in rows}, contract_of(Graph())
+    by_id, no_contract = {row["id"]: row for row in rows}, Contract()
     described = ((row["id"], row.get("purpose", ""), no_contract) for row in rows)
     return Listing(rank(query, described) if query else list(by_id), by_id.__getitem__, problems)
 
@@ -91,10 +100,18 @@ def _sessions(workbench: Workbench, query: str) -> Listing:
 
 LISTINGS: dict[str, Callable[[Workbench, str], Listing]] = {
     "graphs": lambda workbench, query: _graphs(
-        deployed_entries(workbench.workspace), workbench.workspace.graphs.deployments, query, gated=True
+        workbench.workspace,
+        deployed_entries(workbench.workspace),
+        workbench.workspace.graphs.deployments,
+        query,
+        gated=True,
     ),
     "exports": lambda workbench, query: _graphs(
-        exported_entries(workbench.workspace), workbench.workspace.graphs.exports, query, gated=False
+        workbench.workspace,
+        exported_entries(workbench.workspace),
+        workbench.workspace.graphs.exports,
+        query,
+        gated=False,
     ),
     "flows": _flows,
     "tasks": _tasks,

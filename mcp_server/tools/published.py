@@ -35,10 +35,10 @@ class PublishedTool:
         self.file = file
         self._can_inspect = can_inspect
         self._effects = effects_of(file.graph, workspace.callees())
-        self._body = body_schema(file.graph, _good_bodies(workspace, file.graph_id), workspace.limits)
+        self._body = body_schema(workspace.plan(file.graph), _good_bodies(workspace, file.graph_id))
         self._is_flat = self._body.get("type") == "object"
         self._properties = dict(self._body.get("properties", {})) if self._is_flat else {"body": self._body}
-        read = [field.path for field in contract_of(file.graph).inputs]
+        read = [field.path for field in contract_of(workspace.plan(file.graph)).inputs]
         self._is_open = self._is_flat and self._body.get("additionalProperties", "input.body" in read) is not False
         self._headers = self._add_argument("headers", _text_fields(read, "input.header"))
         self._query = self._add_argument("query", _text_fields(read, "input.query"))

@@ -6,7 +6,8 @@ from pathlib import Path
 import catalog
 from engine.language.commands import COMMAND_WORDS, WORD_ALIASES
 from engine.language.dialects import MERCURY_4_12
-from engine.language.model import JS, SKILLS
+from engine.language.model import JS
+from engine.language.plan.skills import SKILLS
 from engine.language.plugins import plugins_of
 from mcp_server.tools import TOOLS
 

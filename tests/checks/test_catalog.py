@@ -8,7 +8,7 @@ import pytest
 
 import catalog
 import engine
-from engine.analysis.checks import rules
+from engine.analysis.checks import registry, rules
 from tests.checks.drafts import check_script
 
 CHECKS = catalog.data("checks")["checks"]
@@ -38,10 +38,13 @@ def test_the_right_example_has_no_finding(check):
     assert check_script(check["right"]) == []
 
 
-def test_every_code_of_a_rule_is_in_the_catalog():
-    reported = set(codes_passed_to({"report", "Report"}, ENGINE / "checks"))
+def test_the_codes_that_rules_declare_are_those_of_the_catalog():
+    registry.load_rules(rules.__name__)
+    declared = set().union(*(each.codes for each in vars(registry).values() if isinstance(each, registry.Rules)))
+    reported = set(codes_passed_to({"report_line", "report_node", "Report"}, ENGINE / "analysis" / "checks"))
     assert len(reported) > 40
-    assert reported | rules.BREAKING | rules.ONCE_FOR_A_NODE <= CODES
+    assert reported | registry.HIDING_THE_WALK <= declared <= CODES
+    assert CODES - declared == {"reserved-name", "unquoted-multiline"}  # such a command is refused
 
 
 def test_the_warnings_are_those_that_only_a_run_gives():

@@ -3,7 +3,8 @@
 import random
 from itertools import product
 
-from engine.analysis.checks.flow import Flow, Route
+from engine.analysis.flow.control import ControlFlow
+from engine.language.plan.node_plan import Route
 
 
 def random_flow(chance):
@@ -17,7 +18,7 @@ def random_flow(chance):
         routes.append(
             chance.choice([step, decision, step._replace(handler=chance.choice(later)), step._replace(kind="join")])
         )
-    return Flow(routes, links)
+    return ControlFlow(routes, links)
 
 
 def reaches_end(flow, chosen):

@@ -6,6 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.analysis.contracts import Callees, Field, contract_of, effects_of, rank
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import Context
 from tests.support.graphs import graph_of
 
 
@@ -20,7 +22,7 @@ def math(*lines, **more):
 def straight(*steps, **others):
     names = ["root", *(f"n{index}" for index in range(len(steps))), "end"]
     links = [f"{a} {b}" for a, b in itertools.pairwise(names)]
-    return contract_of(graph_of(*links, **dict(zip(names, [{}, *steps, {}], strict=True)), **others))
+    return contract_of(as_written(graph_of(*links, **dict(zip(names, [{}, *steps, {}], strict=True)), **others)))
 
 
 def required(contract):
@@ -50,6 +52,10 @@ FETCH = {
     "input": ["input.body.person_id -> id", "input.body.limit -> n"],
     "output": ["result -> output.body"],
 }
+
+
+def as_written(graph, **settings):
+    return GraphPlan(graph, Context(setting=settings.get))
 
 
 def test_types_are_followed_through_loops_model_keys_and_results():
@@ -107,7 +113,7 @@ def test_an_input_is_required_only_if_no_run_succeeds_without_it(steps, needed):
 def test_a_join_needs_both_branches(meeting, needed):
     sides = {side: math(f"COMPUTE: x -> {{input.body.{side}}}") for side in "ab"}
     graph = graph_of("root a", "root b", "a j", "b j", "j end", root={}, j=meeting, end={}, **sides)
-    assert required(contract_of(graph)) == needed
+    assert required(contract_of(as_written(graph))) == needed
 
 
 def test_one_indexed_item_says_nothing_of_the_others():
@@ -188,8 +194,8 @@ def test_a_faulty_graph_still_has_a_contract_and_effects(skill, lines, more):
     node = dict.fromkeys(("mapping", "statement", "input", "output"), lines) | {"for_each": more, "skill": skill}
     node |= {"dictionary": ["a", "b"], "provider": "a", "task": "async.http.request", "url": more}
     graph = graph_of("root a", "a end", root={}, a=node, end={})
-    jsonschema.Draft202012Validator.check_schema(contract_of(graph).input_schema())
-    assert " -> " in contract_of(graph).signature()
+    jsonschema.Draft202012Validator.check_schema(contract_of(as_written(graph)).input_schema())
+    assert " -> " in contract_of(as_written(graph)).signature()
     assert "a" in effects_of(graph, Callees({}.get, {}.get, {}.get, {}.get, ())).nodes
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from engine.analysis.checks import Environment, check_graph
 from engine.analysis.contracts import contract_of
-from engine.base.errors import Problem, Site
+from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import Float32, publish, scrub
 from engine.language.commands import parse_command
@@ -15,9 +15,9 @@ from engine.language.graph.file_format import graph_to_json, read_graph, write_g
 from engine.language.graph.script_format import to_script
 from engine.language.model import Graph
 from engine.language.paths import parse_path, path_of
+from engine.language.plan.graph_plan import GraphPlan
 from engine.language.script import parse_script
 from engine.language.state import State, Tree
-from engine.language.statements import expand_statements
 from engine.runtime.compile.mappings import compile_mapping
 from engine.runtime.compile.statements import compile_statement
 from engine.runtime.diagnosis import explain_absence
@@ -79,16 +79,17 @@ def mapping(text):
     """It is checked and then applied, or refused."""
     text = scrub(text)
     graph = _around({"skill": "graph.data.mapper", "mapping": [text]})
-    _apply(lambda state: compile_mapping(text, Site("work", text), graph.nodes)(state))
+    _apply(lambda state: compile_mapping(GraphPlan(graph).nodes["work"].steps[0], graph.nodes)(state))
 
 
 def expression(text):
     """The same for a formula and a condition, and for the text as a whole statement."""
     for statement in (f"COMPUTE: r -> {text}", f"IF: {text}\nTHEN: end\nELSE: next", text):
         graph = _around({"skill": "graph.math", "statement": [statement]})
-        node = graph.node("work")
-        for line in expand_statements(node, graph, LIMITS).lines:
-            _apply(lambda state: compile_statement(line, node, graph, LIMITS)(state))  # noqa: B023
+        graph_plan = GraphPlan(graph)
+        plan = graph_plan.nodes["work"]
+        for entry in plan.expanded:
+            _apply(lambda state: compile_statement(entry, plan, graph_plan)(state))  # noqa: B023
 
 
 TARGETS = {target.__name__: target for target in (command, path, mapping, expression)}
@@ -109,7 +110,7 @@ def _around(properties):
 
 def _review(graph):
     json.dumps([finding.to_json() for finding in check_graph(graph, ENVIRONMENT)])
-    json.dumps(contract_of(graph).to_json())
+    json.dumps(contract_of(GraphPlan(graph, ENVIRONMENT.context)).to_json())
 
 
 def _apply(action):

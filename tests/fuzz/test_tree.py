@@ -5,13 +5,14 @@ from copy import deepcopy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.base.errors import Problem, Site
+from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import ITEM_BYTES, weigh
 from engine.language.paths import path_of
 from engine.language.state import State
 from engine.runtime.compile.mappings import compile_mapping
 from tests.fuzz.targets import Host
+from tests.support.plans import mapping_entry
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 KEYS = st.sampled_from("ab")
@@ -73,7 +74,7 @@ def test_the_state_behaves_as_if_every_read_and_write_copied(first, actions):
         elif action in ("map", "constant"):
             source = path_of(*subject).text if action == "map" else f"int({subject})"
             value = path_of(*subject).find(expected) if action == "map" else subject
-            compile_mapping(f"{source} -> {path_of(*target).text}", Site("node"), ())(state)
+            compile_mapping(mapping_entry(f"{source} -> {path_of(*target).text}"), ())(state)
             expected = without_value(expected, target) if value is None else with_value(expected, target, value)
         else:
             value = state.read(path_of(*subject)) if action == "read" else state.snapshot()

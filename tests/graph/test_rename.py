@@ -87,3 +87,9 @@ def test_a_providers_source_stays_if_it_is_a_declared_parameter(declared, source
 def test_a_query_stays_valid_under_any_new_name(new, query):
     graph = renamed(graph_of(tax={}, user={"mapping": ["$.tax.l[?(@ > $.tax.n)] -> model.a"]}), new)
     assert graph.node("user").lines("mapping") == [f"{query} -> model.a"]
+
+
+def test_beside_an_execute_a_path_names_the_node_in_any_case():
+    statements = ["EXECUTE: module", "MAPPING: Tax.rate -> model.Tax"]
+    graph = renamed(graph_of(tax={}, user={"skill": "graph.math", "statement": statements}))
+    assert graph.node("user").lines("statement")[1] == "MAPPING: net.rate -> model.Tax"

@@ -4,16 +4,15 @@ from engine.base.errors import Problem, Site
 from engine.base.limits import Limits
 from engine.language.formulas import find_formulas
 from engine.language.model import MAPPER, MATH, Graph, Node
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import Context
 from engine.language.statements import (
     Begin,
     Compute,
-    Malformed,
-    expand_statements,
     if_target,
     next_target,
     parse_statement,
     reset_names,
-    split_blocks,
 )
 
 
@@ -26,7 +25,7 @@ def graph_of(*nodes):
 
 
 def expand(node, *others):
-    return expand_statements(node, graph_of(node, *others))
+    return GraphPlan(graph_of(node, *others)).of(node)
 
 
 def texts(lines):
@@ -82,10 +81,10 @@ def test_an_unknown_keyword_stops_the_node_before_any_statement(text, code, fix)
 )
 def test_a_mistake_after_the_keyword_waits_until_it_is_reached(text, code):
     program = expand(math("m", "DELAY: 0", text))
-    statement = program.lines[1].statement
-    assert program.refusals == ()
-    assert isinstance(statement, Malformed)
-    assert (statement.problem.code, statement.problem.line) == (code, text)
+    statement = program.expanded[1]
+    assert not program.refusals
+    assert statement.statement is None
+    assert (statement.problem.code, statement.written) == (code, text)
     with pytest.raises(Problem):
         parse_statement(text)
 
@@ -110,18 +109,18 @@ def test_a_node_without_runnable_statements_is_refused(node, code):
 def test_execute_borrows_statements_and_lowers_only_the_callers():
     module = math("Area", "COMPUTE: Size -> PI")
     program = expand(math("m", "EXECUTE: AREA", "COMPUTE: Net -> 1", "COMPUTE: net -> 1", "NEXT: End"), module)
-    assert texts(program.lines) == ["COMPUTE: Size -> PI", "compute: net -> 1", "compute: net -> 1", "next: end"]
-    assert [line.site for line in program.lines[:2]] == [
+    assert texts(program.expanded) == ["COMPUTE: Size -> PI", "compute: net -> 1", "compute: net -> 1", "next: end"]
+    assert [line.site for line in program.expanded[:2]] == [
         Site("Area", "COMPUTE: Size -> PI"),
         Site("m", "COMPUTE: Net -> 1"),
     ]
-    assert [line.lowered for line in program.lines] == [False, True, False, False]
-    assert program.executed == (module,)
+    assert [bool(line.with_capitals) for line in program.expanded] == [False, True, False, False]
+    assert [each.node for each in program.modules] == [module]
 
 
 def test_execute_cannot_multiply_statements_without_limit():
     caller, module = math("m", *["EXECUTE: big"] * 3), math("big", *["DELAY: 0"] * 4)
-    (problem,) = expand_statements(caller, graph_of(caller, module), Limits(loop_items=10)).refusals
+    (problem,) = GraphPlan(graph_of(caller, module), Context(Limits(loop_items=10))).of(caller).refusals
     assert problem.code == "limit-exceeded"
 
 
@@ -135,8 +134,12 @@ def test_execute_cannot_multiply_statements_without_limit():
     ],
 )
 def test_the_first_begin_and_the_end_after_it_cut_the_list(listed, blocks):
-    node = math("m", *(word if word.isupper() else f"RESET:{word}" for word in listed.split()))
-    found = (" ".join(texts(block)).replace("RESET:", "") for block in split_blocks(expand(node).lines))
+    node = math(
+        "m",
+        *(word if word.isupper() else f"RESET:{word}" for word in listed.split()),
+        for_each=["input.body -> model.item"],
+    )
+    found = (" ".join(texts(block)).replace("RESET:", "") for block in expand(node).blocks)
     assert tuple(found) == blocks
 
 

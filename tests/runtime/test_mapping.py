@@ -4,10 +4,11 @@ from types import SimpleNamespace
 
 import pytest
 
-from engine.base.errors import Problem, Site
+from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.language.state import State
 from engine.runtime.compile.mappings import compile_mapping
+from tests.support.plans import mapping_entry
 from tests.support.scripts import mapper
 
 QUIET = SimpleNamespace(missing=lambda *_: None, warn=lambda *_: None)
@@ -49,7 +50,7 @@ def test_mappings_behave_as_if_every_read_were_a_deep_copy(seed):
         state = State(given, Limits(), QUIET)
         for _ in range(25):
             line = random_mapping(chance)
-            apply, copied = compile_mapping(line, Site("work", line), ()), State(unshared(state.root), Limits(), QUIET)
+            apply, copied = compile_mapping(mapping_entry(line), ()), State(unshared(state.root), Limits(), QUIET)
             assert succeeds(apply, state) == succeeds(apply, copied)
             assert state.root == copied.root, line
         assert given == first

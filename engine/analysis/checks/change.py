@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from engine.analysis.checks.facts import Facts
-from engine.analysis.checks.flow import Link
+from engine.analysis.flow.routes import Link
 from engine.language.model import Graph
+from engine.language.plan.node_plan import NodePlan
 
 
 class Change(NamedTuple):
@@ -22,25 +22,25 @@ class Change(NamedTuple):
             written, before.nodes.keys() - after.nodes.keys(), after.connections.keys() - before.connections.keys()
         )
 
-    def affected(self, facts: dict[str, Facts]) -> set[str]:
+    def affected(self, plans: dict[str, NodePlan]) -> set[str]:
         """The edited nodes, those that name them, and the Dictionaries and Providers that any of them uses."""
         edited = self.written | self.deleted
-        keys = edited | {key for key, node in facts.items() if not edited.isdisjoint(node.names)} if edited else set()
+        keys = edited | {key for key, node in plans.items() if not edited.isdisjoint(node.names)} if edited else set()
         for _ in ("dictionaries", "providers"):
-            keys |= {key for user in keys if user in facts for key in facts[user].uses}
+            keys |= {key for user in keys if user in plans for key in plans[user].uses}
         return keys.union(*self.connected)
 
-    def leads_to(self, facts: dict[str, Facts]) -> Iterable[str]:
+    def leads_to(self, plans: dict[str, NodePlan]) -> Iterable[str]:
         """Where a run may now go differently."""
-        callers = (key for key, node in facts.items() if node.executes and not self.written.isdisjoint(node.executes))
+        callers = (key for key, node in plans.items() if node.executes and not self.written.isdisjoint(node.executes))
         return (*self.written, *(callers if self.written else ()), *(target for _, target in self.connected))
 
-    def moves_the_walk(self, graph: Graph, facts: dict[str, Facts]) -> bool:
+    def moves_the_walk(self, graph: Graph, plans: dict[str, NodePlan]) -> bool:
         """False for a removal, which only leaves something lacking, and for a node that nothing leads to yet."""
         if self.connected or not self.written:
             return bool(self.connected)
         return (
             "root" in self.written
             or any(target in self.written for _, target in graph.connections)
-            or any(not self.written.isdisjoint(node.mentioned) for node in facts.values())
+            or any(not self.written.isdisjoint(node.mentioned) for node in plans.values())
         )

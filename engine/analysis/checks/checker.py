@@ -1,34 +1,39 @@
 """Running the rules, on a whole graph or on what one edit touched."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from engine.analysis.checks import rules
 from engine.analysis.checks.change import Change
-from engine.analysis.checks.echoes import one_for_each_cause, one_for_each_line
+from engine.analysis.checks.duplicates import one_for_each_cause, one_for_each_line
 from engine.analysis.checks.environment import Environment
-from engine.analysis.checks.facts import Facts
-from engine.analysis.checks.finding import Finding, Report
+from engine.analysis.checks.finding import Finding, Report, ignored_codes
+from engine.analysis.checks.registry import (
+    HIDING_THE_WALK,
+    ONCE_FOR_A_NODE,
+    flow_rule,
+    graph_rule,
+    live_node_rule,
+    load_rules,
+    neighbour_rule,
+    node_rule,
+)
 from engine.analysis.checks.review import Review
 from engine.language.model import Graph
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
 
 
 def check_graph(graph: Graph, environment: Environment) -> list[Finding]:
     """Every finding: errors, then warnings, then hints."""
-    with _collector_paused():
-        reports = _reports(Review(graph, environment))
+    reports = _reports(Review(GraphPlan(graph, environment.context), environment))
     return list(map(Finding.of_report, one_for_each_cause(reports)))
 
 
 def new_findings(before: Graph, after: Graph, environment: Environment) -> list[Finding]:
     """The findings that one edit brought, without those that merely say the draft is unfinished."""
-    with _collector_paused():
-        review = Review(after, environment, Change.between(before, after))
-        reports = _reports(review)
-        if maybe_old := [report for report in reports if _was_possible(report, before)]:
-            known = set(map(_identity, _reports(review.of_earlier(before, maybe_old))))
-            reports = [report for report in reports if _identity(report) not in known]
+    review = Review(GraphPlan(after, environment.context), environment, Change.between(before, after))
+    reports = _reports(review)
+    if maybe_old := [report for report in reports if _was_possible(report, before)]:
+        known = set(map(_identity, _reports(review.of_earlier(before, maybe_old))))
+        reports = [report for report in reports if _identity(report) not in known]
     return list(map(Finding.of_report, one_for_each_cause(reports)))
 
 
@@ -41,27 +46,16 @@ def _was_possible(report: Report, before: Graph) -> bool:
     return True
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Most of what a check makes is kept, so collections during it free little and rescan a growing heap."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
-
-
 def _reports(review: Review) -> list[Report]:
     """The reports of the rules on the whole graph, and of the other rules on the nodes in focus."""
-    reports = [report for rule in rules.ON_GRAPH for report in rule(review)]
-    for facts in review.focus:
-        reports += _own_reports(facts)
-        for rule in rules.on_node(facts):
-            reports += rule(review, facts)
+    load_rules(rules.__name__)
+    reports = [report for rule in graph_rule.all for report in rule.check(review)]
+    for plan in review.focus:
+        reports += _own_reports(plan)
+        for rule in neighbour_rule.for_node(plan):
+            reports += rule(review, plan)
     reports = [report for report in reports if not _is_ignored(review, report)]
-    if review.asks_for(*rules.OF_THE_WALK) and _walk_is_worth_following(review, reports):
+    if review.asks_for(*flow_rule.codes, *live_node_rule.codes) and _walk_is_worth_following(review, reports):
         reports += _walk_reports(review, skill_is_missing=any(report.code == "missing-skill" for report in reports))
     shown = (report for report in reports if review.shows(report.awaits) and not _is_ignored(review, report))
     return one_for_each_line(shown)
@@ -69,39 +63,41 @@ def _reports(review: Review) -> list[Report]:
 
 def _walk_reports(review: Review, skill_is_missing: bool) -> list[Report]:
     flow = review.flow
-    reports = [] if flow.unpredictable else [report for rule in rules.ON_FLOW for report in rule(review)]
-    if skill_is_missing:  # the warnings would be its echoes, but it must not let a graph that stalls be deployed
+    reports = [] if flow.unpredictable else [report for rule in flow_rule.all for report in rule.check(review)]
+    if skill_is_missing:  # the warnings would only follow from it, but it must not let a graph that stalls be deployed
         return [] if review.drafting else [report for report in reports if report.severity == "error"]
-    for facts in review.focus:
-        if facts.key in flow.rank:
-            for rule in rules.on_live_node(facts):
-                reports += rule(review, facts)
+    for plan in review.focus:
+        if plan.key in flow.rank:
+            for rule in live_node_rule.for_node(plan):
+                reports += rule(review, plan)
     return reports
 
 
-def _own_reports(facts: Facts) -> list[Report]:
-    if facts.reports is None:
-        facts.reports = [report for rule in rules.on_facts(facts) for report in rule(facts)]
-    return facts.reports
+def _own_reports(plan: NodePlan) -> list[Report]:
+    reports: list[Report] | None = plan.derived.get("reports")
+    if reports is None:
+        checks = node_rule.for_node(plan) if plan.role else ()
+        reports = plan.derived["reports"] = [report for check in checks for report in check(plan)]
+    return reports
 
 
 def _walk_is_worth_following(review: Review, reports: list[Report]) -> bool:
     """False while a mistake in a node leaves open where the walk would go or what it would write."""
     if review.change is not None:
-        if not review.change.moves_the_walk(review.graph, review.facts):
+        if not review.change.moves_the_walk(review.graph, review.nodes):
             return False
-        every = review.facts.values()
-        if not review.facts.keys() >= set().union(*[facts.mentioned for facts in every if facts.mentions]):
+        every = review.nodes.values()
+        if not review.nodes.keys() >= set().union(*[plan.mentioned for plan in every if plan.mentions]):
             return False
-        reports = reports + [report for facts in every if facts.reports != [] for report in _own_reports(facts)]
-    return not any(report.code in rules.BREAKING for report in reports)
+        reports = reports + [report for plan in every for report in _own_reports(plan)]
+    return not any(report.code in HIDING_THE_WALK for report in reports)
 
 
 def _is_ignored(review: Review, report: Report) -> bool:
-    facts = review.facts.get(report.node.lower())
-    return facts is not None and report.code in facts.ignored and report.severity != "error"
+    plan = review.nodes.get(report.node.lower())
+    return plan is not None and report.code in ignored_codes(plan) and report.severity != "error"
 
 
 def _identity(report: Report) -> tuple[str, str, str]:
-    by_message = not report.line and report.code not in rules.ONCE_FOR_A_NODE
+    by_message = not report.line and report.code not in ONCE_FOR_A_NODE
     return report.code, report.node.lower(), report.message if by_message else report.line

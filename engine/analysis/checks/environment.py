@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import Value
+from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.model import Graph, Node
+from engine.language.plan.node_plan import Context
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,3 +23,8 @@ class Environment:
     single_shot: Callable[[Graph, Node], bool]  # whether a call node changes the outside world
     stays_local: Callable[[Graph, Node], bool] = lambda graph, node: False  # whether it only calls this machine
     flow_failure: Callable[[str], Problem | None] = lambda flow_id: None  # why a flow's file did not load
+    dialect: Dialect = MERCURY_4_11  # of a graph that names none
+
+    @property
+    def context(self) -> Context:
+        return Context(self.limits, self.setting, self.dialect)

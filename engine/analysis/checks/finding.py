@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import catalog
 from engine.analysis.checks.secrets import masked, secret_in
 from engine.base.errors import Problem, clip
+from engine.language.plan.entry import Entry
+from engine.language.plan.node_plan import NodePlan
 
 SEVERITIES = ("error", "warning", "hint")
 MORE_EDITS = "*"  # for Report.awaits: no node has this name
@@ -16,7 +18,7 @@ MORE_EDITS = "*"  # for Report.awaits: no node has this name
 _QUOTED_AT_LEAST = 6  # this many characters of a hidden value count as quoting it
 
 
-class Rule(NamedTuple):
+class CatalogEntry(NamedTuple):
     rank: int  # of two findings on one line, the lower is kept
     severity: str
     summary: str
@@ -24,16 +26,18 @@ class Rule(NamedTuple):
 
 
 @cache
-def rule_table() -> dict[str, Rule]:
+def check_catalog() -> dict[str, CatalogEntry]:
     checks = catalog.data("checks")["checks"]
     return {
-        check["code"]: Rule(rank, check["severity"], check["summary"], check["fix"])
+        check["code"]: CatalogEntry(rank, check["severity"], check["summary"], check["fix"])
         for rank, check in enumerate(checks)
     }
 
 
-def _rule(code: str) -> Rule:
-    return rule_table().get(code) or Rule(0, "error", "The line was refused.", "Correct it and send it again.")
+def _catalog_entry(code: str) -> CatalogEntry:
+    return check_catalog().get(code) or CatalogEntry(
+        0, "error", "The line was refused.", "Correct it and send it again."
+    )
 
 
 class Report(NamedTuple):
@@ -50,10 +54,29 @@ class Report(NamedTuple):
 
     @property
     def severity(self) -> str:
-        return "hint" if self.doubtful else _rule(self.code).severity
+        return "hint" if self.doubtful else _catalog_entry(self.code).severity
 
     def because(self, *cause: str) -> Report:
         return self._replace(cause=" ".join(cause))
+
+
+def report_line(
+    entry: Entry, code: str, message: str, fix: str, replacement: str | None = None, awaits: str = ""
+) -> Report:
+    return Report(code, entry.node, message, fix, entry.line, replacement, awaits, entry.hidden)
+
+
+def report_node(
+    plan: NodePlan, code: str, message: str, fix: str, replacement: str | None = None, awaits: str = ""
+) -> Report:
+    """A report on the node as a whole."""
+    return Report(code, plan.alias, message, fix, "", replacement, awaits)
+
+
+def ignored_codes(plan: NodePlan) -> frozenset[str]:
+    """The warnings and hints that the node's `ignore[]` turns off."""
+    texts = plan.node.lines("ignore") or [plan.node.text("ignore")]
+    return frozenset(code.strip() for text in texts for code in text.split(","))
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +98,7 @@ class Finding:
     @classmethod
     def of_report(cls, report: Report) -> Finding:
         code, node, message, fix, line, replacement, _, hidden, _, _ = report
-        rule = _rule(code)
+        rule = _catalog_entry(code)
         if secret := secret_in(line):
             hidden = (*hidden, secret)
             line = masked(line)

@@ -1,10 +1,10 @@
 """What a graph takes, gives and does to the world, worked out from its text. Nothing here raises on a faulty graph."""
 
-from engine.analysis.contracts.calls import Write, is_write
 from engine.analysis.contracts.contract import Contract, Field, contract_of
 from engine.analysis.contracts.effects import Effects, NodeEffect, effects_of
 from engine.analysis.contracts.needs import Callees
 from engine.analysis.contracts.ranking import rank
+from engine.analysis.contracts.writes import Write, is_write
 from engine.language.graph.effect_classes import effect_problems
 
 __all__ = [

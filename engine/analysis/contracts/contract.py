@@ -5,10 +5,12 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from engine.analysis.contracts.dataflow import DataFlow, InputFacts, Shape, container_type
+from engine.analysis.contracts.origins import InputFacts, Origins, Shape, container_type
 from engine.analysis.contracts.uses import Steps
 from engine.language.model import Graph
 from engine.language.paths import path_of
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
 
 _BODY: Steps = ("input", "body")
 _SIDE_LENGTH = 100  # of a signature's inputs, and of its outputs
@@ -109,24 +111,28 @@ class Contract:
         return "array" if any(body) else (body[()] or "any") if body else "nothing"
 
 
-_KNOWN: WeakKeyDictionary[Graph, Contract] = WeakKeyDictionary()
+_KNOWN: WeakKeyDictionary[Graph, tuple[list[NodePlan], Contract]] = WeakKeyDictionary()
 
 
-def contract_of(graph: Graph) -> Contract:
-    if graph not in _KNOWN:
-        flow = DataFlow(graph)
-        shape = {steps: part for steps, part in flow.shape(("output",)).items() if steps}
-        inputs = (
-            Field(path_of(*steps).text, facts.shown_type, facts.required)
-            for steps, facts in flow.inputs.items()
-            if facts.read
-        )
-        outputs = (
-            Field(path_of("output", *steps).text, part.type, part.certain and not _is_covered(steps, shape))
-            for steps, part in shape.items()
-        )
-        _KNOWN[graph] = Contract(tuple(inputs), tuple(outputs), flow.inputs, shape)
-    return _KNOWN[graph]
+def contract_of(graph_plan: GraphPlan) -> Contract:
+    plans, known = list(graph_plan.nodes.values()), _KNOWN.get(graph_plan.graph)
+    if known is None or known[0] != plans:  # a changed setting gives a node another plan
+        known = _KNOWN[graph_plan.graph] = plans, _contract(Origins(graph_plan))
+    return known[1]
+
+
+def _contract(origins: Origins) -> Contract:
+    shape = {steps: part for steps, part in origins.shape(("output",)).items() if steps}
+    inputs = (
+        Field(path_of(*steps).text, facts.shown_type, facts.required)
+        for steps, facts in origins.inputs.items()
+        if facts.read
+    )
+    outputs = (
+        Field(path_of("output", *steps).text, part.type, part.certain and not _is_covered(steps, shape))
+        for steps, part in shape.items()
+    )
+    return Contract(tuple(inputs), tuple(outputs), origins.inputs, shape)
 
 
 def _is_covered(steps: Steps, shape: Shape) -> bool:

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from engine.analysis.contracts.calls import Write
 from engine.analysis.contracts.needs import Callees, Needs, flow_needs, node_needs
+from engine.analysis.contracts.writes import Write
 from engine.language.graph.effect_classes import EFFECTS
 from engine.language.model import Graph
 from engine.runtime.flows.definition import FLOW_PREFIX
@@ -62,10 +62,9 @@ def effects_of(graph: Graph, callees: Callees, *, mocked: Collection[str] = (), 
     targets: set[str] = set()
     writes: dict[Write, None] = {}
     open_world = suspends = False
-    for node in graph.nodes.values():
-        if only is not None and node.key != only.lower():
-            continue
-        own = node_needs(node, graph, callees)
+    graph_plan = callees.plan(graph)
+    for node in graph.nodes.values() if only is None else filter(None, [graph.find(only)]):
+        own = node_needs(graph_plan.of(node), graph, callees)
         for _, needs in library.reached(own, ()):
             targets.update(needs.callees.values(), (call.target for call in needs.calls))
         reached = list(library.reached(own, mocked))
@@ -75,7 +74,7 @@ def effects_of(graph: Graph, callees: Callees, *, mocked: Collection[str] = (), 
             for call in needs.calls:
                 if call.target.lower() not in mocked:
                     open_world |= call.remote
-                    if call.verdict.needs_approval:
+                    if call.judged.needs_approval:
                         writes[Write(node.alias, call.target, call.method, call.host, call.is_http, inside)] = None
     return Effects(nodes, open_world, suspends, targets, list(writes))
 
@@ -104,17 +103,18 @@ class _Library:
                 self._read[name] = [flow_needs(flow, self._callees)] if flow else []
             else:
                 graph = self._callees.graph(name) or Graph()
-                every = (node_needs(node, graph, self._callees) for node in graph.nodes.values())
+                plans = self._callees.plan(graph).nodes.values()
+                every = (node_needs(plan, graph, self._callees) for plan in plans)
                 self._read[name] = [needs for needs in every if needs != Needs()]
         return self._read[name]
 
 
 def _node_effect(reached: list[Needs], mocked: Collection[str]) -> NodeEffect:
     calls = [call for needs in reached for call in needs.calls if call.target.lower() not in mocked]
-    verdicts = [needs.own for needs in reached] + [call.verdict for call in calls]
+    judged = [needs.own for needs in reached] + [call.judged for call in calls]
     return NodeEffect(
-        _strongest(verdict.effect for verdict in verdicts),
-        any(verdict.single_shot for verdict in verdicts),
+        _strongest(each.effect for each in judged),
+        any(each.single_shot for each in judged),
         hosts=tuple(sorted({call.host or _UNKNOWN_HOST for call in calls if call.is_http})),
         tasks=tuple(sorted({call.target for call in calls if not call.is_http})),
         files=tuple(sorted({path for needs in reached for path in needs.files})),

@@ -6,12 +6,15 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.analysis.contracts.moves import behaviour_of, parsed_mapping
+from engine.base.limits import Limits
 from engine.base.text_forms import text_form
 from engine.base.values import Value
-from engine.language.model import EXTENSION, FETCHER, RESUME, SUSPEND, TASK, Graph, Node
-from engine.language.settings import fill_settings, setting_keys
-from engine.language.sources import Constant, Source, walk_source
+from engine.language.dialects import MERCURY_4_11, Dialect
+from engine.language.model import RESUME, SUSPEND, Graph, Node
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import CallSite, Context, NodePlan
+from engine.language.settings import setting_keys
+from engine.language.sources import Constant, walk_source
 from engine.runtime.call_kinds import Callee, CallEffect, call_kind
 from engine.runtime.compile.constants import split_file_mode
 from engine.runtime.flows.definition import FLOW_PREFIX
@@ -32,13 +35,18 @@ class Callees:
     task_effect: Callable[[str], str | None]
     setting: Callable[[str], Value]
     secret_names: Collection[str]
+    limits: Limits = field(default_factory=Limits)
+    dialect: Dialect = MERCURY_4_11  # of a graph that names none
+
+    def plan(self, graph: Graph) -> GraphPlan:
+        return GraphPlan(graph, Context(self.limits, self.setting, self.dialect))
 
 
 class Outcall(NamedTuple):
     """An HTTP or task call. Its texts hold no secret."""
 
     target: str
-    verdict: CallEffect
+    judged: CallEffect
     is_http: bool = False
     method: str | None = None
     host: str | None = None
@@ -55,8 +63,8 @@ class Needs:
     suspends: bool = False
 
 
-def node_needs(node: Node, graph: Graph, callees: Callees) -> Needs:
-    return _Reader(callees).node(node, graph)
+def node_needs(plan: NodePlan, graph: Graph, callees: Callees) -> Needs:
+    return _Reader(callees).node(plan, graph)
 
 
 def flow_needs(flow: Flow, callees: Callees) -> Needs:
@@ -68,20 +76,16 @@ class _Reader:
         self.callees = callees
         self.needs = Needs()
 
-    def node(self, node: Node, graph: Graph) -> Needs:
-        skill = self.filled(node.skill or "")
-        if not skill:
+    def node(self, plan: NodePlan, graph: Graph) -> Needs:
+        if plan.node.skill is None:
             return self.needs
-        self.note_secrets(_keys_of(node))
-        self.note_sources(node, graph)
-        if skill == FETCHER:
-            self.fetch(node, graph)
-        elif skill == EXTENSION:
-            self.callee(self.text(node, "extension"))
-        elif skill in (TASK, SUSPEND, RESUME) and (task := self.text(node, "task")):
-            self.http_task(node) if task == HTTP_TASK else self.task(task)
-        if skill in (SUSPEND, RESUME):
-            self.needs.own, self.needs.suspends = CallEffect("human", skill == RESUME), skill == SUSPEND
+        for holder in (plan, *(part for fetch in plan.fetches for part in fetch[:2] if part)):
+            self.note_secrets(_keys_of(holder.node))
+        self.note_sources(plan, graph)
+        for site in plan.calls:
+            self.call(site)
+        if plan.role in (SUSPEND, RESUME):
+            self.needs.own, self.needs.suspends = CallEffect("human", plan.role == RESUME), plan.role == SUSPEND
         elif self.needs.files:
             self.needs.own = CallEffect("read")
         return self.needs
@@ -90,65 +94,44 @@ class _Reader:
         self.note_secrets(flow.setting_keys)
         for process in sorted(flow.processes):
             if process.startswith(FLOW_PREFIX):
-                self.callee(process)
+                self.call(CallSite("flow", process))
             elif process != HTTP_TASK:
-                self.task(process)
+                self.call(CallSite("task", process))
         for method, host in flow.http_calls:
-            self.http(HTTP_TASK, method, host_of((host or "").strip()), None)
+            self.call(CallSite("http", HTTP_TASK, method, (host or "").strip()))
         if flow.reads_files or flow.writes_files:
             self.needs.files.update(map(self.masked, flow.reads_files | flow.writes_files))
             self.needs.own = CallEffect("write", single_shot=True) if flow.writes_files else CallEffect("read")
         return self.needs
 
-    def fetch(self, node: Node, graph: Graph) -> None:
-        for name in node.lines("dictionary"):
-            dictionary = graph.find(self.filled(name).strip())
-            provider = graph.find(self.text(dictionary, "provider")) if dictionary else None
-            if dictionary and provider:
-                self.note_secrets(_keys_of(dictionary) | _keys_of(provider))
-                method, url, declared = (self.text(provider, key) for key in ("method", "url", "effect"))
-                self.http(provider.alias, method or None, host_of(url), declared)
+    def call(self, site: CallSite) -> None:
+        if site.kind in ("graph", "flow"):
+            self.needs.callees[site.target] = self.masked(site.target)
+        elif site.kind == "http":
+            self.http(site)
+        else:
+            callee = Callee(site.target, site.declared_effect or self.callees.task_effect(site.target))
+            self.needs.calls.append(Outcall(self.masked(site.target), call_kind(site.kind).effect(callee)))
 
-    def http_task(self, node: Node) -> None:
-        known: dict[str, str | None] = {"method": "GET", "host": None}
-        for mapping in filter(None, (parsed_mapping(self.filled(line)) for line in node.lines("input"))):
-            if mapping.target == "*":
-                known = dict.fromkeys(known)
-            elif mapping.target in known:
-                known[mapping.target] = self.constant(mapping.source)
-        self.http(HTTP_TASK, known["method"], host_of((known["host"] or "").strip()), None)
-
-    def constant(self, source: Source) -> str | None:
-        if not (isinstance(source, Constant) and source.body.is_fixed and source.kind in ("text", "map")):
-            return None
-        value = source.body.text if source.kind == "text" else self.callees.setting(source.body.text.strip())
-        return value if type(value) is str else None
-
-    def http(self, target: str, method: str | None, host: str | None, declared: str | None) -> None:
-        verdict, shown = call_kind("http").effect(Callee(target, declared, method, host)), host and self.masked(host)
+    def http(self, site: CallSite) -> None:
+        host, method = host_of(site.url or ""), site.method
+        judged = call_kind(site.kind).effect(Callee(site.target, site.declared_effect, method, host))
+        shown = host and self.masked(host)
         for name, value in self.secret_values():
             if host and host in (host_of(value), host_of(f"http://{value}"), host_of(f"http://[{value}]")):
                 shown = f"${{{name}}}"
         remote = not is_loopback(host)
-        self.needs.calls.append(Outcall(target, verdict, True, method and self.masked(method), shown, remote))
+        self.needs.calls.append(Outcall(site.target, judged, True, method and self.masked(method), shown, remote))
 
-    def task(self, name: str) -> None:
-        self.needs.calls.append(
-            Outcall(self.masked(name), call_kind("task").effect(Callee(name, self.callees.task_effect(name))))
-        )
-
-    def callee(self, name: str) -> None:
-        if name:
-            self.needs.callees[name] = self.masked(name)
-
-    def note_sources(self, node: Node, graph: Graph) -> None:
-        for move in behaviour_of(node, graph).moves:
-            for steps, _ in move.uses:
-                if steps and (holder := graph.find(str(steps[0]))) and holder.skill is None:
+    def note_sources(self, plan: NodePlan, graph: Graph) -> None:
+        for entry in plan.steps:
+            for read in entry.reads:
+                if read.keys and (holder := graph.find(read.keys[0])) and holder.skill is None:
                     self.note_secrets(_keys_of(holder))
-            for source in walk_source(move.source) if move.source else ():
+            whole = entry.parameter.default_source if entry.parameter else entry.source
+            for source in walk_source(whole) if whole else ():
                 if isinstance(source, Constant) and source.kind in ("file", "classpath"):
-                    self.needs.files.add(split_file_mode(source.body.text.strip())[1])
+                    self.needs.files.add(self.masked(split_file_mode(source.body.text.strip())[1]))
                 elif isinstance(source, Constant) and source.kind == "map":
                     self.note_secrets([source.body.text.strip()])
 
@@ -166,12 +149,6 @@ class _Reader:
             if value.lower() in text.lower():
                 return f"${{{name}}}"
         return text
-
-    def text(self, node: Node, key: str) -> str:
-        return self.filled(node.text(key)).strip()
-
-    def filled(self, text: str) -> str:
-        return fill_settings(text, self.callees.setting) if "${" in text else text
 
 
 def _keys_of(node: Node) -> frozenset[str]:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from engine.language.dialects import Dialect
 from engine.language.expressions import tree
 from engine.language.paths import Step, parse_path
+from engine.language.plugins import plugins_of
 from engine.language.sources import Constant, MapConstant, PathRead, PluginCall, Query, Source, parse_key, templates_of
 from engine.language.templates import Template
 
@@ -33,7 +35,6 @@ ANY = Demand()
 GUARDED = Demand(guarded=True)
 LIST = Demand("array", fatal=True, enforced=True)
 _NUMBER = Demand("number", fatal=True)  # not enforced: text that holds a number will do
-_BOOLEAN = Demand("boolean", fatal=True)
 
 _CONSTANT_TYPES = {
     "text": "string", "int": "integer", "long": "integer", "float": "number", "double": "number", "boolean": "boolean",
@@ -42,26 +43,6 @@ _RULE_TYPES = {
     "String": "string", "Integer": "integer", "Long": "integer", "Float": "number", "Double": "number",
     "Boolean": "boolean", "Map": "object", "List": "array",
 }  # fmt: skip
-_ARITHMETIC = ("add", "subtract", "multiply", "div", "mod", "increment", "decrement", "round")
-_ARGUMENTS: dict[str, tuple[Demand, ...]] = {  # the last stands for all further ones
-    **dict.fromkeys((*_ARITHMETIC, "gt", "lt"), (_NUMBER,)),
-    **dict.fromkeys(("and", "or"), (_BOOLEAN, Demand("boolean"))),
-    **dict.fromkeys(("not", "ternary"), (_BOOLEAN, ANY)),
-    **dict.fromkeys(("getFirst", "getLast"), (LIST,)),
-    **dict.fromkeys(("uniqueSet", "updateListOfMap"), (Demand("array"), ANY)),
-    **dict.fromkeys(("isNull", "notNull"), (GUARDED,)),
-    **dict.fromkeys(("startsWith", "endsWith"), (Demand("string"),)),
-    "substring": (Demand("string"), Demand("integer")),
-    "isEmpty": (Demand(fatal=True),),
-}
-_RESULTS = {
-    **dict.fromkeys(_ARITHMETIC, "number"),
-    **dict.fromkeys(("not", "and", "or", "isNull", "notNull", "eq", "ne", "gt", "lt", "isEmpty"), "boolean"),
-    **dict.fromkeys(("startsWith", "endsWith", "includes", "setConfig"), "boolean"),
-    **dict.fromkeys(("concat", "substring", "uuid", "dateTime"), "string"),
-    **dict.fromkeys(("listOfMap", "updateListOfMap", "uniqueSet"), "array"),
-    "length": "integer",
-}
 _LITERAL_TYPES: dict[type, str] = {tree.Number: "number", tree.String: "string", tree.Boolean: "boolean"}
 _QUERY_STEP = re.compile(r"\.([\w-]+)|\['([^'.\[\]\\]+)'\]|\[(?:[0-9*]+|\?[^\[\]]*)\]")
 
@@ -72,7 +53,7 @@ def exact_path(source: Source) -> Steps | None:
     return path.steps if path and None not in path.steps else None
 
 
-def type_of(source: Source) -> str | None:
+def type_of(source: Source, dialect: Dialect) -> str | None:
     """The type that a constant or a plugin gives by its form."""
     match source:
         case MapConstant():
@@ -82,47 +63,46 @@ def type_of(source: Source) -> str | None:
         case PluginCall(nested=False, name="validate", arguments=(_, rule)):
             parts = _rule_parts(rule)
             return "boolean" if parts and parts[-1].lower() == "evaluate" else _rule_demand(rule).type
-        case PluginCall(nested=False) if source.name in _CONSTANT_TYPES:
-            return _CONSTANT_TYPES[source.name] if len(source.arguments) == 1 else "array"
-        case PluginCall(nested=False):
-            return _RESULTS.get(source.name)
+        case PluginCall(nested=False) if plugin := plugins_of(dialect).get(source.name):
+            return plugin.result_type(len(source.arguments))
     return None
 
 
-def choices_of(source: Source) -> tuple[Source, ...]:
+def choices_of(source: Source, dialect: Dialect) -> tuple[Source, ...]:
     """The arguments that a plugin may give back unchanged."""
-    if not isinstance(source, PluginCall):
+    if not isinstance(source, PluginCall) or not (plugin := plugins_of(dialect).get(source.name)):
         return ()
-    picks = {"defaultValue": slice(2), "ternary": slice(1, 3), "validate": slice(1), "uniqueSet": slice(1)}
-    return source.arguments[picks.get(source.name, slice(0))]
+    return tuple(argument for position, argument in enumerate(source.arguments) if position in plugin.returns)
 
 
-def source_uses(source: Source, demand: Demand = ANY) -> Iterator[Use]:
+def source_uses(source: Source, dialect: Dialect, demand: Demand = ANY) -> Iterator[Use]:
     for template in templates_of(source):
         for variable in template.variables:
-            yield from source_uses(parse_key(variable.key))
+            yield from source_uses(parse_key(variable.key), dialect)
     if steps := exact_path(source):
         yield Use(steps, demand)
     elif isinstance(source, PluginCall):
-        demands = _argument_demands(source, demand)
+        demands = _argument_demands(source, dialect, demand)
         for position, argument in enumerate(source.arguments):
-            yield from source_uses(argument, demands[min(position, len(demands) - 1)])
+            yield from source_uses(argument, dialect, demands[min(position, len(demands) - 1)])
     elif isinstance(source, Query):
         yield Use(_query_start(source.text), Demand(guarded=demand.guarded))
     elif not isinstance(source, Constant | MapConstant):
         yield Use(_fixed_start(source.path), Demand(guarded=demand.guarded))
 
 
-def expression_uses(expression: tree.Expression, *, computed: bool) -> Iterator[Use]:
+def expression_uses(expression: tree.Expression, dialect: Dialect, *, computed: bool) -> Iterator[Use]:
     pending = [(expression.root, _NUMBER if computed and not expression.logical else Demand(fatal=True), True)]
     while pending:
         term, demand, evaluated = pending.pop()
         if isinstance(term, tree.Alone):
-            yield from source_uses(parse_key(term.variable.key), demand if evaluated else demand.loosened())
+            yield from source_uses(parse_key(term.variable.key), dialect, demand if evaluated else demand.loosened())
         elif isinstance(term, tree.String | tree.Joined):
             for part in term.parts:
                 if not isinstance(part, str):
-                    yield from source_uses(parse_key(part.key), GUARDED if isinstance(term, tree.String) else ANY)
+                    yield from source_uses(
+                        parse_key(part.key), dialect, GUARDED if isinstance(term, tree.String) else ANY
+                    )
         else:
             lazy = isinstance(term, tree.Choice) or (
                 isinstance(term, tree.Chain) and term.operators[0] in tree.CONNECTIVES
@@ -145,13 +125,15 @@ def _operand_demand(term: tree.Term, logical: bool) -> Demand:
     return Demand(fatal=True) if may_join_text else _NUMBER
 
 
-def _argument_demands(call: PluginCall, outer: Demand) -> tuple[Demand, ...]:
+def _argument_demands(call: PluginCall, dialect: Dialect, outer: Demand) -> tuple[Demand, ...]:
     if call.name == "validate" and len(call.arguments) == 2:
         return _rule_demand(call.arguments[1]), ANY
     if call.name == "defaultValue" and len(call.arguments) > 1:
-        shown = type_of(call.arguments[1])
+        shown = type_of(call.arguments[1], dialect)
         return Demand(outer.type or ("number" if shown == "integer" else shown), guarded=True), GUARDED
-    return _ARGUMENTS.get(call.name, (ANY,))
+    plugin = plugins_of(dialect).get(call.name)
+    takes = plugin.takes if plugin else ()
+    return tuple(Demand(each.type, each.required, each.exact, each.guarded) for each in takes) or (ANY,)
 
 
 def _rule_parts(rule: Source) -> list[str]:

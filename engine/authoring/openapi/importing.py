@@ -12,7 +12,7 @@ from engine.base.limits import Limits
 from engine.language.commands import Connect, CreateNode, UpdateNode
 from engine.language.graph.editor import Editor
 from engine.language.model import ISLAND, Graph, Node
-from engine.runtime.compile.providers import split_parameter
+from engine.language.plan.mapping_lines import split_parameter
 
 _MARK = "openapi"  # on a Provider or a Dictionary: the endpoint's identity
 _DIGEST = "digest"  # of the properties as they were imported

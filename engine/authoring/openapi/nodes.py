@@ -7,7 +7,7 @@ from engine.authoring.openapi.endpoints import Endpoint
 from engine.authoring.openapi.parameters import Parameter
 from engine.authoring.openapi.texts import Json, free_name, one_line, word_name
 from engine.language.model import FETCHER, RESERVED_NAMES, Node
-from engine.runtime.compile.providers import split_parameter
+from engine.language.plan.mapping_lines import split_parameter
 
 # A Provider reads the state before its parameters, so these would be sent in place of a parameter of that name.
 IN_STATE = RESERVED_NAMES | {"root", "end", "suspend", "resume", "cache"}

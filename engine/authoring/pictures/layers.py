@@ -9,7 +9,7 @@ from collections import Counter
 from itertools import pairwise
 from math import isqrt
 
-from engine.analysis.checks.digraph import walk_order
+from engine.analysis.flow.digraph import walk_order
 from engine.authoring.pictures.alignment import aligned
 from engine.authoring.pictures.model import Edge, EdgeKind
 from engine.authoring.pictures.ordering import untangled

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import sqrt
 from typing import NamedTuple
 
-from engine.analysis.checks.digraph import reachable
+from engine.analysis.flow.digraph import reachable
 from engine.authoring.pictures.layers import BOX_GAP, Layers
 from engine.authoring.pictures.model import Edge, Picture
 from engine.authoring.pictures.routing import BOX_HEIGHT, Block, EdgePath, Point, route

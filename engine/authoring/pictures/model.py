@@ -6,36 +6,21 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from engine.analysis.checks.digraph import reachable
-from engine.analysis.checks.entries import ERROR_SOURCE
-from engine.analysis.checks.environment import Environment
-from engine.analysis.checks.facts import DICTIONARY, PROVIDER, Facts, Mention, route_of
-from engine.analysis.checks.flow import Flow
-from engine.analysis.checks.review import Review
+from engine.analysis.flow.digraph import reachable
+from engine.analysis.flow.routes import Routes
 from engine.authoring.pictures.styles import STYLES
-from engine.base.limits import Limits
 from engine.language import model as graphs
 from engine.language.model import Graph
+from engine.language.plan.entry import ERROR_SOURCE
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import DICTIONARY, PROVIDER, NodePlan
+from engine.language.plan.skills import SKILLS
 
 Mask = Callable[[str], str]
 EdgeKind = Literal["connection", "jump", "exception", "reference"]  # a run never walks a reference
 
-_KINDS = {
-    graphs.MAPPER: "mapper",
-    graphs.MATH: "math",
-    graphs.FETCHER: "fetcher",
-    graphs.TASK: "task",
-    graphs.EXTENSION: "extension",
-    graphs.JOIN: "join",
-    graphs.ISLAND: "island",
-    graphs.SUSPEND: "suspend",
-    graphs.RESUME: "resume",
-    DICTIONARY: "dictionary",
-    PROVIDER: "provider",
-}
 _DIGITS = re.compile(r"[0-9]+")
 # Nothing is configured, so that a picture never holds a configured value.
-_NOWHERE = Environment(tuple, tuple, tuple, lambda key: None, Limits(), lambda graph, node: False)
 
 
 class Box(NamedTuple):
@@ -61,101 +46,93 @@ class Picture(NamedTuple):
 
 def picture_of(graph: Graph, mask: Mask = str) -> Picture:
     """`mask` hides secrets in captions and labels, before they are cut or escaped."""
-    review = Review(twin(graph, "picture"), _NOWHERE)
-    routes = (route_of(facts, review.statements(facts)) for facts in review.facts.values())
-    flow = Flow(
-        [route._replace(anywhere=False) for route in routes],
+    graph_plan = GraphPlan(graph)  # with no settings filled in, so that a picture never holds a configured value
+    flow = Routes(
+        [plan.route._replace(anywhere=False) for plan in graph_plan.nodes.values()],
         sorted(graph.connections, key=lambda pair: _natural(pair[1])),
     )
-    knowledge = _knowledge(graph, review, flow)
+    knowledge = _knowledge(graph, graph_plan, flow)
     keys = [*flow.order, *sorted(graph.nodes.keys() - flow.rank.keys(), key=_natural)]
     boxes = []
     for key in keys:
-        facts = review.facts[key]
-        kind = _kind(facts, key in knowledge, key in review.users)
-        boxes.append(Box(key, mask(facts.alias), kind, _one_line(mask(_caption(facts, kind))), key in knowledge))
-    edges = [edge for key in keys for edge in _edges_from(key, review, flow, knowledge)]
+        plan = graph_plan.nodes[key]
+        kind = _kind(plan, key in knowledge, key in graph_plan.users)
+        boxes.append(Box(key, mask(plan.alias), kind, _one_line(mask(_caption(plan, kind))), key in knowledge))
+    edges = [edge for key in keys for edge in _edges_from(key, graph_plan, flow, knowledge)]
     edges = [edge._replace(label=_one_line(mask(edge.label))) for edge in edges]
     return Picture(_one_line(mask(graph.root_text("name"))), boxes, edges)
 
 
-def twin(graph: Graph, purpose: str) -> Graph:
-    """The checker keeps its facts beside each node. Those from another environment or thread go beside a copy."""
-    nodes = {
-        key: node.derived.setdefault(purpose, graphs.Node(node.alias, node.types, node.properties))
-        for key, node in graph.nodes.items()
-    }
-    return Graph(nodes, graph.connections, graph.repeated_connections)
-
-
-def _knowledge(graph: Graph, review: Review, flow: Flow) -> set[str]:
+def _knowledge(graph: Graph, graph_plan: GraphPlan, flow: Routes) -> set[str]:
     idle = graph.nodes.keys() - flow.rank.keys() - {"end"}
-    islands = [key for key, facts in review.facts.items() if facts.role == graphs.ISLAND and key not in ("root", "end")]
+    islands = [
+        key for key, plan in graph_plan.nodes.items() if plan.role == graphs.ISLAND and key not in ("root", "end")
+    ]
     held = reachable(islands, lambda key: [each for each in graph.successors.get(key, ()) if each in idle])
-    looked_up = (key for key in idle if review.facts[key].role in (DICTIONARY, PROVIDER) or key in review.users)
+    looked_up = (key for key in idle if graph_plan.nodes[key].role in (DICTIONARY, PROVIDER) or key in graph_plan.users)
     return {*held, *looked_up}
 
 
-def _kind(facts: Facts, is_knowledge: bool, is_used: bool) -> str:
-    if facts.key in ("root", "end"):
-        return facts.key
-    if not facts.role:
+def _kind(plan: NodePlan, is_knowledge: bool, is_used: bool) -> str:
+    if plan.key in ("root", "end"):
+        return plan.key
+    if not plan.role:
         return "data" if is_knowledge else "plain"
-    if facts.role == graphs.MATH:
+    if plan.role == graphs.MATH:
         if is_knowledge and is_used:
             return "module"
-        if _condition(facts):
+        if _condition(plan):
             return "decision"
-    return _KINDS.get(facts.role, "unknown")
+    return plan.declaration.short_name
 
 
-def _caption(facts: Facts, kind: str) -> str:
-    node, title = facts.node, STYLES[kind].title
+def _caption(plan: NodePlan, kind: str) -> str:
+    node, title = plan.node, STYLES[kind].title
     match kind:
         case "root" | "end" if node.skill:
-            return f"{title} · {_KINDS.get(node.skill, node.skill)}"
+            return f"{title} · {plan.declaration.short_name if plan.role in SKILLS else node.skill}"
         case "decision":
-            return f"if {_condition(facts)}"
+            return f"if {_condition(plan)}"
         case "provider":
-            path = node.text("url").rpartition("://")[2]
-            return f"{node.text('method')} {path[max(path.find('/'), 0) :]}".strip() or title
+            path = plan.text("url").rpartition("://")[2]
+            return f"{plan.text('method')} {path[max(path.find('/'), 0) :]}".strip() or title
         case "mapper":
-            detail = _counted(len(node.lines("mapping")), "mapping")
+            detail = _counted(len(plan.lines("mapping")), "mapping")
         case "math" | "module":
-            detail = _counted(len(node.lines("statement")), "statement")
+            detail = _counted(len(plan.lines("statement")), "statement")
         case "fetcher":
-            detail = ", ".join(node.lines("dictionary"))
+            detail = ", ".join(entry.text for entry in plan.lines("dictionary"))
         case "task" | "extension":
-            detail = node.text(kind)
+            detail = plan.text(kind)
         case "suspend":
-            detail = node.text("ttl")
+            detail = plan.text("ttl")
         case "unknown":
             return node.skill or title
         case _:
             detail = ""
-    if "for_each" in facts.by_key:
+    if plan.iterates:
         title = f"{title} for each"
     return f"{title} · {detail}" if detail else title
 
 
-def _condition(facts: Facts) -> str:
-    tests = (entry for entry in facts.statements if entry.written.lstrip()[:3].upper() == "IF:")
+def _condition(plan: NodePlan) -> str:
+    tests = (entry for entry in plan.statements if entry.written.lstrip()[:3].upper() == "IF:")
     return next((entry.written.lstrip()[3:].strip().partition("\n")[0] for entry in tests), "")
 
 
-def _edges_from(key: str, review: Review, flow: Flow, knowledge: set[str]) -> list[Edge]:
+def _edges_from(key: str, graph_plan: GraphPlan, flow: Routes, knowledge: set[str]) -> list[Edge]:
     """One edge to each target, and one more to the handler. A jump takes the place of a connection beside it."""
-    facts, graph = review.facts[key], review.graph
+    plan, graph = graph_plan.nodes[key], graph_plan.graph
     edges: dict[str, Edge] = {}
     for target in sorted(graph.successors.get(key, ()), key=_natural):
         walked = flow.routes[key].falls and key not in knowledge and target not in knowledge
         label = ", ".join(relation.type for relation in graph.connections[key, target].relations)
         edges[target] = Edge(key, target, "connection" if walked else "reference", label)
-    for target in facts.uses:
+    for target in plan.uses:
         if target in graph.nodes and target != key:
             edges.setdefault(target, Edge(key, target, "reference", "uses"))
     if key not in knowledge:
-        for target, words in _jumps(facts, review, flow).items():
+        for target, words in _jumps(plan, graph_plan, flow).items():
             relation = edges[target].label if (key, target) in graph.connections else ""
             label = "/".join(words) + ("" if relation in ("", "then") else f" · {relation}")
             edges[target] = Edge(key, target, "jump", label)
@@ -163,15 +140,13 @@ def _edges_from(key: str, review: Review, flow: Flow, knowledge: set[str]) -> li
     return [*edges.values(), *([Edge(key, handler, "exception", "on error")] if handler in graph.nodes else [])]
 
 
-def _jumps(facts: Facts, review: Review, flow: Flow) -> dict[str, dict[str, None]]:
+def _jumps(plan: NodePlan, graph_plan: GraphPlan, flow: Routes) -> dict[str, dict[str, None]]:
     """For each target, the words that lead there. A module's jumps belong to the node that executes it."""
-    holders = [facts, *(review.facts[key] for key in facts.executes if key in review.facts)]
-    mentions: list[Mention] = [mention for holder in holders for mention in holder.mentions]
     jumps: dict[str, dict[str, None]] = {}
-    for _, word, name in mentions:
+    for word, name in (pair for entry in plan.expanded for pair in entry.names):
         if word in ("THEN", "ELSE", "NEXT"):
-            for target in flow.error_sources(facts.key) if name == ERROR_SOURCE else [name.lower()]:
-                if target in review.facts:
+            for target in flow.error_sources(plan.key) if name == ERROR_SOURCE else [name.lower()]:
+                if target in graph_plan.nodes:
                     jumps.setdefault(target, {})[word] = None
     return jumps
 

@@ -134,7 +134,7 @@ class Editor:
 
     def _rename(self, key: str, new_name: str) -> None:
         node = self._nodes[key]
-        renaming = Renaming(node, new_name, self._nodes.values())
+        renaming = Renaming(node, new_name, Graph(dict(self._nodes)))
         links = [self._connections.pop(pair) for pair in self._take_pairs(key)]
         del self._nodes[key]
         self._nodes[new_name.lower()] = replace(node, alias=new_name)

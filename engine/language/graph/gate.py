@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator
 
 from engine.base.errors import Problem, clip
 from engine.language.mappings import MAPPING_LISTS, engine_key_of
-from engine.language.model import CALLING_SKILLS, ISLAND, JS, MATH, RESUME, SUSPEND, Graph, Node
+from engine.language.model import ISLAND, JS, MATH, RESUME, SUSPEND, Graph, Node
 from engine.language.numbers import parse_duration
+from engine.language.plan.skills import CALLING_SKILLS
 
 _DURATION = "a whole number of seconds, or one followed by s, m, h or d"
 

@@ -6,18 +6,22 @@ Only what the engine would read as that node changes: paths and RESET match its 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 
 from engine.base.values import Value
 from engine.language.mappings import first_key
-from engine.language.model import Node
-from engine.language.node_rules import is_dictionary
+from engine.language.model import Graph, Node
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import DICTIONARY, PROVIDER, Property
+from engine.language.plan.skills import SKILLS
 from engine.language.sources import PathRead, PluginCall, Query, Source, Suffixed, parse_key, parse_source
 from engine.language.templates import scan_variables
 
 Rewrite = Callable[[str], str]
 
+_OF_ANY_SKILL = {key: line for skill in SKILLS.values() for key, line in skill.by_key.items()}
 _KEYWORD = re.compile(r"\s*([A-Za-z]+):")
 _BRANCH_TARGET = re.compile(r"^([^\S\n]*(?:THEN|ELSE):\s*)(\S+)", re.I | re.M)
 _NEXT_TARGET = re.compile(r"\A([\s,]*)([^\s,]+)")
@@ -33,41 +37,39 @@ _QUERY_ROOT = re.compile(
 
 
 class Renaming:
-    def __init__(self, node: Node, new_name: str, nodes: Iterable[Node]) -> None:
+    def __init__(self, node: Node, new_name: str, graph: Graph) -> None:
         self.old = node.alias
         self.new = new_name
-        self.is_provider = "url" in node.properties
-        declared = (entry for other in nodes if _declares_parameters(other) for entry in other.lines("input"))
-        self.is_parameter = any(entry.partition(":")[0].strip() == self.old for entry in declared)
+        graph_plan = GraphPlan(graph)
+        self._plans = graph_plan.nodes | {
+            key: graph_plan.alone(other, role)
+            for key, other in graph.nodes.items()
+            if (role := _unused_role(other, graph))
+        }
+        self._is_parameter = any(self.old in plan.parameters for plan in self._plans.values())
+        self._by_form: dict[str, Rewrite] = {
+            "mapping": self._mapping,
+            "call input": self._call_input,
+            "provider input": self._provider_input,
+            "parameter": self._parameter,
+            "statement": self._statement,
+            "node name": self._name,
+        }
 
     def follow(self, node: Node) -> Node:
         """The node with its references renamed; the same object if it has none."""
+        plan = self._plans.get(node.key) or self._plans[self.old.lower()]
+        declared = _idle_properties(node) | plan.declaration.by_key
         changed = {}
-        for key, rewrite in self._rewrites(node).items():
-            value = node.properties.get(key)
-            if (renamed := self._each_text(value, rewrite)) != value:
-                changed[key] = renamed
+        for key, value in node.properties.items():
+            line = declared.get(first_key(key))
+            rewrite = self._by_form.get(line.form.name) if line else None
+            if rewrite is not None:
+                lowered = plan.runs_in_lower_case and rewrite == self._statement
+                renamed = self._each_text(value, self._lowered_statement if lowered else rewrite)
+                if renamed != value:
+                    changed[key] = renamed
         return replace(node, properties=node.properties | changed) if changed else node
-
-    def _rewrites(self, node: Node) -> dict[str, Rewrite]:
-        rewrites: dict[str, Rewrite] = {
-            "mapping": self._mapping,
-            "output": self._mapping,
-            "for_each": self._mapping,
-            "input": self._call_input,
-            "statement": self._statement,
-            "dictionary": self._name,
-        }
-        if node.skill:
-            rewrites["exception"] = self._name
-        elif "url" in node.properties:
-            rewrites["input"] = self._provider_input
-        if _declares_parameters(node):
-            rewrites["input"] = self._parameter
-        # Elsewhere `provider` may be plain data that happens to match.
-        if self.is_provider or is_dictionary(node.types) or "output" in node.properties:
-            rewrites["provider"] = self._name
-        return rewrites
 
     def _each_text(self, value: Value, rewrite: Rewrite) -> Value:
         if type(value) is list:
@@ -86,7 +88,7 @@ class Renaming:
 
     def _provider_input(self, entry: str) -> str:
         """A Provider has no variables, and a source that is also a declared parameter was meant as that."""
-        if self.is_parameter and first_key(entry.rpartition("->")[0].strip()) == self.old:
+        if self._is_parameter and first_key(entry.rpartition("->")[0].strip()) == self.old:
             return entry
         return _both_sides(entry, self._key, str)
 
@@ -115,6 +117,16 @@ class Renaming:
             case "EXECUTE":
                 body = self._name(body)
         return keyword[0] + body
+
+    def _lowered_statement(self, entry: str) -> str:
+        """Beside an EXECUTE, a path reads this node however its name is spelt."""
+        if not self.old.islower():
+            return self._statement(entry)
+        for spelling in dict.fromkeys(re.findall(re.escape(self.old), entry, re.IGNORECASE)):
+            other = copy(self)
+            other.old = spelling
+            entry = other._statement(entry)
+        return entry
 
     def _jump(self, match: re.Match[str]) -> str:
         return match[1] + self._name(match[2])
@@ -167,8 +179,23 @@ class Renaming:
         return f"$.{self.new}" if plain.isidentifier() else f"$['{self.new}']"
 
 
-def _declares_parameters(node: Node) -> bool:
-    return is_dictionary(node.types) or (not node.skill and "provider" in node.properties)
+def _unused_role(node: Node, graph: Graph) -> str | None:
+    """In a draft, a Dictionary or a Provider may be there before the fetcher that will use it."""
+    if node.skill is not None:
+        return None
+    provider = graph.find(node.text("provider"))
+    # Elsewhere `provider` may be plain data that happens to match.
+    if provider is not None and ("url" in provider.properties or "output" in node.properties):
+        return DICTIONARY
+    return PROVIDER if "url" in node.properties else None
+
+
+def _idle_properties(node: Node) -> dict[str, Property]:
+    """Lines that the node does not act on, as when its skill is still to come, follow a rename too.
+
+    Without a skill, a single word such as `exception` may be plain data that happens to match.
+    """
+    return {key: line for key, line in _OF_ANY_SKILL.items() if line.listed or node.skill}
 
 
 def _both_sides(entry: str, source: Rewrite, target: Rewrite) -> str:

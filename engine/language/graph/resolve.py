@@ -8,12 +8,11 @@ from dataclasses import replace
 from engine.base.errors import Problem, Site, clip
 from engine.base.limits import Limits
 from engine.base.values import Value, equal, weigh
+from engine.language.dotted_keys import nest_keys
 from engine.language.mappings import RESERVED_PROPERTIES
 from engine.language.model import Graph, Node
 from engine.language.node_rules import mapping_lists
-from engine.language.paths import Path, parse_path
 from engine.language.settings import Lookup, fill_settings, setting_keys, settings_budget
-from engine.language.state import Tree
 from engine.language.suffixes import rewrite_suffix
 
 _DEFAULT_LIMITS = Limits()
@@ -83,16 +82,14 @@ class _Resolver:
         return self.expanded({key: self.filled(value[key], settings) for key in sorted(value)})
 
     def expanded(self, entries: dict[str, Value]) -> Value:
-        if not any("." in key or "[" in key for key in entries):
+        nested = nest_keys(entries, self.limits)
+        if nested is entries:
             return entries
-        tree = Tree({}, self.limits)
-        for key, item in entries.items():
-            tree.put(parse_path(key) or Path(key, (key,)), item)
         # An index pads its list, so a small file can describe a huge graph.
-        self.expanded_weight += weigh(tree.root, self.limits)
+        self.expanded_weight += weigh(nested, self.limits)
         if self.expanded_weight > self.limits.state_bytes:
             raise self.limits.exceeded("state_bytes", "The graph's properties are too large")
-        return _sorted(tree.snapshot())
+        return _sorted(nested)
 
 
 def _missing_setting(key: str, written: str) -> Problem:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from engine.analysis.contracts.moves import behaviour_of
-from engine.language.model import CALLING_SKILLS, ISLAND, MATH, RESUME, SUSPEND, Graph, Node
-from engine.language.statements import If, expand_statements, next_target
+from engine.analysis.flow.control import every_way_through
+from engine.analysis.flow.digraph import reachable
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
+from engine.language.statements import If
 from engine.runtime.program import Program
 from engine.runtime.trace import Coverage
-
-_CAN_FAIL = (*CALLING_SKILLS, SUSPEND, RESUME)
 
 
 class Branch(NamedTuple):
@@ -62,10 +62,9 @@ def find_gaps(program: Program, runs: Iterable[Coverage]) -> Gaps:
         seen.nodes |= run.nodes
         seen.branches |= run.branches
         seen.exceptions |= run.exceptions
-    nodes = _walkable(program)
-    branches = dict(pair for node in nodes if node.skill == MATH for pair in _branches(node, program))
-    routes = [Route(node.alias, node.text("exception")) for node in nodes if node.skill in _CAN_FAIL]
-    routes = [route for route in routes if route.handler]
+    nodes = _walkable(program.plan)
+    branches = dict(pair for plan in nodes for pair in _branches(plan))
+    routes = [Route(plan.alias, handler) for plan in nodes if (handler := plan.text("exception"))]
     return Gaps(
         len(nodes) + len(branches) + len(routes),
         [node.alias for node in nodes if node.alias not in seen.nodes],
@@ -74,36 +73,23 @@ def find_gaps(program: Program, runs: Iterable[Coverage]) -> Gaps:
     )
 
 
-def _walkable(program: Program) -> list[Node]:
+def _walkable(graph_plan: GraphPlan) -> list[NodePlan]:
     """The nodes with work to do and those they lead to, which leaves out data, islands and mere modules."""
-    graph = program.graph
-    calculating = (node for node in graph.nodes.values() if node.skill == MATH)
-    modules = {module for node in calculating for module in expand_statements(node, graph, program.limits).executed}
-    pending = [
-        node
-        for node in graph.nodes.values()
-        if node.key in ("root", "end") or (node.skill not in (None, ISLAND) and node not in modules)
-    ]
-    found = set(pending)
-    for node in pending:
-        for target in filter(None, map(graph.find, _targets(node, graph))):
-            if target not in found and target.skill != ISLAND:
-                found.add(target)
-                pending.append(target)
-    return sorted(found, key=lambda node: node.key)
+    plans, targets = graph_plan.nodes, every_way_through(graph_plan).fixed_targets
+    modules = {module.key for plan in plans.values() for module in plan.modules}
+    islands = {key for key, plan in plans.items() if plan.declaration.passage == "island"}
+    working = (
+        key
+        for key, plan in plans.items()
+        if key in ("root", "end") or (plan.node.skill is not None and key not in islands and key not in modules)
+    )
+    found = reachable(working, lambda key: (target for target in targets[key] if target not in islands))
+    return [plans[key] for key in sorted(found)]
 
 
-def _targets(node: Node, graph: Graph) -> list[str]:
-    if node.key == "end":
-        return []
-    behaviour = behaviour_of(node, graph)
-    links = graph.successors.get(node.key, []) if behaviour.falls_through else []
-    return [*links, *(next_target(jump.text) for jump in behaviour.jumps), node.text("exception")]
-
-
-def _branches(node: Node, program: Program) -> Iterator[tuple[tuple[str, str, bool], Branch]]:
+def _branches(plan: NodePlan) -> Iterator[tuple[tuple[str, str, bool], Branch]]:
     """Keyed as the trace keys them: a borrowed IF belongs to its module, whoever executes it."""
-    for line in expand_statements(node, program.graph, program.limits).lines:
-        if isinstance(test := line.statement, If):
+    for entry in plan.expanded:
+        if isinstance(test := entry.statement, If):
             for truth, branch, target in ((True, "THEN", test.then), (False, "ELSE", test.otherwise)):
-                yield (*line.site, truth), Branch(line.site.node, test.condition, branch, target.text)
+                yield (*entry.site, truth), Branch(entry.node, test.condition, branch, target.text)

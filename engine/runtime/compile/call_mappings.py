@@ -1,18 +1,21 @@
 """The `input[]` and `output[]` lists of the calling skills and of Dictionaries."""
 
-from collections.abc import Callable, Container
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
 
 from engine.base.budgets import Budget
 from engine.base.errors import Problem, Site, clip
 from engine.base.limits import Limits
 from engine.base.text_forms import plain_form
 from engine.base.values import Value, kind_of
-from engine.language.mappings import Mapping, parse_mapping, target_problem
-from engine.language.model import Node
 from engine.language.paths import parse_path, require_path
+from engine.language.plan.answer_paths import call_source, dictionary_source
+from engine.language.plan.entry import Entry
+from engine.language.plan.node_plan import NodePlan
+from engine.language.sources import Source
 from engine.language.state import State, Tree
-from engine.runtime.compile.mappings import Action, compile_assignment, compile_target
+from engine.runtime.compile.mappings import Action, compile_assignment, compile_target, failing_line
 from engine.runtime.compile.sources import Rebase, compile_source, failing
 
 _BODY = require_path("body")
@@ -52,133 +55,81 @@ class Request(Budget):
             self._tree.drop(path)
 
 
-@dataclass(frozen=True, slots=True)
-class Line:
+class CompiledLine(NamedTuple):
     site: Site
     apply: Callable[..., object]
 
 
-def lines_of(node: Node, key: str, build: Callable[[Site], Callable[..., object]]) -> list[Line]:
-    """Compile each entry of a list property. A faulty one fails when it is reached."""
-    lines = []
-    for text in node.lines(key):
-        site = Site(node.alias, text)
-        try:
-            lines.append(Line(site, build(site)))
-        except Problem as problem:
-            lines.append(Line(site, failing(problem)))
-    return lines
+def compile_lines(
+    entries: Iterable[Entry], build: Callable[[Entry, Source], Callable[..., object]]
+) -> list[CompiledLine]:
+    """Compile each mapping, given with its source. One that does not parse fails when it is reached."""
+    return [
+        CompiledLine(entry.site, build(entry, entry.source) if entry.source else failing_line(entry))
+        for entry in entries
+    ]
 
 
-def compile_inputs(node: Node, *, for_task: bool) -> list[Line]:
-    """Lines to apply to (state, request). Only a task knows the targets `*` and `header.NAME`."""
-    drops_nested = not for_task and bool(node.lines("for_each"))
-    return lines_of(node, "input", lambda site: _input(parse_mapping(site.line), site, for_task, drops_nested))
+def compile_inputs(plan: NodePlan) -> list[CompiledLine]:
+    """Lines to apply to (state, request)."""
+    return compile_lines(plan.lines("input"), _input)
 
 
-def compile_outputs(node: Node) -> list[Line]:
-    """A calling node's lines, to apply to (state). `result` stands for the node's own."""
-    return lines_of(node, "output", lambda site: _output(site, lambda text: call_source(text, node.alias), call_target))
+def compile_outputs(plan: NodePlan) -> list[CompiledLine]:
+    """A calling node's lines, to apply to (state)."""
+    rebase = partial(call_source, alias=plan.alias)
+    return compile_lines(plan.lines("output"), lambda entry, source: _output(entry, source, rebase, entry.target))
 
 
-def compile_dictionary_outputs(dictionary: Node, fetcher: Node) -> list[Line]:
+def compile_dictionary_outputs(dictionary: NodePlan, fetcher: NodePlan) -> list[CompiledLine]:
     """A Dictionary's lines, to apply to (state) while the response is held under the fetcher."""
-    alias, append = fetcher.alias, "[]" if fetcher.lines("for_each") else ""
+    rebase = partial(dictionary_source, fetcher=fetcher.alias)
+    optional = {entry.text for entry in dictionary.lines("optional")}
 
-    def target(text: str) -> str:
-        return f"{alias}.{text}{append}" if dictionary_target(text).startswith("result.") else text
+    def build(entry: Entry, source: Source) -> Action:
+        target = entry.target
+        if target.startswith("result."):
+            target = f"{fetcher.alias}.{target}{'[]' if fetcher.iterates else ''}"
+        return _output(entry, source, rebase, target, optional=source.text in optional)
 
-    optional = set(dictionary.lines("optional"))
-    return lines_of(
-        dictionary, "output", lambda site: _output(site, lambda text: dictionary_source(text, alias), target, optional)
-    )
-
-
-def call_source(text: str, alias: str) -> str:
-    """The path or query in the state that a source in a calling node's `output[]` stands for."""
-    if _is_under(text, "result", ".["):
-        return f"{alias}.{text}"
-    if text.startswith("$.result"):
-        return f"$['{alias}']{text[1:]}"
-    if text.startswith((f"{alias}.", "model.", "$.model.")):
-        return text
-    raise _unreadable(text, f"result, result.KEY, model.KEY or {alias}.KEY")
+    return compile_lines(dictionary.lines("output"), build)
 
 
-def call_target(text: str) -> str:
-    if not text.startswith(("model.", "output.")):
-        raise Problem("bad-target", f"output[] cannot write '{clip(text)}'", "Write to model.KEY or output.body.")
-    return text
-
-
-def dictionary_source(text: str, fetcher: str) -> str:
-    if _is_under(text, "response", "."):
-        return f"{fetcher}.{text}"
-    if text.startswith("$.response"):
-        return f"$['{fetcher}']{text[1:]}"
-    if text.startswith(("model.", "$.model.")):
-        return text
-    raise _unreadable(text, "response, response.KEY or model.KEY")
-
-
-def dictionary_target(text: str) -> str:
-    if not text.startswith(("result.", "model.")):
-        raise Problem("bad-target", f"A Dictionary cannot write '{clip(text)}'", "Write to result.KEY or model.KEY.")
-    return text
-
-
-def _input(mapping: Mapping, site: Site, for_task: bool, drops_nested: bool) -> Callable[[State, Request], object]:
-    target = mapping.target
-    if target.startswith("model."):
-        if refusal := target_problem(target, ()):
-            raise refusal
-        assign = compile_assignment(mapping, site)
+def _input(entry: Entry, source: Source) -> Callable[[State, Request], object]:
+    site, name = entry.site, entry.field
+    if entry.place == "state":
+        assign = failing(entry.refusal) if entry.refusal else compile_assignment(source, entry.target, site)
         return lambda state, request: assign(state)
-    read = compile_source(mapping.source, site)
+    read = compile_source(source, site)
 
     def whole_body(state: State, request: Request) -> None:
         request.replace(read(state))
 
     def header(state: State, request: Request) -> None:
         if (value := read(state)) is not None:
-            text = request.keep(plain_form(value))
-            request.headers[target.removeprefix("header.")] = text.replace("\r", "").replace("\n", "")
+            request.headers[name] = request.keep(plain_form(value)).replace("\r", "").replace("\n", "")
 
     def dropped(state: State, request: Request) -> None:
         read(state)
         fix = "Use a plain name as the target, or build the map under model and pass that."
-        state.host.warn("misplaced-input", site, f"Under for_each the nested target {target} is not sent", fix)
+        state.host.warn("misplaced-input", site, f"Under for_each the nested target {name} is not sent", fix)
 
     def field(state: State, request: Request) -> None:
         if (value := read(state)) is None:
-            request.clear(target)
+            request.clear(name)
         else:
-            request.put(target, value)
+            request.put(name, value)
 
-    if for_task:
-        return whole_body if target == "*" else header if target.startswith("header.") else field
-    return dropped if drops_nested and "." in target else field
+    return {"body": whole_body, "header": header, "nowhere": dropped, "field": field}[entry.place]
 
 
-def _output(site: Site, rebase: Rebase, place: Callable[[str], str], optional: Container[str] = ()) -> Action:
-    source, target = parse_mapping(site.line)
-    read = compile_source(source, site, optional=source.text in optional, rebase=rebase)
-    try:
-        refusal = target_problem(target, ()) if target.startswith("model.") else None
-        write = failing(refusal) if refusal else compile_target(place(target), site)
-    except Problem as problem:
-        write = failing(problem)  # a target is judged only once there is a value for it
+def _output(entry: Entry, source: Source, rebase: Rebase, target: str, optional: bool = False) -> Action:
+    """The target is judged only once there is a value for it."""
+    read = compile_source(source, entry.site, optional=optional, rebase=rebase)
+    write = failing(entry.refusal) if entry.refusal else compile_target(target, entry.site)
 
     def copy(state: State) -> None:
         if (value := read(state)) is not None:
             write(state, value)
 
     return copy
-
-
-def _is_under(text: str, name: str, separators: str) -> bool:
-    return text.startswith(name) and text[len(name) : len(name) + 1] in ("", *separators)
-
-
-def _unreadable(text: str, allowed: str) -> Problem:
-    return Problem("bad-mapping", f"output[] cannot read '{clip(text)}'", f"Read {allowed}, a constant or a plugin.")

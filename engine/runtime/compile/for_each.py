@@ -3,30 +3,30 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from engine.base.errors import Problem, Site, clip
+from engine.base.errors import Problem, Site
 from engine.base.values import Value
-from engine.language.mappings import parse_mapping, target_problem
-from engine.language.model import Node
 from engine.language.paths import Path, require_path
+from engine.language.plan.entry import Entry
+from engine.language.plan.node_plan import NodePlan
 from engine.language.state import State
 from engine.runtime.compile.mappings import Writer, compile_writer
 from engine.runtime.compile.sources import Reader, compile_source, failing
 
 
-class _Entry(NamedTuple):
+class _Column(NamedTuple):
     site: Site
     read: Reader
     target: Path
     write: Writer
 
 
-Lists = list[tuple[_Entry, list[Value]]]
+Lists = list[tuple[_Column, list[Value]]]
 
 
-def compile_for_each(node: Node) -> Callable[[State], Iterator[None]]:
+def compile_for_each(plan: NodePlan) -> Callable[[State], Iterator[None]]:
     """A function that stores the entries that are not lists, and gives the passes: each puts its items in place."""
     try:
-        entries = [_entry(Site(node.alias, line)) for line in node.lines("for_each")]
+        entries = list(map(_column, plan.lines("for_each")))
     except Problem as problem:
         return failing(problem)
 
@@ -72,17 +72,15 @@ def _plain_key(target: Path) -> str | None:
     return key if len(target.steps) == 2 and type(key) is str else None
 
 
-def _entry(site: Site) -> _Entry:
+def _column(entry: Entry) -> _Column:
     try:
-        source, target = parse_mapping(site.line)
-        if not target.startswith("model."):
-            raise Problem("bad-target", f"for_each cannot write '{clip(target)}'", "Use a target such as model.item.")
-        if refusal := target_problem(target, ()):
-            raise refusal
-        path = require_path(target)
+        if problem := entry.problem or entry.refusal:
+            raise problem.again()
+        path = require_path(entry.target)
     except Problem as problem:
-        raise problem.at(site) from None
-    return _Entry(site, compile_source(source, site), path, compile_writer(path, site))
+        raise problem.at(entry.site) from None
+    assert entry.source is not None
+    return _Column(entry.site, compile_source(entry.source, entry.site), path, compile_writer(path, entry.site))
 
 
 def _common_length(lists: Lists, state: State) -> int:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Container
 
 from engine.base.errors import Problem, Site
 from engine.base.values import Value
-from engine.language.mappings import Mapping, parse_mapping, target_problem
 from engine.language.paths import Path, parse_path, require_path
-from engine.language.sources import Query
+from engine.language.plan.entry import Entry
+from engine.language.plan.mapping_lines import refusal_of
+from engine.language.sources import Query, Source
 from engine.language.state import SHORT_TEXT, State
 from engine.runtime.compile.sources import compile_source, compile_template, failing
 
@@ -16,23 +17,26 @@ Writer = Callable[[State, Value], None]
 _NUMBERS = frozenset({int, float, bool})
 
 
-def compile_mapping(text: str, site: Site, aliases: Container[str]) -> Action:
+def compile_mapping(entry: Entry, aliases: Container[str]) -> Action:
     """One entry of a mapper, or a MAPPING statement. `aliases` are the graph's node names in lower case."""
-    try:
-        mapping = parse_mapping(text)
-    except Problem as problem:
-        return failing(problem)
-    if refusal := target_problem(mapping.target, aliases):
+    if entry.source is None:
+        return failing_line(entry)
+    if refusal := refusal_of(entry, aliases):
         return failing(refusal)
-    return compile_assignment(mapping, site)
+    return compile_assignment(entry.source, entry.target, entry.site)
 
 
-def compile_assignment(mapping: Mapping, site: Site) -> Action:
+def failing_line(entry: Entry) -> Callable[..., Value]:
+    """For a line that did not parse."""
+    assert entry.problem is not None
+    return failing(entry.problem)
+
+
+def compile_assignment(source: Source, target: str, site: Site) -> Action:
     """Write the source to a target already found allowed; a source with no value clears it."""
-    read = compile_source(mapping.source, site)
-    write = compile_target(mapping.target, site)
-    clear = compile_clear(mapping.target, site)
-    source = mapping.source
+    read = compile_source(source, site)
+    write = compile_target(target, site)
+    clear = compile_clear(target, site)
     matched_null = _null_match(source, site) if isinstance(source, Query) else None
 
     def assign(state: State) -> None:
@@ -42,7 +46,7 @@ def compile_assignment(mapping: Mapping, site: Site) -> Action:
         else:
             clear(state)
 
-    path = parse_path(mapping.target)
+    path = parse_path(target)
     if path is None or (slot := map_slot(path)) is None:
         return assign
     text, parent_text, key = slot

@@ -1,17 +1,18 @@
 """Statements as closures over the state. One that concerns the walk returns an order, and the skill carries it out."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple, NoReturn
-from weakref import WeakKeyDictionary
 
 from engine.base.errors import Problem, Site, clip
 from engine.base.limits import Limits
 from engine.base.text_forms import variable_form
-from engine.language.mappings import MAPPING_LISTS, RESERVED_PROPERTIES, first_key
+from engine.language.mappings import RESERVED_PROPERTIES, first_key
 from engine.language.model import Graph, Node, unknown_node
 from engine.language.numbers import parse_whole
 from engine.language.paths import parse_path, path_of
+from engine.language.plan.entry import Entry
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
 from engine.language.sources import parse_key
 from engine.language.state import State
 from engine.language.statements import (
@@ -20,8 +21,6 @@ from engine.language.statements import (
     Compute,
     Delay,
     If,
-    Line,
-    Malformed,
     MappingStatement,
     Next,
     Reset,
@@ -31,12 +30,16 @@ from engine.language.statements import (
 )
 from engine.language.templates import Template
 from engine.runtime.compile.expressions import compile_condition, compile_result
-from engine.runtime.compile.mappings import Action, compile_mapping, compile_target, compile_writer, map_slot
+from engine.runtime.compile.mappings import (
+    Action,
+    compile_mapping,
+    compile_target,
+    compile_writer,
+    failing_line,
+    map_slot,
+)
 from engine.runtime.compile.operands import shown
-from engine.runtime.compile.sources import compile_source, compile_template, failing
-
-_PROPERTY_PATH = re.compile(r"(?<![\w.-])(?:\$\.)?([\w-]++\.[\w-]++)")
-_MENTIONED: WeakKeyDictionary[Graph, frozenset[str]] = WeakKeyDictionary()
+from engine.runtime.compile.sources import compile_source, compile_template
 
 
 class Verdict(NamedTuple):
@@ -59,32 +62,33 @@ class Resetting(NamedTuple):
     nodes: tuple[Node, ...]
 
 
-def compile_statement(line: Line, node: Node, graph: Graph, limits: Limits) -> Action:
-    """The line as `node` runs it. Mistakes are raised when it is called, and the caller places them."""
-    action = _action(line, node, graph, limits)
-    if not line.lowered:
+def compile_statement(entry: Entry, runner: NodePlan, graph_plan: GraphPlan) -> Action:
+    """The line as `runner` runs it. Mistakes are raised when it is called, and the caller places them."""
+    action = _action(entry, runner, graph_plan)
+    if entry.with_capitals is None:
         return action
-    message = f"Because the node has an EXECUTE, this runs in lower case: {clip(line.statement.text, 200)}"
-    return _warning(action, "execute-case", line.site, message, "Move the statement to a node that has no EXECUTE.")
+    message = f"Because the node has an EXECUTE, this runs in lower case: {clip(entry.text, 200)}"
+    return _warning(action, "execute-case", entry.site, message, "Move the statement to a node that has no EXECUTE.")
 
 
-def _action(line: Line, node: Node, graph: Graph, limits: Limits) -> Action:
-    statement, site = line.statement, line.site
+def _action(entry: Entry, runner: NodePlan, graph_plan: GraphPlan) -> Action:
+    statement, site = entry.statement, entry.site
+    node, graph, limits = runner.node, graph_plan.graph, runner.limits
     match statement:
         case Compute():
             return _compute(statement, site, node, graph, limits)
         case If():
             return _if(statement, site, graph, limits)
         case MappingStatement():
-            return compile_mapping(statement.mapping, site, graph.nodes)
+            return compile_mapping(entry, graph.nodes)
         case Next():
             return _from_template(statement.target, site, lambda text: _next(text, site))
         case Reset():
-            return _from_template(statement.names, site, lambda text: _reset(text, site, graph))
+            return _from_template(statement.names, site, lambda text: _reset(text, site, graph_plan))
         case Delay():
             return _from_template(statement.milliseconds, site, lambda text: _delay(text, statement, site, node))
-        case Malformed():
-            return failing(statement.problem)
+        case None:
+            return failing_line(entry)
     return _giving(None)  # a BEGIN or END that cuts nothing
 
 
@@ -192,23 +196,20 @@ def _ignoring(text: str, target: str, site: Site, action: Action) -> Action:
     return _warning(action, "ignored-target-text", site, message, fix)
 
 
-def _reset(text: str, site: Site, graph: Graph) -> Action:
+def _reset(text: str, site: Site, graph_plan: GraphPlan) -> Action:
     names = dict.fromkeys(reset_names(text))
-    nodes = tuple(node for name in names if (node := graph.find(name)) and node.alias == name)
+    nodes = tuple(node for name in names if (node := graph_plan.graph.find(name)) and node.alias == name)
     action = _giving(Resetting(nodes))
-    lost = [path for node in nodes for path in _properties_in_use(node, graph)]
+    lost = [path for node in nodes for path in _properties_in_use(node, graph_plan)]
     if not lost:
         return action
     message = f"RESET removes a node's properties for the rest of the run, and the graph uses {clip(', '.join(lost))}"
     return _warning(action, "reset-drops-properties", site, message, "Keep them in a node that is not reset.")
 
 
-def _properties_in_use(node: Node, graph: Graph) -> list[str]:
+def _properties_in_use(node: Node, graph_plan: GraphPlan) -> list[str]:
     keys = [first_key(key) for key in node.properties if node.skill is None or key not in RESERVED_PROPERTIES]
-    if keys and graph not in _MENTIONED:
-        lists = (other.lines(key) for other in graph.nodes.values() for key in (*MAPPING_LISTS, "statement"))
-        _MENTIONED[graph] = frozenset(path for lines in lists for path in _PROPERTY_PATH.findall("\n".join(lines)))
-    return [path for key in dict.fromkeys(keys) if (path := f"{node.alias}.{key}") in _MENTIONED[graph]]
+    return [f"{node.alias}.{key}" for key in dict.fromkeys(keys) if (node.alias, key) in graph_plan.read_heads]
 
 
 def _delay(text: str, statement: Delay, site: Site, node: Node) -> Action:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from engine.base.budgets import Budget
 from engine.base.errors import Problem, Site
 from engine.base.values import Value
-from engine.language.model import Node
 from engine.language.numbers import parse_duration, read_whole
 from engine.language.paths import Step, find, path_of
-from engine.runtime.compile.call_mappings import Line, Request, compile_inputs, compile_outputs
+from engine.language.plan.node_plan import NodePlan
+from engine.runtime.compile.call_mappings import CompiledLine, Request, compile_inputs, compile_outputs
 from engine.runtime.compile.for_each import compile_for_each
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call
@@ -21,7 +21,7 @@ DEFAULT_CONCURRENCY = 3
 MOST_CONCURRENCY = 30
 
 
-class Planned(NamedTuple):
+class PreparedCall(NamedTuple):
     """A call that is ready to make."""
 
     call: Call
@@ -43,7 +43,7 @@ class Gathering(Budget):
         self._walk.gather(self._alias, self.weight - before)
 
 
-async def apply_lines(walk: Walk, lines: list[Line], *arguments: object) -> None:
+async def apply_lines(walk: Walk, lines: list[CompiledLine], *arguments: object) -> None:
     for line in lines:
         try:
             line.apply(walk.state, *arguments)
@@ -53,7 +53,7 @@ async def apply_lines(walk: Walk, lines: list[Line], *arguments: object) -> None
             await walk.serve_others()
 
 
-async def apply_outputs(walk: Walk, lines: list[Line], after_failure: bool) -> None:
+async def apply_outputs(walk: Walk, lines: list[CompiledLine], after_failure: bool) -> None:
     """After a failed call its sources have no value, which is no news to report."""
     walk.run.gaps_expected = after_failure
     try:
@@ -65,14 +65,14 @@ async def apply_outputs(walk: Walk, lines: list[Line], after_failure: bool) -> N
 class Caller:
     """The part of a calling node that does not depend on what it calls."""
 
-    def __init__(self, node: Node, *, for_task: bool = False) -> None:
-        self.alias = node.alias
-        self.site = Site(node.alias)
-        self.inputs = compile_inputs(node, for_task=for_task)
-        self.outputs = compile_outputs(node)
-        self.items = compile_for_each(node) if node.lines("for_each") else None
-        self.ttl_s = parse_duration(node.properties["ttl"]) if "ttl" in node.properties else None
-        wanted = read_whole(node.text("concurrency"), 32)
+    def __init__(self, plan: NodePlan) -> None:
+        self.alias = plan.alias
+        self.site = Site(plan.alias)
+        self.inputs = compile_inputs(plan)
+        self.outputs = compile_outputs(plan)
+        self.items = compile_for_each(plan) if plan.iterates else None
+        self.ttl_s = parse_duration(plan.text("ttl"))
+        wanted = read_whole(plan.text("concurrency"), 32)
         self.concurrency = DEFAULT_CONCURRENCY if wanted < 0 else min(max(wanted, 1), MOST_CONCURRENCY)
 
     def deadline_ms(self, walk: Walk) -> int:
@@ -99,11 +99,11 @@ class Caller:
             budget.add([request.body, request.headers])
         return built
 
-    async def send(self, walk: Walk, plans: list[Planned]) -> list[Answer]:
-        """Make the calls, `concurrency` at a time; the answers come back in the plans' order."""
+    async def send(self, walk: Walk, calls: list[PreparedCall]) -> list[Answer]:
+        """Make the calls, `concurrency` at a time; the answers come back in the same order."""
         deadline_ms = self.deadline_ms(walk)
         answers: dict[int, Answer] = {}
-        waiting, budget = enumerate(plans), Gathering(walk, self.alias)
+        waiting, budget = enumerate(calls), Gathering(walk, self.alias)
         finished: Promise[Problem | None] = walk.scheduler.promise()
 
         async def work() -> None:
@@ -113,19 +113,19 @@ class Caller:
                         return
                     answers[index] = refusal or await walk.run.call(call, deadline_ms, walk.trace, inside)
                     budget.add(answers[index].body)
-                    if len(answers) < len(plans) and walk.outcome.done and walk.is_overdue():
+                    if len(answers) < len(calls) and walk.outcome.done and walk.is_overdue():
                         raise walk.deadline_problem()  # a leftover may finish, but not go on for ever
             except Problem as problem:
                 finished.settle(problem)
-            if len(answers) == len(plans):
+            if len(answers) == len(calls):
                 finished.settle(None)
 
-        for _ in range(min(self.concurrency, len(plans)) - 1):
+        for _ in range(min(self.concurrency, len(calls)) - 1):
             walk.scheduler.spawn(work())
         await work()
         if problem := await finished:
             raise problem
-        return [answers[index] for index in range(len(plans))]
+        return [answers[index] for index in range(len(calls))]
 
     def settle(self, walk: Walk, failure: CallFailure | None) -> str | CallFailure:
         """Leave the failed call's status, error and target under the node, or record that it has recovered."""
@@ -139,18 +139,18 @@ class Caller:
             walk.state.write(path_of("error"), {"source": self.alias, "code": 200}, self.site)
         return "next"
 
-    async def call_each(self, walk: Walk, target: str, plan: Callable[[Request], Planned]) -> str | CallFailure:
+    async def call_each(self, walk: Walk, target: str, prepare: Callable[[Request], PreparedCall]) -> str | CallFailure:
         """The whole of a task or extension node, once its callee is known."""
         self.note(walk, target, "target")
-        plans = [plan(request) for request in await self.requests(walk)]
+        calls = [prepare(request) for request in await self.requests(walk)]
         failure = None
         slot: tuple[Step, ...] = (None,) if self.items else ()
-        for planned, answer in zip(plans, await self.send(walk, plans), strict=True):
+        for prepared, answer in zip(calls, await self.send(walk, calls), strict=True):
             self.note(walk, answer.status, "status")
             if answer.headers and not (answer.failed and self.items):
                 self.note(walk, answer.headers, "header", *slot)
             if answer.failed:
-                failure = CallFailure(target, planned.call, answer)
+                failure = CallFailure(target, prepared.call, answer)
             else:
                 self.note(walk, answer.body, "result", *slot)
             if perf_counter() > walk.scheduler.slice_end:
@@ -161,7 +161,7 @@ class Caller:
         return verdict or self.settle(walk, None)
 
 
-def required_text(node: Node, key: str, example: str) -> str:
-    if text := node.text(key):
+def required_text(plan: NodePlan, key: str, example: str) -> str:
+    if text := plan.text(key):
         return text
-    raise Problem("missing-property", f"{node.skill} needs the property {key}", f"Add the line {key}={example}")
+    raise Problem("missing-property", f"{plan.role} needs the property {key}", f"Add the line {key}={example}")

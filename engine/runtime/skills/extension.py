@@ -1,23 +1,23 @@
 """graph.extension: a call to a deployed graph or a flow."""
 
 from engine.base.errors import Problem, Site
-from engine.base.limits import Limits
 from engine.base.values import Value, without_nulls
-from engine.language.model import Graph, Node
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
 from engine.runtime.compile.call_mappings import Request
 from engine.runtime.deployed import call_child
 from engine.runtime.flows.definition import FLOW_PREFIX
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call, error_answer
 from engine.runtime.program import Skill
-from engine.runtime.skills.calling import Caller, Planned, required_text
+from engine.runtime.skills.calling import Caller, PreparedCall, required_text
 from engine.runtime.walk import Walk
 
 
-def compile_extension(node: Node, graph: Graph, limits: Limits) -> Skill:
-    callee = required_text(node, "extension", "GRAPH-ID or flow://FLOW-ID")
-    is_flow = callee.startswith(FLOW_PREFIX)
-    caller = Caller(node)
+def compile_extension(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
+    callee = required_text(plan, "extension", "GRAPH-ID or flow://FLOW-ID")
+    is_flow = plan.calls[0].kind == "flow"
+    caller = Caller(plan)
     if not caller.inputs and not caller.items:
         raise Problem("missing-property", "graph.extension needs an input list", "Add input[]=SOURCE -> NAME.")
 
@@ -35,10 +35,10 @@ def compile_extension(node: Node, graph: Graph, limits: Limits) -> Skill:
         return await call_child(walk, program, body, deadline_ms)
 
     async def run_extension(walk: Walk) -> str | CallFailure:
-        def plan(request: Request) -> Planned:
+        def prepare(request: Request) -> PreparedCall:
             body = without_nulls(request.body)
-            call = Call("flow" if is_flow else "graph", callee, node.alias, body)
-            return Planned(call, walk.run.enter_nested(walk.depth), lambda: answer(walk, body))
+            call = Call(plan.calls[0].kind, callee, plan.alias, body)
+            return PreparedCall(call, walk.run.enter_nested(walk.depth), lambda: answer(walk, body))
 
         caller.begin(walk)
         if is_flow and not walk.run.mocks.covers(callee):
@@ -47,8 +47,8 @@ def compile_extension(node: Node, graph: Graph, limits: Limits) -> Skill:
             except Problem as problem:
                 # Unlike an unknown graph, an unknown flow is a fault that no handler sees.
                 raise Problem(problem.code, problem.message, problem.fix).at(
-                    Site(node.alias, f"extension={callee}")
+                    Site(plan.alias, f"extension={callee}")
                 ) from None
-        return await caller.call_each(walk, callee, plan)
+        return await caller.call_each(walk, callee, prepare)
 
     return run_extension

@@ -3,10 +3,10 @@
 from functools import cache
 
 from engine.base.errors import Problem, Site
-from engine.base.limits import Limits
 from engine.base.values import equal
-from engine.language.model import Graph, Node
 from engine.language.paths import path_of
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
 from engine.runtime.compile.call_mappings import Request
 from engine.runtime.compile.providers import Dictionary, Parameters, Provider, RequestParts, compile_dictionary
 from engine.runtime.deployed import whole_seconds
@@ -14,33 +14,33 @@ from engine.runtime.http import build_request
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call
 from engine.runtime.program import Skill
-from engine.runtime.skills.calling import Caller, Gathering, Planned, apply_lines, apply_outputs
+from engine.runtime.skills.calling import Caller, Gathering, PreparedCall, apply_lines, apply_outputs
 from engine.runtime.walk import Walk
 
 LOG_REQUEST = "log-request-headers"
 LOG_RESPONSE = "log-response-headers"
 
 
-def compile_fetcher(node: Node, graph: Graph, limits: Limits) -> Skill:
-    return _Fetcher(node, graph).run
+def compile_fetcher(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
+    return _Fetcher(plan).run
 
 
 class _Fetcher(Caller):
-    def __init__(self, node: Node, graph: Graph) -> None:
-        super().__init__(node)
-        self.names = node.lines("dictionary")
-        if not self.names:
+    def __init__(self, plan: NodePlan) -> None:
+        super().__init__(plan)
+        self.fetches = plan.fetches
+        if not self.fetches:
             raise Problem(
                 "missing-property", "A fetcher needs a dictionary list", "Add dictionary[]=NAME, with the []."
             )
-        self.dictionary = cache(lambda name: compile_dictionary(name, node, graph))
+        self.dictionary = cache(lambda fetch: compile_dictionary(fetch, plan))
 
     async def run(self, walk: Walk) -> str | CallFailure:
         self.begin(walk)
         failure = None
         each_item = await self.requests(walk) if self.items else None
-        for name in self.names:
-            dictionary = self.dictionary(name)
+        for fetch in self.fetches:
+            dictionary = self.dictionary(fetch)
             self.note(walk, dictionary.alias, "target")
             requests = await self.requests(walk) if each_item is None else each_item
             failure = await self._fetch(walk, dictionary, requests) or failure
@@ -50,18 +50,18 @@ class _Fetcher(Caller):
         return verdict or self.settle(walk, None)
 
     async def _fetch(self, walk: Walk, dictionary: Dictionary, requests: list[Request]) -> CallFailure | None:
-        provider, plans, budget = dictionary.provider, [], Gathering(walk, self.alias)
+        provider, calls, budget = dictionary.provider, [], Gathering(walk, self.alias)
         features = self._workspace_features(walk, provider)
         for request in requests:
             picked: Parameters = {}
             await apply_lines(walk, dictionary.parameters, request.body, picked, budget.add)
-            plans.append(planned := await self._plan(walk, provider, picked, features))
-            budget.add(planned.call.request())
-        if not self.items and (reused := self._reused(walk, provider, plans[0].call.parameters)):
+            calls.append(prepared := await self._prepare(walk, provider, picked, features))
+            budget.add(prepared.call.request())
+        if not self.items and (reused := self._reused(walk, provider, calls[0].call.parameters)):
             await self._map_response(walk, dictionary, reused)
             return None
         failure = None
-        for (call, _, _), answer in zip(plans, await self.send(walk, plans), strict=True):
+        for (call, _, _), answer in zip(calls, await self.send(walk, calls), strict=True):
             self.note(walk, answer.status, "status")
             if LOG_RESPONSE in provider.features:
                 self._log_headers(walk, "response", answer.headers)
@@ -73,7 +73,9 @@ class _Fetcher(Caller):
             await self._map_response(walk, dictionary, answer)
         return failure
 
-    async def _plan(self, walk: Walk, provider: Provider, picked: Parameters, features: tuple[str, ...]) -> Planned:
+    async def _prepare(
+        self, walk: Walk, provider: Provider, picked: Parameters, features: tuple[str, ...]
+    ) -> PreparedCall:
         parts = RequestParts(Request(walk.run.limits), {"x-ttl": str(whole_seconds(self.deadline_ms(walk)))})
         await apply_lines(walk, provider.inputs, picked, parts)
         if LOG_REQUEST in provider.features:
@@ -92,8 +94,8 @@ class _Fetcher(Caller):
             )
         except Problem as problem:
             unsent = Call("http", provider.alias, self.alias, body, parts.headers, parameters=picked)
-            return Planned(unsent, Answer(problem.status, str(problem)))
-        return Planned(Call("http", provider.alias, self.alias, body, {}, request, provider.effect, picked))
+            return PreparedCall(unsent, Answer(problem.status, str(problem)))
+        return PreparedCall(Call("http", provider.alias, self.alias, body, {}, request, provider.effect, picked))
 
     async def _map_response(self, walk: Walk, dictionary: Dictionary, answer: Answer) -> None:
         if answer.failed:

@@ -1,14 +1,14 @@
 """graph.join and graph.island: the two skills that only steer."""
 
-from engine.base.limits import Limits
-from engine.language.model import Graph, Node
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
 from engine.runtime.program import Skill
 from engine.runtime.walk import Walk
 
 
-def compile_join(node: Node, graph: Graph, limits: Limits) -> Skill:
+def compile_join(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
     async def run_join(walk: Walk) -> str:
-        step, marks = walk.program.steps[node.key], walk.marks
+        step, marks = walk.program.steps[plan.key], walk.marks
         # Branches arrive in alias order, so looking from the far end finds a missing one at once.
         fired = marks.visited[step] = all(map(marks.is_done, reversed(step.preceding)))
         return "next" if fired else ".sink"
@@ -16,7 +16,7 @@ def compile_join(node: Node, graph: Graph, limits: Limits) -> Skill:
     return run_join
 
 
-def compile_island(node: Node, graph: Graph, limits: Limits) -> Skill:
+def compile_island(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
     async def run_island(walk: Walk) -> str:
         return ".sink"
 

@@ -2,21 +2,20 @@
 
 from time import perf_counter
 
-from engine.base.errors import Problem, Site
-from engine.base.limits import Limits
-from engine.language.model import Graph, Node
+from engine.base.errors import Problem
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
 from engine.runtime.compile.mappings import compile_mapping
 from engine.runtime.program import Skill
 from engine.runtime.walk import Walk
 
 
-def compile_mapper(node: Node, graph: Graph, limits: Limits) -> Skill:
-    if type(node.properties.get("mapping")) is not list:
+def compile_mapper(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
+    if type(plan.properties.get("mapping")) is not list:
         raise Problem(
             "missing-property", "A mapper needs a mapping list", "Add mapping[]=SOURCE -> TARGET, with the []."
         )
-    sites = [Site(node.alias, line) for line in node.lines("mapping")]
-    lines = [(compile_mapping(site.line, site, graph.nodes), site) for site in sites]
+    lines = [(compile_mapping(entry, graph_plan.graph.nodes), entry.site) for entry in plan.steps]
 
     async def run_mapper(walk: Walk) -> str:
         state, scheduler = walk.state, walk.scheduler

@@ -4,42 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from time import perf_counter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from engine.base.errors import Problem, Site
-from engine.base.limits import Limits
-from engine.language.model import Graph, Node
 from engine.language.paths import path_of
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
 from engine.language.state import State
-from engine.language.statements import NEXT, Line, expand_statements, split_blocks
+from engine.language.statements import NEXT
 from engine.runtime.compile.for_each import compile_for_each
 from engine.runtime.compile.mappings import Action, compile_writer
 from engine.runtime.compile.statements import Destination, Resetting, Verdict, compile_statement
 from engine.runtime.diagnosis import explain_absence
-
-if TYPE_CHECKING:
-    from engine.runtime.walk import Walk
+from engine.runtime.walk import Walk
 
 Block = Sequence[tuple[Action, Site]]
 
 
-def compile_math(node: Node, graph: Graph, limits: Limits) -> Callable[[Walk], Coroutine[Any, Any, str]]:
+def compile_math(plan: NodePlan, graph_plan: GraphPlan) -> Callable[[Walk], Coroutine[Any, Any, str]]:
     """A function that runs the node and gives its decision. Raises if the node fails before any statement."""
-    program = expand_statements(node, graph, limits)
-    if program.refusals:
-        raise program.refusals[0]
-    compiled: dict[Site, Action] = {}  # a node that is executed twice is compiled once
-
-    def block(lines: Sequence[Line]) -> Block:
-        for line in lines:
-            if line.site not in compiled:
-                compiled[line.site] = compile_statement(line, node, graph, limits)
-        return [(compiled[line.site], line.site) for line in lines]
-
-    loops = bool(node.lines("for_each"))
-    pre, body, post = map(block, split_blocks(program.lines) if loops else (program.lines, (), ()))
-    resolve = compile_for_each(node) if body else None
-    alias = node.alias
+    if plan.refusals:
+        raise plan.refusals[0].again()
+    # A node that is executed twice is compiled once.
+    compiled = {
+        entry: (compile_statement(entry, plan, graph_plan), entry.site) for entry in dict.fromkeys(plan.expanded)
+    }
+    pre, body, post = ([compiled[entry] for entry in block] for block in plan.blocks)
+    resolve = compile_for_each(plan) if body else None
+    node, alias = plan.node, plan.alias
     store_decision = compile_writer(path_of(alias, "decision"), Site(alias))
 
     async def run(walk: Walk) -> str:

@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 from engine.base.errors import Problem, clip
-from engine.base.limits import Limits
 from engine.base.suggest import did_you_mean
 from engine.language import model
-from engine.language.model import Graph, Node
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
+from engine.runtime.program import Skill
+from engine.runtime.walk import SkillCompiler
 
-if TYPE_CHECKING:
-    from engine.runtime.program import Skill
-
-# Imported at first use: start-up needs none of them, and graph.extension needs the walk that needs this table.
+# Imported at first use: start-up needs none of them.
 _COMPILERS = {
     model.MAPPER: ("mapper", "compile_mapper"),
     model.MATH: ("math", "compile_math"),
@@ -29,8 +26,8 @@ _COMPILERS = {
 }
 
 
-def compile_skill(node: Node, graph: Graph, limits: Limits) -> Skill:
-    name = node.skill or ""
+def compile_skill(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
+    name = plan.node.skill or ""
     if name == model.JS:
         fix = "Use graph.math for formulas and decisions, or graph.task for a Python function."
         raise Problem("graph-js", "graph.js is not supported", fix, line=f"skill={name}")
@@ -38,5 +35,5 @@ def compile_skill(node: Node, graph: Graph, limits: Limits) -> Skill:
         fix = did_you_mean(name, _COMPILERS, f"The skills are {', '.join(_COMPILERS)}.")
         raise Problem("unknown-skill", f"There is no skill named '{clip(name)}'", fix, line=f"skill={name}")
     module, function = _COMPILERS[name]
-    compiler: Callable[[Node, Graph, Limits], Skill] = getattr(import_module(f"{__package__}.{module}"), function)
-    return compiler(node, graph, limits)
+    compiler: SkillCompiler = getattr(import_module(f"{__package__}.{module}"), function)
+    return compiler(plan, graph_plan)

@@ -1,13 +1,12 @@
 """graph.suspend and graph.resume: a long workflow as a series of short runs."""
 
 from engine.base.errors import Problem, Site
-from engine.base.limits import Limits
 from engine.base.text_forms import quoted
 from engine.base.values import Value, map_at
 from engine.language.mappings import ENGINE_KEYS
-from engine.language.model import Graph, Node
-from engine.language.numbers import parse_duration
 from engine.language.paths import find, path_of
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
 from engine.runtime.functions import function_call, require_function
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call
@@ -19,9 +18,9 @@ _MODEL = path_of("model")
 
 
 class _StoreClient(Caller):
-    def __init__(self, node: Node) -> None:
-        super().__init__(node)
-        self.task = required_text(node, "task", "v1.redis.persist.model (to resume: v1.redis.retrieve.model)")
+    def __init__(self, plan: NodePlan) -> None:
+        super().__init__(plan)
+        self.task = required_text(plan, "task", "v1.redis.persist.model (to resume: v1.redis.retrieve.model)")
 
     async def ask(self, walk: Walk, action: str, fields: dict[str, Value]) -> tuple[Call, Answer]:
         self.begin(walk)
@@ -34,9 +33,8 @@ class _StoreClient(Caller):
         return call, answer
 
 
-def compile_suspend(node: Node, graph: Graph, limits: Limits) -> Skill:
-    store = _StoreClient(node)
-    ttl_s = parse_duration(node.properties.get("ttl"))
+def compile_suspend(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
+    store = _StoreClient(plan)
 
     async def run_suspend(walk: Walk) -> str | CallFailure:
         if walk.came_from is None:
@@ -44,7 +42,7 @@ def compile_suspend(node: Node, graph: Graph, limits: Limits) -> Skill:
             raise Problem("bad-suspend", "graph.suspend has no pause point when executed alone", fix)
         record = {
             "node": walk.came_from.alias,
-            "ttl": ttl_s,
+            "ttl": store.ttl_s,
             "model": {key: value for key, value in walk.state.read(_MODEL).items() if key not in ENGINE_KEYS},
             "seen": {step.alias: passed for step, passed in walk.marks.visited.items()},
             "run": dict.fromkeys(sorted(step.alias for step in walk.marks.complete), True),
@@ -59,8 +57,8 @@ def compile_suspend(node: Node, graph: Graph, limits: Limits) -> Skill:
     return run_suspend
 
 
-def compile_resume(node: Node, graph: Graph, limits: Limits) -> Skill:
-    store = _StoreClient(node)
+def compile_resume(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
+    store = _StoreClient(plan)
 
     async def run_resume(walk: Walk) -> str | CallFailure | Resumption:
         call, answer = await store.ask(walk, "get", {})

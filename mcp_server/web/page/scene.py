@@ -3,7 +3,7 @@
 from typing import Any
 
 from engine.authoring.surface.analysis import Environment, check_graph
-from engine.authoring.surface.pictures import draw, picture_of, twin
+from engine.authoring.surface.pictures import draw, picture_of
 from engine.authoring.surface.values import Masker
 from engine.authoring.surface.workspace import Draft
 
@@ -13,7 +13,7 @@ MOST_DRAWN = 3_000  # nodes; a browser labours beyond
 def scene_of(draft: Draft, environment: Environment, masker: Masker) -> dict[str, Any]:
     graph = draft.graph
     picture = picture_of(graph, masker.text)
-    findings = check_graph(twin(graph, "page"), environment) if graph.nodes else []
+    findings = check_graph(graph, environment) if graph.nodes else []
     scene = {
         "type": "scene",
         "revision": draft.revision,

@@ -1,0 +1,58 @@
+"""The rules that `run` itself checks first."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from engine.analysis.checks.finding import MORE_EDITS, Report, report_node
+from engine.analysis.checks.registry import graph_rule
+from engine.analysis.checks.review import Review
+from engine.base.errors import Problem
+from engine.language.graph.gate import root_and_end_problems, run_problems
+from engine.language.graph.resolve import resolve_graph
+from engine.language.model import Graph, Node
+from engine.language.plan.entry import script_line
+from engine.language.plan.node_plan import NodePlan
+
+
+@graph_rule(
+    "missing-root-or-end",
+    "missing-setting",
+    "bad-suspend",
+    "bad-target",
+    hides_the_walk=["missing-root-or-end", "bad-suspend"],
+)
+def gate(review: Review) -> Iterator[Report]:
+    for problem in root_and_end_problems(review.graph):
+        yield Report(problem.code, problem.node or "", problem.message, problem.fix, awaits=problem.node or "")
+    resolved: dict[str, Node] = {}
+    for key, plan in review.nodes.items():
+        if _has_settings(plan):
+            try:
+                alone = resolve_graph(Graph({key: plan.node}), review.environment.setting, plan.limits)
+                resolved |= alone.nodes
+            except Problem as unset:
+                yield Report("missing-setting", plan.alias, unset.message, unset.fix, unset.line or "")
+    graph = replace(review.graph, nodes=review.graph.nodes | resolved) if resolved else review.graph
+    for problem in run_problems(graph):
+        plan = review.nodes[(problem.node or "").lower()]
+        if problem.code == "bad-suspend":
+            yield _suspend_report(plan, problem)
+        elif all(
+            entry.text.lower() != (problem.line or "").lower() for entry in plan.entries
+        ):  # other rules see the lines that run
+            yield report_node(plan, problem.code, f"{problem.message}, even in a line that never runs", problem.fix)
+
+
+def _has_settings(plan: NodePlan) -> bool:
+    if "has_settings" not in plan.derived:
+        plan.derived["has_settings"] = "${" in repr(plan.node.properties)
+    return bool(plan.derived["has_settings"])
+
+
+def _suspend_report(plan: NodePlan, problem: Problem) -> Report:
+    key = (problem.line or "").partition("=")[0]
+    line = script_line(key, plan.node.text(key), listed=False) if key else ""
+    hidden = () if line == (problem.line or "") else ((problem.line or "").partition("=")[2],)
+    ready = problem.fix if problem.fix.startswith("connect ") else None
+    awaits = MORE_EDITS if "connect " in problem.fix else ""
+    return Report(problem.code, plan.alias, problem.message, problem.fix, line, ready, awaits, hidden)

@@ -1,0 +1,50 @@
+"""An input[] line that puts its value where the callee will not look for it."""
+
+from collections.abc import Iterator
+
+from engine.analysis.checks.finding import Report, report_line
+from engine.analysis.checks.registry import node_rule
+from engine.analysis.checks.secrets import secret_in
+from engine.base.errors import clip
+from engine.base.suggest import nearest
+from engine.language.model import EXTENSION, HTTP_TASK, TASK
+from engine.language.plan.entry import Entry
+from engine.language.plan.node_plan import PROVIDER, NodePlan
+
+_PLACES = ("header", "query", "path_parameter", "body")
+_OTHER_PLACES = {"path": "path_parameter", "params": "query", "param": "query", "query_parameter": "query"}
+
+
+@node_rule("misplaced-input", when=lambda plan: "input" in plan.by_key)
+def misplaced_input(plan: NodePlan) -> Iterator[Report]:
+    for entry in plan.lines("input"):
+        if entry.source and (fault := _misplacement(plan, entry)):
+            message, fix, meant = fault
+            ready = entry.with_target(meant) if meant else None
+            yield report_line(entry, "misplaced-input", message, f"Write {clip(meant)}." if meant else fix, ready)
+
+
+def _misplacement(plan: NodePlan, entry: Entry) -> tuple[str, str, str | None] | None:
+    target = entry.target
+    place, dot, key = target.partition(".")
+    shown = clip(target)
+    if plan.role == PROVIDER:
+        if not dot or place in _PLACES:
+            return None
+        near = _OTHER_PLACES.get(place) or next(iter(nearest(place, _PLACES, cutoff=0.7)), None)
+        meant = f"{near}.{key}" if near else key if key.partition(".")[0] in _PLACES else f"body.{target}"
+        return f"{shown} is a field of the body, because it starts with none of {', '.join(_PLACES)}", "", meant
+    if plan.role in (TASK, EXTENSION) and target.startswith("input.body."):
+        message = f"A target is already a key of the callee's body, so this arrives as input.body.{shown}"
+        return message, "", target.removeprefix("input.body.")
+    if plan.role == EXTENSION and target in ("*", "input.body") and not plan.text("extension").startswith("flow://"):
+        message = f"Only a task takes a whole body: the graph gets this under the key '{target}'"
+        return message, "Map each key on a line of its own, as in input[]=input.body.id -> id.", None
+    if entry.place == "nowhere":
+        message = f"Under for_each the nested target {shown} is not sent"
+        return message, "Use a plain name as the target, or build the map under model and pass that.", None
+    if entry.place == "header" and plan.text("task") == HTTP_TASK:
+        if secret_in(entry.written):
+            return None  # the line's one finding is secret-literal
+        return f"{shown} is a header of the task, and is not sent with the HTTP request", "", f"headers.{key}"
+    return None

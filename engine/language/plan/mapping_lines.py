@@ -1,0 +1,138 @@
+"""Lowering the lines of the form SOURCE -> TARGET, for each list that holds them."""
+
+import re
+from collections.abc import Container
+
+from engine.base.errors import Problem, clip
+from engine.language.mappings import parse_mapping, split_mapping, target_problem
+from engine.language.plan.entry import Entry, Parameter, Place
+from engine.language.plan.keys import NAMESPACES, keys_of
+from engine.language.plan.node_plan import Form, NodePlan
+from engine.language.plan.reads import source_reads
+from engine.language.sources import Query, Source, parse_key
+from engine.language.suffixes import rewrite_suffix
+
+_NAMED_PLACES: dict[str, Place] = {"header": "header", "query": "query", "path_parameter": "path_parameter"}
+_SUFFIX = re.compile(r"(?<!\Af):")  # a colon other than that of a leading f:
+
+
+def refusal_of(entry: Entry, aliases: Container[str]) -> Problem | None:
+    """Why the line may not write to its target. `aliases` are the graph's node names in lower case."""
+    return target_problem(entry.target, aliases) if entry.key in ("mapping", "statement") else entry.refusal
+
+
+def take_mapping(entry: Entry, text: str, plan: NodePlan) -> None:
+    """Raises Problem if the text is no mapping."""
+    entry.source, entry.target = parse_mapping(text)
+    entry.reads = tuple(source_reads(entry.source, plan.dialect))
+
+
+def split_parameter(text: str) -> tuple[str, str | None]:
+    """A Dictionary's `name` or `name:default`."""
+    name, colon, default = text.partition(":")
+    return name.strip(), default.strip() if colon else None
+
+
+def _as_deployed(entry: Entry, plan: NodePlan) -> str:
+    if _SUFFIX.search(entry.text) and (rewritten := rewrite_suffix(entry.text)) != entry.text and plan.is_as_written():
+        return rewritten
+    return entry.text
+
+
+def _to_state(entry: Entry, plan: NodePlan) -> None:
+    try:
+        take_mapping(entry, _as_deployed(entry, plan), plan)
+    except Problem as problem:
+        entry.problem = problem.again()
+    else:
+        entry.writes = keys_of(entry.target)
+
+
+def _to_state_under(entry: Entry, plan: NodePlan, namespaces: tuple[str, ...], who: str, fix: str) -> None:
+    _to_state(entry, plan)
+    if entry.target.startswith("model."):
+        entry.refusal = target_problem(entry.target, ())
+    elif entry.source is not None and not entry.target.startswith(namespaces):
+        entry.refusal = Problem("bad-target", f"{who} cannot write '{clip(entry.target)}'", fix)
+
+
+def _item(entry: Entry, plan: NodePlan) -> None:
+    _to_state_under(entry, plan, (), "for_each", "Use a target such as model.item.")
+
+
+def _call_output(entry: Entry, plan: NodePlan) -> None:
+    """Here a source's `result` is the node's own."""
+    _to_state_under(entry, plan, ("output.",), "output[]", "Write to model.KEY or output.body.")
+    for position, read in enumerate(entry.reads):
+        if read.use == "source" and read.keys[:1] == ("result",):
+            in_full = read._replace(keys=(plan.alias, *read.keys))
+            entry.reads = (*entry.reads[:position], in_full, *entry.reads[position + 1 :])
+
+
+def _dictionary_output(entry: Entry, plan: NodePlan) -> None:
+    _to_state_under(entry, plan, ("result.",), "A Dictionary", "Write to result.KEY or model.KEY.")
+
+
+def _call_input(entry: Entry, plan: NodePlan) -> None:
+    _to_state(entry, plan)
+    if entry.target.startswith("model."):
+        entry.refusal = target_problem(entry.target, ())
+    else:
+        entry.writes, entry.field = (), entry.target
+        entry.place = "nowhere" if plan.iterates and "." in entry.target else "field"
+
+
+def _task_input(entry: Entry, plan: NodePlan) -> None:
+    """Only a task knows the targets `*` and `header.NAME`, and takes nested ones under for_each."""
+    _call_input(entry, plan)
+    if entry.target.startswith("header."):
+        entry.place, entry.field = "header", entry.target.removeprefix("header.")
+    elif entry.place != "state":
+        entry.place = "body" if entry.target == "*" else "field"
+
+
+def _provider_input(entry: Entry, plan: NodePlan) -> None:
+    """A Provider's sources have no variables."""
+    try:
+        source, entry.target = split_mapping(_as_deployed(entry, plan))
+    except Problem as problem:
+        entry.problem = problem.again()
+        return
+    entry.source = parse_key(source)
+    entry.reads = tuple(source_reads(entry.source, plan.dialect))
+    place, dot, key = entry.target.partition(".")
+    if dot and place in _NAMED_PLACES:
+        entry.place, entry.field = _NAMED_PLACES[place], key
+    elif entry.target == "body":
+        entry.place = "body"
+    else:
+        entry.place, entry.field = "field", key if dot and place == "body" else entry.target
+
+
+def _parameter(entry: Entry, plan: NodePlan) -> None:
+    name, default = split_parameter(entry.text)
+    source = None if default is None else _default_source(default)
+    entry.parameter = Parameter(name, default, source)
+    # A default that finds nothing in the state is literal text, so only a clear path counts as a read.
+    reads = source_reads(source, plan.dialect) if source else ()
+    entry.reads = tuple(read for read in reads if len(read.keys) > 1 and read.keys[0] in NAMESPACES)
+
+
+def _default_source(default: str) -> Source:
+    """`$` and `$5` are a currency and a price: neither the whole state nor a faulty query."""
+    source = parse_key(default)
+    if not isinstance(source, Query):
+        return source
+    from engine.language.jsonpath import query_problem  # most graphs have no query
+
+    return parse_key(f"text({default})") if default == "$" or query_problem(default) else source
+
+
+MAPPING = Form("mapping", _to_state)
+ITEM = Form("mapping", _item)
+CALL_OUTPUT = Form("mapping", _call_output)
+DICTIONARY_OUTPUT = Form("mapping", _dictionary_output)
+CALL_INPUT = Form("call input", _call_input)
+TASK_INPUT = Form("call input", _task_input)
+PROVIDER_INPUT = Form("provider input", _provider_input)
+PARAMETER = Form("parameter", _parameter)
