@@ -40,7 +40,7 @@ class Generator:
         self.pick = self.chance.choice
 
     def mapping(self):
-        if self.chance.random() < 0.02:
+        if self.chance.random() < 0.08:
             return self.pick(MISTAKES)
         key = self.pick(KEYS)
         source = self.pick([*VALUES, key, f"text(is {{{key}}})", f"model.{{{key}}}", f"f:concat({key}, text(x))"])
