@@ -53,7 +53,7 @@ def decoded(raw: Answer, limits: Limits) -> Answer:
     try:
         return replace(raw, body=_body(raw.body, headers.get("content-type", ""), limits), headers=headers)
     except Problem as problem:
-        return Answer(500, f"The response cannot be read. {problem}")
+        return Answer(500, f"The response cannot be read. {problem}", delivery="unknown")
 
 
 def is_json_scalar(answer: Answer) -> bool:

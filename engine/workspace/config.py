@@ -18,9 +18,11 @@ from engine.base.text_files import decode_text, invisible_fix
 from engine.base.values import Value, admit, scrub
 from engine.language.graph.effect_classes import EFFECTS
 from engine.language.settings import fill_settings
+from engine.workspace.auth_tables import DEMO_AUTH, AuthTable, read_auth_table
 from engine.workspace.hosts import parse_host_rule
 from engine.workspace.location import CONFIG_FILE
-from engine.workspace.owner_values import values_to_mask
+from engine.workspace.owner_values import filled, values_to_mask
+from engine.workspace.proxies import Proxy, parse_proxy
 from engine.workspace.services import Services, read_services
 from engine.workspace.toml_lines import line_of_key
 
@@ -29,7 +31,7 @@ Writes = Literal["ask", "allow", "deny"]
 _WRITES: tuple[Writes, ...] = ("ask", "allow", "deny")
 _TABLES = (
     *("config", "secrets", "tasks", "features", "files", "network", "store", "limits"),
-    *("python", "mcp", "llm", "event", "compat"),
+    *("auth", "python", "mcp", "llm", "event", "compat"),
 )
 _ENGINE_TASKS = ("async.http.request", "resilience.handler")  # the runtime answers these itself
 _STORE_SCHEMES = ("redis://", "rediss://", "unix://")
@@ -49,9 +51,12 @@ class Config:
     tasks: dict[str, TaskEntry] = field(default_factory=dict)
     services: Services = field(default_factory=Services)
     features: dict[str, str] = field(default_factory=dict)  # name → FILE.py:FUNCTION
+    auth: dict[str, AuthTable] = field(default_factory=dict)
     secret_names: tuple[str, ...] = ()
     file_roots: tuple[Path, ...] = ()  # readable besides the workspace; absolute, with links resolved
     allowed_hosts: tuple[str, ...] | None = None
+    proxy: Proxy | None = None
+    no_proxy: tuple[str, ...] = ()
     writes: Writes = "ask"
     store_url: str | None = field(default=None, repr=False)
     store_in_doubt: bool = False  # falling back to SQLite would restart workflows that wait in Redis
@@ -77,7 +82,12 @@ class Config:
 
     def private_values(self) -> dict[str, str]:
         """What is masked although no graph can read it, by label."""
-        return values_to_mask(self.services.owner_values(), self.setting)
+        credentials = {place: text for table in self.auth.values() for place, text in table.private_values().items()}
+        return values_to_mask(self.services.owner_values() | credentials, self.setting)
+
+    def auth_table(self, name: str) -> AuthTable | None:
+        """The workspace's own, or the one for the demo API."""
+        return self.auth.get(name, DEMO_AUTH if name == DEMO_AUTH.name and name not in self.features else None)
 
 
 def load_config(root: Path) -> Config:
@@ -123,19 +133,24 @@ class _Reader:
         self._check_top_level()
         limits = self._limits()
         secret_names = self._texts("secrets.env", self._table("secrets", ["env"]).get("env", []))
-        network = self._table("network", ["allow", "writes"])
+        network = self._table("network", ["allow", "writes", "proxy", "no_proxy"])
         store_url = self._store_url(secret_names)
         compat = self._table("compat", ["portable"])
         tasks = dict(_flattened(self._table("tasks"), _is_task_entry))
+        values = self._values(limits)
+        proxy, may_connect = self._proxy(network, values)
         return Config(
             limits=limits,
-            values=self._values(limits),
+            values=values,
             tasks=self._tasks(tasks),
             services=self._services(tasks),
             features=self._features(),
+            auth=self._auth_tables(),
             secret_names=secret_names,
             file_roots=self._file_roots(),
-            allowed_hosts=self._allowed_hosts(network),
+            allowed_hosts=self._allowed_hosts(network) if may_connect else (),
+            proxy=proxy,
+            no_proxy=self._hosts("network.no_proxy", network.get("no_proxy", [])),
             writes=self._writes(network),
             store_url=store_url,
             store_in_doubt=store_url is None and "store" in self._doubted,
@@ -272,13 +287,39 @@ class _Reader:
     def _allowed_hosts(self, network: dict[str, Any]) -> tuple[str, ...] | None:
         if "allow" not in network:
             return () if "network" in self._doubted else None
+        return self._hosts("network.allow", network["allow"])
+
+    def _proxy(self, network: dict[str, Any], values: dict[str, Value]) -> tuple[Proxy | None, bool]:
+        """The proxy, and whether any call may be made: one that was meant for a faulty proxy must not go round it."""
+        if "proxy" not in network:
+            written = self._document.get("network")
+            misspelt = isinstance(written, dict) and nearest("proxy", written.keys() - network.keys())
+            return None, not misspelt
+        try:
+            proxy = parse_proxy(filled(str(network["proxy"]), Config(values=values).setting, "network.proxy"))
+            if "allow" in network:
+                return proxy, True
+            message = "a proxy resolves names itself, past our check of addresses, so it requires [network] allow"
+            raise Problem("bad-config", message, 'List the hosts that graphs may call: allow = ["api.example.com"].')
+        except Problem as problem:
+            self._refuse("network.proxy", problem.message, f"{problem.fix} Until then no host is allowed.")
+            return None, False
+
+    def _auth_tables(self) -> dict[str, AuthTable]:
+        tables = {name: read_auth_table(name, written) for name, written in self._table("auth").items()}
+        for name, table in tables.items():
+            if mistake := table.mistake:
+                self._refuse(f"auth.{name}.{mistake.details['key']}".removesuffix("."), mistake.message, mistake.fix)
+        return tables
+
+    def _hosts(self, key: str, entries: Any) -> tuple[str, ...]:
         hosts = []
-        for entry in self._texts("network.allow", network["allow"]):
+        for entry in self._texts(key, entries):
             if parse_host_rule(entry):
                 hosts.append(entry)
             else:
                 fix = "Write a name, *.suffix or an address, with an optional :port but no scheme or path."
-                self._refuse("network.allow", f"{_shown(entry)} is not a host", fix)
+                self._refuse(key, f"{_shown(entry)} is not a host", fix)
         return tuple(hosts)
 
     def _writes(self, network: dict[str, Any]) -> Writes:

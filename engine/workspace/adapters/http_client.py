@@ -1,37 +1,27 @@
-"""Sending one request: features, the network policy, the deadline and the size limit.
-
-It talks to an httpx transport with no client above it, so there are no redirects, cookies, proxies or retries.
-"""
+"""Making an HTTP call: features, credentials, redirects and the deadline, around each exchange."""
 
 from __future__ import annotations
 
 import asyncio
-import gzip
-import io
-import time
-import zlib
-from collections.abc import AsyncIterable, Awaitable, Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from functools import cache, lru_cache
-from typing import Any, cast
+from typing import Any
 
 import httpx
 
-from engine.base.errors import Problem, clip
-from engine.base.limits import Limits
-from engine.base.threads import DaemonThreads, ThreadsExhausted
-from engine.runtime.http import METHODS_WITH_BODY
-from engine.runtime.ports import Answer, HttpRequest
-from engine.runtime.responses import decode_response
-from engine.runtime.urls import Origin, split_url
+from engine.base.errors import Problem
+from engine.language.settings import Lookup
+from engine.runtime.http import is_repeatable
+from engine.runtime.ports import Answer, Call, HttpRequest
+from engine.runtime.redirects import MOST_REDIRECTS, redirected
+from engine.runtime.responses import decoded
+from engine.runtime.urls import split_url
+from engine.workspace.adapters.http_exchange import Exchanger, Progress, wire_headers
 from engine.workspace.adapters.http_transport import KeepAliveTransport
-from engine.workspace.adapters.network_policy import AllowList, check_addresses, check_host
 from engine.workspace.adapters.resolver import Resolver
+from engine.workspace.adapters.signing import Signature, Signer
 from engine.workspace.adapters.user_code import UserCode
 from engine.workspace.config import Config
-
-CONNECT_TIMEOUT_S = 5.0
-USER_AGENT = "minigraph-mcp"
 
 
 class HttpClient:
@@ -41,43 +31,86 @@ class HttpClient:
         is_ours: Callable[[str, int], bool] = lambda host, port: False,
         resolve: Callable[[str], Awaitable[list[str]]] | None = None,
         transport: Callable[[bool], httpx.AsyncBaseTransport] = KeepAliveTransport,
+        setting: Lookup | None = None,
     ) -> None:
-        """`is_ours` says which host and port need no permission. `transport` is told whether to verify TLS."""
-        self._code = code
-        self._is_ours = is_ours
-        self._resolve = resolve or Resolver()
-        self._transport = cache(transport)
-        self._threads = DaemonThreads()
-        self._receiving = 0  # the bytes of all responses that are not yet whole
+        """`is_ours` says which host and port need no permission. `transport` is told whether to verify TLS.
 
-    async def send(self, request: HttpRequest, node: str, config: Config) -> Answer:
-        """Raises Problem, with the status to answer with, if there is no response."""
-        for name in request.features:
-            if name in config.features:
-                request = await self._with_feature(request, name, node, config)
-        origin, target = split_url(request.url)
+        `setting` fills the `${key}` of an `[auth]` table, in place of the configuration's own.
+        """
+        self._code = code
+        self._exchanger = Exchanger(is_ours, resolve or Resolver(), transport)
+        self._signer = Signer(self._exchanger, setting)
+
+    async def answer(self, call: Call, config: Config) -> Answer:
+        """As `send`, with failure as an answer."""
+        assert call.http is not None
         try:
-            async with asyncio.timeout(request.timeout_s):
-                response = await self._open(request, origin, target, config.allowed_hosts)
-                return await self._read(response, origin, config.limits, request.raw)
-        except TimeoutError:
-            message = f"{origin.authority} did not answer within {request.timeout_s:g} s"
-            raise Problem("timeout", message, "Raise the node's ttl or the x-ttl header.", status=408) from None
-        except httpx.ConnectTimeout:
-            message = f"No connection to {origin.authority} within {CONNECT_TIMEOUT_S:g} s"
-            raise Problem("timeout", message, "Check the host and the port.", status=408) from None
-        except httpx.TransportError as error:
-            raise _failure(f"The request to {origin.authority} failed: {clip(str(error), 300)}") from None
+            return await self.send(call.http, call.node, config, call.effect)
+        except Problem as problem:
+            return Answer(problem.status, str(problem), delivery=problem.details["delivery"])
+
+    async def send(self, request: HttpRequest, node: str, config: Config, effect: str | None = None) -> Answer:
+        """Raises Problem if there is no response, with the status to answer with and `delivery` among its details.
+
+        `effect` is what the caller declares, which may make a request safe to send again, or unsafe.
+        """
+        progress = Progress()
+        try:
+            for name in request.features:
+                if name in config.features:
+                    request = await self._with_feature(request, name, node, config)
+            try:
+                async with asyncio.timeout(request.timeout_s):
+                    return await self._follow(request, config, progress, effect)
+            except TimeoutError:
+                message = f"{split_url(request.url)[0].authority} did not answer within {request.timeout_s:g} s"
+                raise Problem("timeout", message, "Raise the node's ttl or the x-ttl header.", status=408) from None
+        except Problem as problem:
+            problem.details["delivery"] = "unknown" if progress.may_have_arrived else "unsent"
+            raise
 
     async def aclose(self) -> None:
-        for verify in (True, False):
-            await self._transport(verify).aclose()
+        await self._signer.aclose()
+        await self._exchanger.aclose()
+
+    async def _follow(self, request: HttpRequest, config: Config, progress: Progress, effect: str | None) -> Answer:
+        """Each redirect is a new exchange, which the network policy judges afresh."""
+        signatures: list[Signature] = []
+        for _ in range(MOST_REDIRECTS + 1):
+            answer = await self._signed_exchange(request, config, progress, effect, signatures)
+            if (following := redirected(request, answer)) is None:
+                answer = answer if request.raw else decoded(answer, config.limits)
+                for signature in signatures:
+                    answer = signature.hidden_in(answer)
+                return answer
+            request = following
+            for signature in signatures:  # a redirect often copies the query, and with it a key
+                request = signature.removed_from(request)
+        message = f"{split_url(request.url)[0].authority} was still redirecting after {MOST_REDIRECTS} redirects"
+        raise Problem("http-failed", message, "Remove follow_redirects to see where they lead.", status=500)
+
+    async def _signed_exchange(
+        self, request: HttpRequest, config: Config, progress: Progress, effect: str | None, used: list[Signature]
+    ) -> Answer:
+        """A 401 says that nothing was done, so any request may go once more with a new token."""
+        repeatable, arrived_before = is_repeatable(request.method, effect), progress.may_have_arrived
+        for is_second_try in (False, True):
+            progress.may_have_arrived = arrived_before
+            signed, signatures = request, await self._signer.signatures(request, config)
+            for signature in signatures:
+                signed = signature.added_to(signed)
+            used += signatures
+            answer = await self._exchanger.exchange(signed, config, progress, repeatable)
+            renewable = [each.token.judged(answer.status, is_second_try) for each in signatures if each.token]
+            if not any(renewable):
+                break
+        return answer
 
     async def _with_feature(self, request: HttpRequest, name: str, node: str, config: Config) -> HttpRequest:
         origin, _ = split_url(request.url)
         try:
             given = httpx.Request(
-                request.method, request.url, headers=_headers(request, origin), content=request.content
+                request.method, request.url, headers=wire_headers(request, origin), content=request.content
             )
         except httpx.InvalidURL as error:
             raise Problem("bad-request", f"The feature {name} cannot be given this URL: {error}") from None
@@ -97,108 +130,3 @@ class HttpClient:
         except Problem as problem:
             problem.message = f"The feature {name} failed. {problem.message}"
             raise
-
-    async def _open(self, request: HttpRequest, origin: Origin, target: str, allowed: AllowList) -> httpx.Response:
-        """Connects to the very addresses that were checked, so a name cannot change its answer in between."""
-        deadline = time.monotonic() + CONNECT_TIMEOUT_S
-        *others, last = await self._permitted_addresses(origin, allowed)
-        transport = self._transport(request.verify)
-        for address in others:  # nothing has been sent when a connection fails, so this is no retry
-            try:
-                pinned = _pinned(request, origin, target, address, (deadline - time.monotonic()) / 2)
-                return await transport.handle_async_request(pinned)
-            except (httpx.ConnectError, httpx.ConnectTimeout):
-                continue
-        return await transport.handle_async_request(_pinned(request, origin, target, last, deadline - time.monotonic()))
-
-    async def _permitted_addresses(self, origin: Origin, allowed: AllowList) -> list[str]:
-        if self._is_ours(origin.host, origin.port):
-            return ["127.0.0.1"]
-        check_host(origin.host, origin.port, allowed)
-        try:
-            addresses = await self._resolve(origin.host)
-        except OSError as error:
-            raise _failure(f"The host {origin.host} was not found: {error.strerror or error}") from None
-        check_addresses(origin.host, origin.port, addresses, allowed)
-        return addresses
-
-    async def _read(self, response: httpx.Response, origin: Origin, limits: Limits, raw: bool) -> Answer:
-        received = bytearray()
-        try:
-            async for chunk in cast(AsyncIterable[bytes], response.stream):
-                received += chunk
-                self._receiving += len(chunk)
-                _check_size(len(received), origin, limits)
-                if self._receiving > limits.run_bytes:
-                    raise _as_failure(limits.exceeded("run_bytes", "The responses on their way are too large together"))
-        finally:
-            self._receiving -= len(received)
-            await response.aclose()
-        content = bytes(received)
-        headers = {name.decode().lower(): text.decode("utf-8", "replace") for name, text in response.headers.raw}
-        encoding = headers.get("content-encoding", "").lower()
-        if content and encoding in ("gzip", "x-gzip", "deflate"):
-            try:
-                content = await self._threads.run(lambda: _inflated(received, encoding, limits.response_bytes + 1))
-            except (OSError, EOFError, zlib.error, ThreadsExhausted):
-                raise _failure(f"The response of {origin.authority} is not valid {encoding}") from None
-            _check_size(len(content), origin, limits)
-        elif content and encoding in ("br", "zstd", "compress"):
-            raise _failure(f"{origin.authority} answered in the encoding {encoding}, which was not asked for")
-        if raw:
-            return Answer(response.status_code, content, headers)
-        return decode_response(response.status_code, headers, content, limits)
-
-
-def _pinned(request: HttpRequest, origin: Origin, target: str, address: str, connect_s: float) -> httpx.Request:
-    extensions = {"target": target.encode(), "sni_hostname": origin.host.rstrip("."), "timeout": {"connect": connect_s}}
-    pinned = httpx.Request(
-        request.method,
-        _address_url(origin.scheme, address, origin.port),
-        headers=_headers(request, origin),
-        stream=httpx.ByteStream(request.content),
-        extensions=extensions,
-    )
-    pinned.read()
-    return pinned
-
-
-@lru_cache(maxsize=256)
-def _address_url(scheme: str, address: str, port: int) -> httpx.URL:
-    return httpx.URL(scheme=scheme, host=address, port=port)
-
-
-def _headers(request: HttpRequest, origin: Origin) -> list[tuple[bytes, bytes]]:
-    headers = {"host": ("host", origin.authority), "user-agent": ("user-agent", USER_AGENT)}
-    headers.update((name.lower(), (name, text)) for name, text in request.headers.items())
-    headers.pop("transfer-encoding", None)
-    headers.pop("content-length", None)
-    if request.content or request.method in METHODS_WITH_BODY:
-        headers["content-length"] = "content-length", str(len(request.content))
-    return [(name.encode(), text.encode("utf-8", "replace")) for name, text in headers.values()]
-
-
-def _inflated(packed: bytearray, encoding: str, most: int) -> bytes:
-    if encoding != "deflate":
-        with gzip.GzipFile(fileobj=io.BytesIO(packed)) as file:
-            return file.read(most)
-    has_header = packed[0] & 0x0F == zlib.DEFLATED and int.from_bytes(packed[:2]) % 31 == 0  # servers send both kinds
-    stream = zlib.decompressobj(zlib.MAX_WBITS if has_header else -zlib.MAX_WBITS)
-    content = stream.decompress(packed, most)
-    if not stream.eof and len(content) < most:
-        raise EOFError
-    return content
-
-
-def _check_size(size: int, origin: Origin, limits: Limits) -> None:
-    if size > limits.response_bytes:
-        raise _as_failure(limits.exceeded("response_bytes", f"The response of {origin.authority} is too large"))
-
-
-def _as_failure(problem: Problem) -> Problem:
-    problem.status = 500
-    return problem
-
-
-def _failure(message: str) -> Problem:
-    return Problem("http-failed", message, "Check the URL, and that the service is up.", status=500)

@@ -25,7 +25,7 @@ _IPV4_INSIDE = tuple(map(ip_network, ("::ffff:0:0/96", "::/96", "64:ff9b::/96", 
 
 def check_host(host: str, port: int, allowed: AllowList) -> None:
     """Raises Problem (403). Ask before resolving the name, since a DNS query can carry data out too."""
-    if allowed is not None and not _listed(host, port, allowed):
+    if allowed is not None and not is_listed(host, port, allowed):
         fix = f'Add "{host}" to [network] allow in minigraph.toml.'
         raise Problem("host-refused", f"The host {host} (port {port}) is not in [network] allow", fix, status=403)
 
@@ -33,14 +33,14 @@ def check_host(host: str, port: int, allowed: AllowList) -> None:
 def check_addresses(host: str, port: int, addresses: list[str], allowed: AllowList) -> None:
     """Raises Problem (403) if the name leads to a guarded address that is not itself listed."""
     for address in addresses:
-        if _is_guarded(address) and not _listed(address, port, allowed or ()):
+        if _is_guarded(address) and not is_listed(address, port, allowed or ()):
             leads = "" if address == host else f" leads to {address}, which"
             message = f"The host {host}{leads} is a link-local or cloud metadata address"
             fix = f'If that is intended, list "{address}" in [network] allow in minigraph.toml.'
             raise Problem("host-refused", message, fix, status=403)
 
 
-def _listed(host: str, port: int, allowed: tuple[str, ...]) -> bool:
+def is_listed(host: str, port: int, allowed: tuple[str, ...]) -> bool:
     host = canonical_host(host)
     return any(rule.covers(host, port) for rule in _rules(allowed))
 

@@ -20,7 +20,7 @@ class Resolver:
 
     async def __call__(self, host: str) -> list[str]:
         """The host's addresses, best first. Raises OSError."""
-        if _is_address(host):
+        if is_address(host):
             return [host]
         expiry, addresses = self._known.get(host, (0.0, []))
         if time.monotonic() < expiry:
@@ -37,7 +37,7 @@ class Resolver:
 
 
 @lru_cache(maxsize=_MOST_KEPT)
-def _is_address(host: str) -> bool:
+def is_address(host: str) -> bool:
     try:
         ip_address(host)
     except ValueError:
