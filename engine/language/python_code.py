@@ -11,16 +11,17 @@ import re
 import warnings
 from typing import NamedTuple
 
+from engine.base.errors import Problem, clip
 from engine.base.values import Value
 from engine.language.model import TASK
 
 CODE_PROPERTY = "python"
 FUNCTION = "run"
-FUNCTION_FIX = "Define it at the left margin: def run(body):"
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 _DEFINES_RUN = re.compile(r"^[ \t]*(?:async[ \t]+)?def[ \t]+run\b", re.M)
+_LOOKS_LIKE_CODE = re.compile(r"\b(?:def|return|lambda|import|body)\b")
 _RUN_HEADER = re.compile(r"^(?:async[ \t]+)?def[ \t]+run\b(?s:.){0,2000}?\)[^():\n]*:", re.M)
 _ONE_LINE_F_STRING = re.compile(
     r"""
@@ -41,6 +42,12 @@ class Signature(NamedTuple):
     is_async: bool = False
 
 
+class PythonStep(NamedTuple):
+    name: str
+    code: str
+    signature: Signature | None  # None if the code has no `run` at its top level
+
+
 class Objection(NamedTuple):
     """An exception that the sandbox raised when the checker asked it about some code."""
 
@@ -58,6 +65,23 @@ def step_code(properties: dict[str, Value]) -> str | None:
     text = properties.get(CODE_PROPERTY)
     is_code = type(text) is str and properties.get("skill") == TASK and _DEFINES_RUN.search(text)
     return text if is_code else None
+
+
+def is_code_without_run(properties: dict[str, Value]) -> bool:
+    """For a graph.task node that is no Python step: whether its author seems to have meant it as one."""
+    text = properties.get(CODE_PROPERTY)
+    return type(text) is str and _LOOKS_LIKE_CODE.search(text) is not None
+
+
+def no_run() -> Problem:
+    fix = "Define it at the left margin, as def run(body):"
+    return Problem("python-no-run", "The Python code has no function named run", fix)
+
+
+def name_taken(name: str, status: int = 400) -> Problem:
+    message = f"The node has Python code, but '{clip(name)}' is already a task, so neither is run"
+    fix = "Give the step a task name of its own. To call the task instead, remove or rename the property python."
+    return Problem("python-name-taken", message, fix, line=f"task={name}", status=status)
 
 
 def line_of(code: str, number: int) -> str:

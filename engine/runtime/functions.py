@@ -1,11 +1,27 @@
 """Calling a named function, for graph.task, the suspension skills and flows."""
 
+from typing import Protocol
+
 from engine.base.errors import Problem, clip
 from engine.base.suggest import did_you_mean
 from engine.base.values import Value, without_nulls
+from engine.language.python_code import PythonStep
 from engine.runtime.http import HTTP_TASK, request_of_task
-from engine.runtime.ports import Answer, Call, Server
+from engine.runtime.ports import Answer, Call, PythonJob, Server
 from engine.runtime.run import Run
+
+
+class Surroundings(Protocol):
+    """Where a Python step's clock and randomness come from: a run, or outside any run the ports."""
+
+    def now_ns(self) -> int: ...
+    def zone(self) -> str: ...
+    def uuid(self) -> str: ...
+
+
+def python_call(step: PythonStep, node: str, body: Value, headers: dict[str, str], around: Surroundings) -> Call:
+    job = PythonJob(step.code, step.signature, around.now_ns(), around.zone(), seed=around.uuid())
+    return Call("python", step.name, node, without_nulls(body), headers, python=job)
 
 
 def require_function(run: Run, name: str) -> None:

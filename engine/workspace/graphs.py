@@ -13,6 +13,7 @@ from engine.language.graph.file_format import read_graph, write_graph
 from engine.language.graph.gate import gate_problems, run_problems
 from engine.language.graph.resolve import resolve_graph, rewrite_suffixes
 from engine.language.model import NAME, Graph
+from engine.language.python_code import PythonStep
 from engine.language.settings import Lookup
 from engine.runtime.program import Program, require_ends
 from engine.workspace.adapters.atomic import write_atomically
@@ -41,6 +42,12 @@ class GraphFile:
     def problems(self) -> list[Problem]:
         """Why the gate rejects it, if it does."""
         return [] if isinstance(self._gated, Program) else self._gated
+
+    @cached_property
+    def python_steps(self) -> dict[str, PythonStep]:
+        """By node. A graph that the gate rejects has none."""
+        plans = self._gated.plan.nodes.values() if isinstance(self._gated, Program) else ()
+        return {plan.alias: plan.python for plan in plans if plan.python is not None}
 
     def program(self) -> Program:
         if isinstance(self._gated, Program):

@@ -14,6 +14,7 @@ from mcp_server import NAME, VERSION
 from mcp_server.web.background import Background
 from mcp_server.web.console_socket import ConsoleSocket
 from mcp_server.web.deployed import call_deployed
+from mcp_server.web.events import call_function
 from mcp_server.web.requests import CORRELATION_ID, correlation_id
 from mcp_server.web.responses import add_header, json_response, respond
 from mcp_server.web.session_routes import SessionRoutes
@@ -34,6 +35,7 @@ def routes(workbench: Workbench, background: Background) -> list[BaseRoute]:
     deployed.methods = {"GET", "POST"}  # Starlette adds HEAD, which must not run a graph
     return [
         deployed,
+        route("/api/event", partial(call_function, workbench=workbench), "POST"),
         route("/api/companion/{session}/sync", sessions.sync, "POST"),
         route("/api/companion/{session}", sessions.accept, "POST"),
         route("/api/mock/{session}", sessions.mock, "POST"),

@@ -4,6 +4,7 @@ from engine.base.errors import Problem, clip
 from engine.language.model import FLOW_PREFIX, HTTP_TASK, Graph, Node
 from engine.language.plan.entry import Entry
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, CallSite, Fetch, Form, Neighbours, NodePlan
+from engine.language.python_code import PythonStep, is_code_without_run, signature_of, step_code
 from engine.language.sources import Constant, Source
 from engine.language.statements import NEXT, SINK
 
@@ -12,7 +13,13 @@ _ANSWER = Entry("", "", "", "", writes=("result",))  # the step at which a task 
 
 def finish_task(plan: NodePlan) -> None:
     name = plan.text("task")
-    if name == HTTP_TASK:
+    code = step_code(plan.properties)
+    plan.python_lacks_run = code is None and is_code_without_run(plan.properties)
+    if name and code is not None:
+        is_readable = len(code) <= plan.limits.python_code  # longer code is refused, and so need not be parsed
+        plan.python = PythonStep(name, code, signature_of(code) if is_readable else None)
+        plan.calls = [CallSite("python", name)]
+    elif name == HTTP_TASK:
         plan.calls = [_http_task_call(plan)]
     elif name:
         plan.calls = [CallSite("task", name)]

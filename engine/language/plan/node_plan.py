@@ -17,6 +17,7 @@ from engine.language.mappings import RESERVED_PROPERTIES
 from engine.language.model import Graph, Node
 from engine.language.plan.entry import Entry
 from engine.language.plan.keys import DEEPEST, NAMESPACES, Keys, PathIndex, keys_of
+from engine.language.python_code import PythonStep
 from engine.language.settings import Lookup, fill_settings, setting_keys
 
 DICTIONARY = "Dictionary"
@@ -141,6 +142,8 @@ class NodePlan:
     calls: Sequence[CallSite] = ()
     fetches: Sequence[Fetch] = ()
     modules: Sequence[NodePlan] = ()  # the nodes whose statements it borrows
+    python: PythonStep | None = None
+    python_lacks_run = False  # it has what looks like code, which is plain data because it defines no `run`
     blocks = Blocks()
     expanded: Sequence[Entry] = ()  # its statements, with each EXECUTE replaced by those that it names
 

@@ -4,12 +4,14 @@ from functools import partial
 
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import NodePlan
+from engine.language.python_code import name_taken, no_run
 from engine.runtime.compile.call_mappings import Request
 from engine.runtime.flows.definition import RESILIENCE_TASK
 from engine.runtime.flows.resilience import answer_resilience
-from engine.runtime.functions import function_call, require_function
+from engine.runtime.functions import function_call, python_call, require_function
 from engine.runtime.outcome import CallFailure
 from engine.runtime.program import Skill
+from engine.runtime.run import Run
 from engine.runtime.skills.calling import Caller, PreparedCall, required_text
 from engine.runtime.walk import Walk
 
@@ -20,6 +22,8 @@ def compile_task(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
 
     async def run_task(walk: Walk) -> str | CallFailure:
         def prepare(request: Request) -> PreparedCall:
+            if plan.python is not None:
+                return PreparedCall(python_call(plan.python, plan.alias, request.body, request.headers, walk.run))
             call, refusal = function_call(name, plan.alias, request.body, request.headers, walk.cid)
             inside = partial(answer_resilience, walk.run, call.body, pause) if name == RESILIENCE_TASK else None
             return PreparedCall(call, refusal, inside)
@@ -28,7 +32,17 @@ def compile_task(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
             await walk.scheduler.sleep(min(ms, caller.deadline_ms(walk)))
 
         caller.begin(walk)
-        require_function(walk.run, name)
+        _require_callee(walk.run, plan, name)
         return await caller.call_each(walk, name, prepare)
 
     return run_task
+
+
+def _require_callee(run: Run, plan: NodePlan, name: str) -> None:
+    if plan.python is not None:
+        if run.world.ask("has_task", name):
+            raise name_taken(name)
+    elif plan.python_lacks_run and not run.mocks.covers(name) and not run.world.ask("has_task", name):
+        raise no_run()
+    else:
+        require_function(run, name)

@@ -16,7 +16,7 @@ from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.threads import DaemonThreads
 from engine.base.values import Value, scrub
-from engine.language.python_code import FUNCTION_FIX, Signature, line_of
+from engine.language.python_code import Signature, line_of, no_run
 from engine.runtime.ports import Answer, PythonJob
 from engine.workspace.adapters.python_driver import Returned, checked, read_answer, script_and_inputs
 
@@ -62,7 +62,7 @@ class PythonSandbox:
         except (OSError, RuntimeError, ValueError) as error:  # ValueError: it does not know the time zone
             raise cannot_start(error) from None
         if job.signature is None:
-            raise Problem("python-no-run", "The code has no function named run", FUNCTION_FIX)
+            raise no_run()
         return checked(returned)
 
     async def _new_pool(self, size: int) -> monty.AsyncMonty:

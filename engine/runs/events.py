@@ -1,0 +1,76 @@
+"""Answering another engine's call to one of our functions: a deployed Python step, or a task that the owner offers."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import NamedTuple
+
+from engine.base.errors import Problem, clip
+from engine.language.python_code import name_taken
+from engine.runs.approval import Consent, refuse_writes
+from engine.runs.runner import Runner
+from engine.runtime.functions import function_call, python_call
+from engine.runtime.ports import Answer, Call
+from engine.workspace.adapters.envelope import Event, decode_event, encode_reply
+from engine.workspace.deployed_steps import step_meant
+from engine.workspace.workspace import Workspace
+
+_DEFAULT_TTL_MS = 30_000
+
+
+class EventReply(NamedTuple):
+    http_status: int  # 200 once the function has been called, whatever its own status
+    content: bytes
+
+
+async def answer_event(runner: Runner, content: bytes, ttl: str | None) -> EventReply:
+    """`ttl` is the request's x-ttl header."""
+    workspace, exchange_cid = runner.workspace, None
+    try:
+        event = decode_event(content, workspace.limits)
+        exchange_cid = event.exchange_cid
+        ttl_ms = min(_milliseconds(ttl), workspace.limits.ttl_ms)
+        call, refusal = _call_for(workspace, event)
+    except Problem as problem:
+        return EventReply(problem.status, encode_reply(Answer(problem.status, str(problem)), exchange_cid))
+    runner.calls_running += 1
+    try:
+        async with asyncio.timeout(ttl_ms / 1000):
+            answer = refusal or await workspace.ports.call(call)
+    except TimeoutError:
+        answer = Answer(408, f"{call.target} did not answer within {ttl_ms} ms")
+    finally:
+        runner.calls_running -= 1
+    return EventReply(200, encode_reply(answer, exchange_cid))
+
+
+def _call_for(workspace: Workspace, event: Event) -> tuple[Call, Answer | None]:
+    """The call to make and, if it may not be made, the answer to give instead."""
+    name, ports, node = event.to, workspace.ports, event.headers.get("x-node")
+    deployed = step_meant(workspace.graphs, name, event.headers.get("x-graph-id"), node)
+    is_task = ports.has_task(name)
+    if deployed is not None and is_task:
+        raise name_taken(name, status=409)
+    if deployed is not None:
+        return python_call(deployed.step, deployed.node, event.body, event.headers, ports), None
+    if not is_task:
+        fix = "Deploy the graph that holds the step, or add the task under [tasks] and [event] in minigraph.toml."
+        raise Problem(
+            "unknown-callee", f"There is no deployed Python step or task named '{clip(name)}'", fix, status=404
+        )
+    if name not in workspace.config.event_tasks:
+        fix = "The owner can add it to tasks under [event] in minigraph.toml."
+        raise Problem("private-task", f"The task {name} is private", fix, status=403)
+    call, refusal = function_call(name, node or name, event.body, event.headers, event.workflow_cid)
+    # Listing a task is the owner's approval of its writes, as deploying a graph is.
+    if workspace.config.writes == "deny" and (veto := refuse_writes(workspace, Consent())(call)):
+        refusal = Answer(veto.status, veto.message)
+    return call, refusal
+
+
+def _milliseconds(ttl: str | None) -> int:
+    if ttl is None:
+        return _DEFAULT_TTL_MS
+    if not (ttl.isascii() and ttl.isdigit() and len(ttl) < 19 and int(ttl) > 0):
+        raise Problem("bad-argument", f"The header x-ttl is '{clip(ttl)}'", "Give whole milliseconds, 1 or more.")
+    return int(ttl)
