@@ -16,6 +16,7 @@ from engine.base.limits import Limits
 from engine.base.suggest import did_you_mean, nearest
 from engine.base.text_files import decode_text, invisible_fix
 from engine.base.values import Value, admit, scrub
+from engine.language.dialects import DIALECTS, MERCURY_4_11, Dialect
 from engine.language.graph.effect_classes import EFFECTS
 from engine.language.settings import fill_settings
 from engine.workspace.auth_tables import DEMO_AUTH, AuthTable, read_auth_table
@@ -62,6 +63,7 @@ class Config:
     store_in_doubt: bool = False  # falling back to SQLite would restart workflows that wait in Redis
     python_steps: bool = True
     event_tasks: tuple[str, ...] = ()  # what POST /api/event runs, beside Python steps
+    dialect: Dialect = MERCURY_4_11  # of flows, and of graphs that name none
     portable: bool = False  # whatever Mercury would ignore or lack is an error
     problems: tuple[Problem, ...] = ()
 
@@ -135,7 +137,7 @@ class _Reader:
         secret_names = self._texts("secrets.env", self._table("secrets", ["env"]).get("env", []))
         network = self._table("network", ["allow", "writes", "proxy", "no_proxy"])
         store_url = self._store_url(secret_names)
-        compat = self._table("compat", ["portable"])
+        compat = self._table("compat", ["mercury", "portable"])
         tasks = dict(_flattened(self._table("tasks"), _is_task_entry))
         values = self._values(limits)
         proxy, may_connect = self._proxy(network, values)
@@ -156,9 +158,18 @@ class _Reader:
             store_in_doubt=store_url is None and "store" in self._doubted,
             python_steps=self._python_steps(),
             event_tasks=self._texts("event.tasks", self._table("event", ["tasks"]).get("tasks", [])),
+            dialect=self._dialect(compat.get("mercury", MERCURY_4_11.name)),
             portable=self._flag("compat.portable", compat.get("portable", False), if_malformed=True),
             problems=tuple(sorted(self._problems, key=lambda problem: problem.details["line_number"])),
         )
+
+    def _dialect(self, name: Any) -> Dialect:
+        if dialect := DIALECTS.get(str(name)):  # written without quotes, it is a number
+            return dialect
+        choices = " or ".join(f'mercury = "{known}"' for known in DIALECTS)
+        fix = f"Write {choices}. Until then, flows and graphs that name no dialect run as {MERCURY_4_11.name}."
+        self._refuse("compat.mercury", f"compat.mercury is {_shown(name)}, which is no dialect", fix)
+        return MERCURY_4_11
 
     def _refuse(self, key: str, message: str, fix: str) -> None:
         number = line_of_key(self._text, key)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import Value
+from engine.language.dialects import DIALECTS, MERCURY_4_11
 from engine.language.graph.file_format import connection_to_json
 from engine.language.model import Connection, Graph, Node, Relation
 from engine.runtime.ports import Answer, Call, HttpRequest, Server
@@ -50,6 +51,7 @@ def dump_program(program: Program) -> Fields:
     graph = program.graph
     return {
         "id": program.graph_id,
+        "mercury": program.plan.dialect.name,
         "nodes": [
             {"alias": node.alias, "types": list(node.types), "properties": node.properties}
             for node in graph.nodes.values()
@@ -65,7 +67,8 @@ def load_program(saved: Fields, limits: Limits) -> Program:
         for each in saved["connections"]
     ]
     by_ends = {(link.source.lower(), link.target.lower()): link for link in links}
-    return Program(typed(saved["id"], str), Graph({node.key: node for node in nodes}, by_ends), limits)
+    graph = Graph({node.key: node for node in nodes}, by_ends)
+    return Program(typed(saved["id"], str), graph, limits, DIALECTS[saved.get("mercury", MERCURY_4_11.name)])
 
 
 def dump_marks(marks: Marks) -> Fields:
