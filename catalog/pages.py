@@ -156,6 +156,8 @@ def _evaluation(example: Entry) -> str:
 
 def _calls(calls: list[Entry]) -> str:
     lines = _bullets(map(_call, calls))
+    if any("mocks" in call for call in calls):
+        return lines + "\n\nOnly `run` and `test_graph` take mocks, so `import_graph` it first."
     if any("cid" in call for call in calls):
         return lines + "\n\nThe cid is the `x-correlation-id` header of `call_graph`, or `model.cid` of `run`."
     return lines
@@ -163,8 +165,9 @@ def _calls(calls: list[Entry]) -> str:
 
 def _call(call: Entry) -> str:
     cid = f" with cid `{call['cid']}`" if "cid" in call else ""
+    mocks = f" with the mocks {_json(call['mocks'])}" if "mocks" in call else ""
     status = f"status {call['status']}, " if "status" in call else ""
-    return f"{_json(call['body'])}{cid} gives {status}{_json(call['answer'])}"
+    return f"{_json(call['body'])}{cid}{mocks} gives {status}{_json(call['answer'])}"
 
 
 def _see(topics: list[str]) -> str:

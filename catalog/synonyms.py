@@ -15,6 +15,8 @@ SYNONYMS = {
     "deadline, ttl, stall, loop guard",
     "suspension": "workflow, workflows, checkpoint, pause, cid, correlation id, approval, store, redis",
     "flows": "event script, yaml",
+    "servers": "mcp, mcp server, mcp servers, mcp tools, other servers, tools",
+    "llm.chat": "llm, language model, chat, prompt, anthropic, openai, claude",
     "mocks": "mock, mocking, stub",
     "testing": "test, tests, test_graph, replay, trace, coverage",
     "scripts": "script, build, syntax, properties, triple quotes, comments",

@@ -15,3 +15,9 @@ class TaskDescription(NamedTuple):
     output_schema: Schema | None = None
     unavailable: Problem | None = None  # why its server could not be asked about it
     exists: bool = True  # false once its server has listed its tools, and this is not among them
+
+    @property
+    def required(self) -> list[str]:
+        """Another server wrote the schema, so it may have any shape."""
+        names = (self.input_schema or {}).get("required")
+        return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []

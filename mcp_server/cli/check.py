@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from engine.authoring.surface.analysis import Finding, check_graph
+from engine.authoring.surface.runs import learn_tools
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem
 from engine.authoring.surface.workspace import Workspace, ids_in, is_graph_id
@@ -26,13 +27,13 @@ def command(graphs: tuple[str, ...], strict: bool, as_json: bool, workspace: str
 
     async def work(workbench: Workbench) -> Report:
         space = workbench.workspace
-        found = {name: _check(name, space) for name in graphs} if graphs else _check_workspace(space)
+        found = {name: await _check(name, space) for name in graphs} if graphs else await _check_workspace(space)
         return _report(found, ("error", "warning") if strict else ("error",))
 
     common.conclude(workspace, as_json, work)
 
 
-def _check(name: str, workspace: Workspace) -> list[Finding]:
+async def _check(name: str, workspace: Workspace) -> list[Finding]:
     try:
         if name.lower().endswith((".yml", ".yaml")):
             from engine.authoring.surface.analysis import load_flow
@@ -46,12 +47,13 @@ def _check(name: str, workspace: Workspace) -> list[Finding]:
         if problem.code in ("unknown-file", "unknown-graph"):
             raise
         return [Finding.of(problem)]
+    await learn_tools(workspace, graph)
     return check_graph(graph, workspace.environment(graph_id))
 
 
-def _check_workspace(workspace: Workspace) -> dict[str, list[Finding]]:
+async def _check_workspace(workspace: Workspace) -> dict[str, list[Finding]]:
     deployments = workspace.graphs.deployments
-    found = {f"graphs/{graph_id}.json": _check_deployed(graph_id, workspace) for graph_id in ids_in(deployments)}
+    found = {f"graphs/{graph_id}.json": await _check_deployed(graph_id, workspace) for graph_id in ids_in(deployments)}
     for name in deployments.file_names(".json"):
         if not is_graph_id(name.removesuffix(".json")):
             misnamed = Problem("bad-name", "This file is not deployed", "Name it with letters, digits, - and _ only.")
@@ -65,9 +67,9 @@ def _check_workspace(workspace: Workspace) -> dict[str, list[Finding]]:
     return found
 
 
-def _check_deployed(graph_id: str, workspace: Workspace) -> list[Finding]:
+async def _check_deployed(graph_id: str, workspace: Workspace) -> list[Finding]:
     """What is only a hint in a draft, such as a missing purpose, makes a deployed graph uncallable."""
-    findings = _check(graph_id, workspace)
+    findings = await _check(graph_id, workspace)
     if not any(finding.severity == "error" for finding in findings):
         try:
             workspace.program(graph_id)

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from engine.authoring.surface.graphs import graph_from_json
-from engine.authoring.surface.runs import run_unblocking
-from engine.authoring.surface.sessions import Build, Load, Reply, command_word, help_text
+from engine.authoring.surface.runs import learn_tools, run_unblocking
+from engine.authoring.surface.sessions import Build, Load, Reply, command_word, help_text, tool_help
 from engine.authoring.surface.values import Problem
 from mcp_server.tools.arguments import (
     Arguments,
@@ -27,7 +27,7 @@ from mcp_server.tools.tool import READS, RUNS, ToolCall, tool
 
 class HelpArguments(Arguments):
     topic: Annotated[
-        str, Field(description="A skill, plugin, command, check code, example, `tutorial 1` or `topics`")
+        str, Field(description="A skill, plugin, command, check code, example, `mcp.…` task, `tutorial 1` or `topics`")
     ] = ""
 
 
@@ -35,7 +35,8 @@ class HelpArguments(Arguments):
 async def help_tool(call: ToolCall, arguments: HelpArguments) -> Result:
     """Call this first, with no topic: the MiniGraph authoring guide, one page that is enough to write most graphs."""
     rest = f"Read the resource minigraph://guide/{arguments.topic or 'guide'}"
-    return Result({"ok": True, "text": help_text(arguments.topic)}, rest, text_field="text")
+    text = await tool_help(call.workspace, arguments.topic) or help_text(arguments.topic)
+    return Result({"ok": True, "text": text}, rest, text_field="text")
 
 
 class BuildArguments(Editing):
@@ -134,6 +135,7 @@ async def check_graph(call: ToolCall, arguments: CheckArguments) -> Result:
 
     workspace, graph_id = call.workspace, arguments.graph_id
     graph = workspace.graphs.named(graph_id).graph if graph_id else call.workbench.session(arguments.session).graph
+    await learn_tools(workspace, graph)
     found = await run_unblocking(graph, lambda: analysis.check_graph(graph, workspace.environment()))
     counts = {f"{kind}s": sum(each.severity == kind for each in found) for kind in ("error", "warning", "hint")}
     page = page_of_items(

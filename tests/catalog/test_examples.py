@@ -21,7 +21,13 @@ def test_an_example_has_no_findings_not_even_hints(served, example):
 def test_a_deployed_example_gives_the_answers_listed(served, session, example):
     assert example["calls"]
     for step in example["calls"]:
-        reply = call(served, example["id"], step["body"], step.get("cid", session))
+        if "mocks" in step:
+            served.ok("import_graph", graph_id=example["id"], session=session)
+            reply = {"status": 200} | served.ok("run", body=step["body"], mocks=step["mocks"], session=session)[
+                "output"
+            ]
+        else:
+            reply = call(served, example["id"], step["body"], step.get("cid", session))
         assert (reply["status"], exact(reply["body"])) == (step.get("status", 200), exact(step["answer"]))
 
 

@@ -4,7 +4,9 @@ import json
 import re
 
 _BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-_CALL = re.compile(r"^- `([{\[].*?)`(?: with cid `(.*?)`)? gives (?:status (\d+), )?`(.*)`$", re.MULTILINE)
+_CALL = re.compile(
+    r"^- `([{\[].*?)`(?: with cid `(.*?)`)?(?: with the mocks `.*?`)? gives (?:status (\d+), )?`(.*)`$", re.MULTILINE
+)
 
 
 def blocks(page, language=""):

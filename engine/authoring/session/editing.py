@@ -22,6 +22,7 @@ from engine.language.model import Graph, Node
 from engine.language.script import parse_script
 from engine.runs.approval import Decision
 from engine.runs.long_work import run_unblocking
+from engine.runs.tool_lists import learn_tools
 from engine.workspace.graphs import file_name_of, ids_in, save_to
 from engine.workspace.storage.drafts import Edit
 
@@ -67,6 +68,7 @@ async def build(session: SessionState, command: Build, options: Options, reply: 
         if decision.by == "person" and not command.replace and options.if_revision is None:
             options = replace(options, if_revision=revision)  # what runs must be what the person was asked about
     graph = (await _commit(session, apply, options, reply)).after
+    await learn_tools(workspace, graph)
     reply.findings = await run_unblocking(graph, lambda: check_graph(graph, workspace.environment()))
     reply.say(f"Built {len(graph.nodes)} nodes and {len(graph.connections)} connections")
     for load in command.loads:
@@ -159,6 +161,7 @@ async def _replace_draft(session: SessionState, graph: Graph, options: Options, 
     if session.instance is not None:
         session.drop_instance()
         reply.say("Graph instance cleared")
+    await learn_tools(session.workspace, graph)
     reply.findings = await run_unblocking(graph, lambda: check_graph(graph, session.workspace.environment()))
     reply.say("Graph model imported as draft")
 
@@ -199,5 +202,6 @@ async def _report_new_findings(session: SessionState, done: Edit, reply: Reply) 
     from engine.analysis.checks import new_findings
 
     if done.changed:
+        await learn_tools(session.workspace, done.after)
         environment = session.workspace.environment()
         reply.findings = await run_unblocking(done.after, lambda: new_findings(done.before, done.after, environment))

@@ -10,6 +10,7 @@ from engine.authoring.help import help_text
 from engine.authoring.session.reply import Reply
 from engine.authoring.session.requests import Options
 from engine.authoring.session.state import SessionState
+from engine.authoring.tool_help import tool_help
 from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import Value, publish
@@ -90,8 +91,8 @@ def list_things(session: SessionState, command: commands.ListThings, options: Op
             reply.say("\n".join(["Flows with problems:", *map(str, problems)]))
 
 
-def show_help(session: SessionState, command: commands.Help, options: Options, reply: Reply) -> None:
-    reply.say(help_text(command.topic))
+async def show_help(session: SessionState, command: commands.Help, options: Options, reply: Reply) -> None:
+    reply.say(await tool_help(session.workspace, command.topic) or help_text(command.topic))
 
 
 def session_status(session: SessionState, command: commands.SessionCommand, options: Options, reply: Reply) -> None:

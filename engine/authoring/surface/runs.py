@@ -7,6 +7,7 @@ from engine.runs.history import not_kept
 from engine.runs.long_work import run_unblocking
 from engine.runs.record import RunRecord
 from engine.runs.runner import Watch
+from engine.runs.tool_lists import learn_tools
 from engine.runtime.diagnosis import explain_absence, values_named_in
 from engine.runtime.mocks import parse_mocks, require_targets
 from engine.runtime.ports import Answer, error_answer
@@ -31,6 +32,7 @@ __all__ = [
     "error_answer",
     "explain_absence",
     "is_worth_storing",
+    "learn_tools",
     "not_kept",
     "parse_mocks",
     "require_targets",

@@ -20,6 +20,7 @@ from engine.authoring.session.running import require_structure, upload
 from engine.authoring.session.session import Session
 from engine.authoring.session.transcript import from_page
 from engine.authoring.session.workbench import DEFAULT_SESSION, Workbench
+from engine.authoring.tool_help import summary_of, tool_help
 from engine.language.commands import (
     WORD_ALIASES,
     Connect,
@@ -76,5 +77,7 @@ __all__ = [
     "look_up",
     "parse_command",
     "require_structure",
+    "summary_of",
+    "tool_help",
     "upload",
 ]

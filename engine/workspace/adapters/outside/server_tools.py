@@ -56,8 +56,9 @@ class ServerTools:
         effect = owners_word or ("read" if tool.only_reads else "write")
         return TaskDescription(task, effect, tool.purpose, tool.input_schema, tool.output_schema)
 
-    def problems(self) -> list[Problem]:
-        return [problem for _, server in self._running.values() if (problem := server.unavailable)]
+    def problems(self) -> dict[str, Problem]:
+        """By server."""
+        return {name: problem for name, (_, server) in self._running.items() if (problem := server.unavailable)}
 
     async def learn(self, tasks: Iterable[str]) -> None:
         """Ask the servers of these tasks, and no others, for their tools."""
