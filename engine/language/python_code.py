@@ -67,6 +67,13 @@ def step_code(properties: dict[str, Value]) -> str | None:
     return text if is_code else None
 
 
+def without_code(properties: dict[str, Value]) -> dict[str, Value]:
+    """The properties that are data: those that have `${…}` filled in, and that a run can read."""
+    if step_code(properties) is None:
+        return properties
+    return {key: value for key, value in properties.items() if key != CODE_PROPERTY}
+
+
 def is_code_without_run(properties: dict[str, Value]) -> bool:
     """For a graph.task node that is no Python step: whether its author seems to have meant it as one."""
     text = properties.get(CODE_PROPERTY)

@@ -31,17 +31,27 @@ class KeyRead(NamedTuple):
 
 
 def needs_of(tree: ast.Module) -> list[Need]:
-    """Each need once, at its first line."""
+    """Each need once, at its first line. Modules come first."""
     nodes = list(_walk(tree))
     found = [*_imports(nodes), *_members(nodes), *_free_names(tree, nodes)]
     first: dict[str, Need] = {}
-    for need in sorted(found, key=lambda need: need.line):
+    for need in sorted(found, key=lambda need: (not need.is_module, need.line)):
         first.setdefault(need.trial, need)
     return list(first.values())
 
 
 def names_bound(tree: ast.Module) -> set[str]:
     return {name for node in _walk(tree) for name in _binds(node)}
+
+
+def unfilled_parameter(function: Function) -> str | None:
+    """A parameter of `run` with no default, other than the body and the headers."""
+    given, called = function.args, signature(function)
+    ordered = [*given.posonlyargs, *given.args]
+    required = ordered[: len(ordered) - len(given.defaults)]
+    required += [each for each, default in zip(given.kwonlyargs, given.kw_defaults, strict=True) if default is None]
+    filled = (called.body, "headers" if called.takes_headers else None)
+    return next((each.arg for each in required if each.arg not in filled), None)
 
 
 def keys_read(tree: ast.Module) -> list[KeyRead]:

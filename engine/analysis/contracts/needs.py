@@ -13,6 +13,7 @@ from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.model import RESUME, SUSPEND, Graph, Node
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import CallSite, Context, NodePlan
+from engine.language.python_code import without_code
 from engine.language.settings import setting_keys
 from engine.language.sources import Constant, walk_source
 from engine.runtime.call_kinds import Callee, CallEffect, call_kind
@@ -155,7 +156,7 @@ def _keys_of(node: Node) -> frozenset[str]:
     """The keys of every `${…}` in the node."""
     if "setting_keys" not in node.derived:
         keys: set[str] = set()
-        pending: list[Value] = [node.properties]
+        pending: list[Value] = [without_code(node.properties)]
         while pending:
             value = pending.pop()
             if type(value) is str:

@@ -78,6 +78,8 @@ def _kind(plan: NodePlan, is_knowledge: bool, is_used: bool) -> str:
         return plan.key
     if not plan.role:
         return "data" if is_knowledge else "plain"
+    if plan.python is not None:
+        return "python"
     if plan.role == graphs.MATH:
         if is_knowledge and is_used:
             return "module"
@@ -104,6 +106,8 @@ def _caption(plan: NodePlan, kind: str) -> str:
             detail = ", ".join(entry.text for entry in plan.lines("dictionary"))
         case "task" | "extension":
             detail = plan.text(kind)
+        case "python":
+            detail = plan.text("task")
         case "suspend":
             detail = plan.text("ttl")
         case "unknown":

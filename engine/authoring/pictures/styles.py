@@ -17,6 +17,7 @@ STYLES = {
     "decision": Style("decision", "#d97f06", "M8 2l6 6-6 6-6-6z"),
     "fetcher": Style("fetcher", "#0e9fb8", "M8 2a6 6 0 100 12A6 6 0 008 2zM2 8h12M8 2c-3 3-3 9 0 12M8 2c3 3 3 9 0 12"),
     "task": Style("task", "#db4b96", "M9 2L3.5 9H8l-1 5 5.5-7H8z"),
+    "python": Style("python", "#3776ab", "M3 4l4 4-4 4M9 12.5h4.5"),
     "extension": Style("extension", "#6366f1", "M2.5 2.5h7v7h-7zM12 6.5h1.5v7h-7V12"),
     "join": Style("join", "#0d9f8f", "M3 2.5c0 4 5 3 5 7v4M13 2.5c0 4-5 3-5 7M5.5 11L8 13.5l2.5-2.5"),
     "suspend": Style("suspend", "#ea6a1e", "M5.5 3v10M10.5 3v10"),

@@ -12,6 +12,7 @@ from engine.language.dotted_keys import nest_keys
 from engine.language.mappings import RESERVED_PROPERTIES
 from engine.language.model import Graph, Node
 from engine.language.node_rules import mapping_lists
+from engine.language.python_code import without_code
 from engine.language.settings import Lookup, fill_settings, setting_keys, settings_budget
 from engine.language.suffixes import rewrite_suffix
 
@@ -34,8 +35,8 @@ def initial_state(graph: Graph) -> dict[str, Value]:
     for node in graph.nodes.values():
         if node.skill is None:
             state[node.alias] = node.properties
-        elif not RESERVED_PROPERTIES.issuperset(node.properties):
-            state[node.alias] = {key: item for key, item in node.properties.items() if key not in RESERVED_PROPERTIES}
+        elif not RESERVED_PROPERTIES.issuperset(data := without_code(node.properties)):
+            state[node.alias] = {key: item for key, item in data.items() if key not in RESERVED_PROPERTIES}
     return state
 
 
@@ -56,9 +57,11 @@ class _Resolver:
         cached: tuple[dict[str, Value], Node | None] | None = node.derived.get("resolved")
         if cached and (not cached[0] or all(equal(self.lookup(key), value) for key, value in cached[0].items())):
             return cached[1] or node
-        settings = {key: self.lookup(key) for text in _texts(node.properties) for key in setting_keys(text)}
+        data = without_code(node.properties)
+        settings = {key: self.lookup(key) for text in _texts(data) for key in setting_keys(text)}
         try:
-            properties = {key: self.filled(node.properties[key], settings) for key in sorted(node.properties)}
+            properties = {key: node.properties[key] for key in sorted(node.properties)}
+            properties |= {key: self.filled(data[key], settings) for key in sorted(data)}
             for key, value in properties.items():
                 if value is None:
                     raise _missing_setting(key, node.properties[key])

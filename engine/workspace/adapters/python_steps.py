@@ -42,6 +42,9 @@ class PythonSteps:
     def ran(self, trial: str) -> Objection | None:
         return self._trials.ran(trial)
 
+    def members(self, module: str) -> list[str]:
+        return self._trials.members(module)
+
     async def aclose(self) -> None:
         if "_sandbox" in vars(self):
             await self._sandbox.aclose()

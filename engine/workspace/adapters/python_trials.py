@@ -38,6 +38,11 @@ class PythonTrials:
         """What the trial raises, if anything. Raises Problem if there is no sandbox to ask."""
         return self._tried(f"{trial}\nNone")
 
+    def members(self, module: str) -> list[str]:
+        """Its public names, if it is a module that lists them."""
+        found = self.ran(f"import {module}\nraise LookupError(' '.join({module}.__all__))")
+        return found.message.split() if found and found.kind == "LookupError" else []
+
     def close(self) -> None:
         with self._lock:
             pool, self._pool = self._pool, None
