@@ -109,6 +109,66 @@ class Dialect:
         "an invalid query anywhere refuses the whole graph, and in a flow it disables its task",
     )
 
+    # Calls
+    failure_ends_node: bool = _differs(
+        "after a failed call the other items and dictionaries are still called, the last failure is the node's, "
+        "and a fetcher or a node with for_each still applies output[]",
+        "after a failed call no later batch or dictionary is called, the first failure is the node's, "
+        "and output[] is skipped",
+    )
+    task_headers: bool = _differs(
+        "a task is given only the headers that input[] maps",
+        "a task is also given the headers x-graph-id and x-node, which replace mapped ones",
+    )
+    item_positions: bool = _differs(
+        "a graph called under for_each is not told its position, so all the items share one suspension record",
+        "a graph called under for_each is told its position in x-iteration-index, and each item pauses alone",
+    )
+    async_children: bool = _differs(
+        "async is plain data, and graph.extension always waits for its child",
+        "with async=true graph.extension starts its child and does not wait, and a misplaced async refuses the graph",
+    )
+    progress_events: bool = _differs(
+        "progress is plain data, and input[] may set the header x-return-path",
+        "progress=TEXT is sent to whoever watches a deployed run, and a graph that sets x-return-path is refused",
+    )
+    caller_in_input: bool = _differs(
+        "there is no input.cookie, input.session or input.parent_graph",
+        "a call from outside has the maps input.cookie and input.session, and a child has input.parent_graph",
+    )
+
+    # Properties
+    task_needs_its_skill: bool = _differs(
+        "a task that no skill calls is ignored, and a graph.task with no task fails only when it is reached",
+        "a task that no skill calls, or a graph.task with no task, refuses the whole graph",
+    )
+    empty_values_dropped: bool = _differs(
+        "{}, [] and null stay inside a property, and a property that is null or an unset ${…} is refused",
+        "{}, [], null and an unset ${…} are dropped from the properties, as is whatever that leaves empty",
+    )
+
+    # The console and its routes
+    one_line_abort: bool = _differs(
+        "a failed run prints its reason, and then the line Graph traversal aborted",
+        "a failed run ends with one line: Graph traversal aborted: and the reason",
+    )
+    disconnect_needs_connection: bool = _differs(
+        "delete connection succeeds between nodes that are not connected",
+        "delete connection fails between nodes that are not connected",
+    )
+    unnamed_export_overwrites: bool = _differs(
+        "export graph replaces a file only if the root is already named like it",
+        "export graph also replaces a file if the root has no name",
+    )
+    absent_model_is_404: bool = _differs(
+        "GET /api/graph/model answers 400 for a name that it does not know",
+        "GET /api/graph/model answers 404 for a name that it does not know",
+    )
+    upload_names_namespace: bool = _differs(
+        "the reply of POST /api/mock names the namespace only if the request did",
+        "the reply of POST /api/mock always names the namespace",
+    )
+
     # Flows
     flow_headers_in_any_case: bool = _differs(
         "an input rule finds input.header.NAME only in the case in which it is stored",

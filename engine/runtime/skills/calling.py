@@ -29,6 +29,9 @@ class PreparedCall(NamedTuple):
     inside: Callable[[], Coroutine[Any, Any, Answer]] | None = None  # the graph or flow that answers it
 
 
+Prepare = Callable[[Request], PreparedCall]  # is given the requests in list order
+
+
 class Gathering(Budget):
     """One node's requests, or its answers. They count towards the run's limit too, until the node is done."""
 
@@ -74,6 +77,7 @@ class Caller:
         self.ttl_s = parse_duration(plan.text("ttl"))
         wanted = read_whole(plan.text("concurrency"), 32)
         self.concurrency = DEFAULT_CONCURRENCY if wanted < 0 else min(max(wanted, 1), MOST_CONCURRENCY)
+        self.stops_at_failure = plan.dialect.failure_ends_node
 
     def deadline_ms(self, walk: Walk) -> int:
         return self.ttl_s * 1000 if self.ttl_s else walk.ttl_ms
@@ -100,10 +104,28 @@ class Caller:
         return built
 
     async def send(self, walk: Walk, calls: list[PreparedCall]) -> list[Answer]:
-        """Make the calls, `concurrency` at a time; the answers come back in the same order."""
+        """Make the calls, `concurrency` at a time. The answers come back in the same order.
+
+        Where a failure ends the node, they go in batches, and there are no answers past the first batch that has one.
+        """
+        budget = Gathering(walk, self.alias)
+        if not self.stops_at_failure:
+            return await self._send_all(walk, calls, budget)
+        answers: list[Answer] = []
+        for first in range(0, len(calls), self.concurrency):
+            if answers and walk.outcome.done and walk.is_overdue():
+                raise walk.deadline_problem()
+            batch = await self._send_all(walk, calls[first : first + self.concurrency], budget)
+            answers += batch
+            if any(answer.failed for answer in batch):
+                break
+        return answers
+
+    async def _send_all(self, walk: Walk, calls: list[PreparedCall], budget: Gathering) -> list[Answer]:
+        """Each call starts as soon as a place is free."""
         deadline_ms = self.deadline_ms(walk)
         answers: dict[int, Answer] = {}
-        waiting, budget = enumerate(calls), Gathering(walk, self.alias)
+        waiting = enumerate(calls)
         finished: Promise[Problem | None] = walk.scheduler.promise()
 
         async def work() -> None:
@@ -127,6 +149,10 @@ class Caller:
             raise problem
         return [answers[index] for index in range(len(calls))]
 
+    def reported(self, earlier: CallFailure | None, later: CallFailure | None) -> CallFailure | None:
+        """Which of two failures is the node's."""
+        return (earlier or later) if self.stops_at_failure else (later or earlier)
+
     def settle(self, walk: Walk, failure: CallFailure | None) -> str | CallFailure:
         """Leave the failed call's status, error and target under the node, or record that it has recovered."""
         walk.gathered.pop(self.alias, None)
@@ -139,24 +165,24 @@ class Caller:
             walk.state.write(path_of("error"), {"source": self.alias, "code": 200}, self.site)
         return "next"
 
-    async def call_each(self, walk: Walk, target: str, prepare: Callable[[Request], PreparedCall]) -> str | CallFailure:
+    async def call_each(self, walk: Walk, target: str, prepare: Prepare) -> str | CallFailure:
         """The whole of a task or extension node, once its callee is known."""
         self.note(walk, target, "target")
         calls = [prepare(request) for request in await self.requests(walk)]
         failure = None
         slot: tuple[Step, ...] = (None,) if self.items else ()
-        for prepared, answer in zip(calls, await self.send(walk, calls), strict=True):
+        for prepared, answer in zip(calls, await self.send(walk, calls), strict=False):
             self.note(walk, answer.status, "status")
             if answer.headers and not (answer.failed and self.items):
                 self.note(walk, answer.headers, "header", *slot)
             if answer.failed:
-                failure = CallFailure(target, prepared.call, answer)
+                failure = self.reported(failure, CallFailure(target, prepared.call, answer))
             else:
                 self.note(walk, answer.body, "result", *slot)
             if perf_counter() > walk.scheduler.slice_end:
                 await walk.serve_others()
         verdict = self.settle(walk, failure) if failure else None
-        if failure is None or self.items:
+        if failure is None or (self.items and not self.stops_at_failure):
             await apply_outputs(walk, self.outputs, failure is not None)
         return verdict or self.settle(walk, None)
 

@@ -43,9 +43,12 @@ class _Fetcher(Caller):
             dictionary = self.dictionary(fetch)
             self.note(walk, dictionary.alias, "target")
             requests = await self.requests(walk) if each_item is None else each_item
-            failure = await self._fetch(walk, dictionary, requests) or failure
+            failure = self.reported(failure, await self._fetch(walk, dictionary, requests))
+            if failure and self.stops_at_failure:
+                break
         verdict = self.settle(walk, failure) if failure else None
-        await apply_outputs(walk, self.outputs, failure is not None)
+        if not (failure and self.stops_at_failure):
+            await apply_outputs(walk, self.outputs, failure is not None)
         self.forget(walk, "response")
         return verdict or self.settle(walk, None)
 
@@ -61,12 +64,12 @@ class _Fetcher(Caller):
             await self._map_response(walk, dictionary, reused)
             return None
         failure = None
-        for (call, _, _), answer in zip(calls, await self.send(walk, calls), strict=True):
+        for (call, _, _), answer in zip(calls, await self.send(walk, calls), strict=False):
             self.note(walk, answer.status, "status")
             if LOG_RESPONSE in provider.features:
                 self._log_headers(walk, "response", answer.headers)
             if answer.failed:
-                failure = CallFailure(dictionary.alias, call, answer)
+                failure = self.reported(failure, CallFailure(dictionary.alias, call, answer))
             elif not self.items:
                 entry = {"input": call.parameters, "output": answer.body}
                 walk.state.write(path_of("cache", provider.alias, None), entry, self.site)
@@ -102,7 +105,8 @@ class _Fetcher(Caller):
             self.forget(walk, "response")
         else:
             self.note(walk, answer.body, "response")
-        await apply_outputs(walk, dictionary.outputs, answer.failed)
+        if not (answer.failed and self.stops_at_failure):
+            await apply_outputs(walk, dictionary.outputs, answer.failed)
 
     def _reused(self, walk: Walk, provider: Provider, picked: Parameters) -> Answer | None:
         entries = walk.state.read(path_of("cache", provider.alias))

@@ -19,12 +19,14 @@ from engine.runtime.walk import Walk
 def compile_task(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
     name = required_text(plan, "task", "NAME")
     caller = Caller(plan)
+    names_its_node = plan.dialect.task_headers
 
     async def run_task(walk: Walk) -> str | CallFailure:
         def prepare(request: Request) -> PreparedCall:
+            headers = _with_origin(request.headers, walk, plan.alias) if names_its_node else request.headers
             if plan.python is not None:
-                return PreparedCall(python_call(plan.python, plan.alias, request.body, request.headers, walk.run))
-            call, refusal = function_call(name, plan.alias, request.body, request.headers, walk.cid)
+                return PreparedCall(python_call(plan.python, plan.alias, request.body, headers, walk.run))
+            call, refusal = function_call(name, plan.alias, request.body, headers, walk.cid)
             inside = partial(answer_resilience, walk.run, call.body, pause) if name == RESILIENCE_TASK else None
             return PreparedCall(call, refusal, inside)
 
@@ -36,6 +38,12 @@ def compile_task(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
         return await caller.call_each(walk, name, prepare)
 
     return run_task
+
+
+def _with_origin(mapped: dict[str, str], walk: Walk, alias: str) -> dict[str, str]:
+    """The engine's own headers replace mapped ones, however those are spelt."""
+    origin = {"x-graph-id": walk.program.graph_id, "x-node": alias}
+    return {name: text for name, text in mapped.items() if name.lower() not in origin} | origin
 
 
 def _require_callee(run: Run, plan: NodePlan, name: str) -> None:
