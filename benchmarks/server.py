@@ -3,6 +3,7 @@
 python -m benchmarks.server [NAME...]
 """
 
+import compileall
 import json
 import re
 import statistics
@@ -100,6 +101,9 @@ def start_up(root: Path) -> Iterator[Figure]:
 
 
 def command_line(root: Path) -> Iterator[Figure]:
+    # An installed copy has bytecode. Under PYTHONDONTWRITEBYTECODE, a clone would compile itself at every start.
+    for package in ("catalog", "engine", "mcp_server"):
+        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
     for graph in ("starter", "example-fetch"):
         command = [CLI, "run", graph, "--workspace", str(root), "--body", '{"name": "A", "person_id": 100}']
         took = median_seconds(lambda: subprocess.run(command, check=True, capture_output=True), 9)  # noqa: B023

@@ -2,5 +2,6 @@
 
 import sys
 
-# httpx imports its own command line, with rich and pygments, unless that fails: 70 ms of a short run's start-up.
+# `import httpx` also imports httpx's own command line, with rich and pygments, and goes on without it if that fails.
+# A None here makes it fail. Otherwise `minigraph run example-fetch` takes a tenth longer and misses its 0.5 s target.
 sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
