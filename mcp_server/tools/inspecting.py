@@ -7,7 +7,14 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from engine.authoring.surface.graphs import NAME, Graph, describe_node, edit_text, first_key, graph_to_json, to_script
-from engine.authoring.surface.runs import TRACE_VERSION, RunRecord, explain_absence, not_kept, run_unblocking
+from engine.authoring.surface.runs import (
+    TRACE_VERSION,
+    RunRecord,
+    explain_absence,
+    learn_tools,
+    not_kept,
+    run_unblocking,
+)
 from engine.authoring.surface.sessions import look_up
 from engine.authoring.surface.values import Problem, Value, clip, publish
 from mcp_server.tools.arguments import InSession, Offset
@@ -85,6 +92,8 @@ async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result
     else:
         graph, revision = call.workbench.session(arguments.session).draft
         data |= {"session": arguments.session, "revision": revision} | call.page_of(arguments.session)
+    if arguments.node or arguments.format == "summary":  # these show effects
+        await learn_tools(call.workspace, graph)
     whole = call_text("describe_graph", graph_id=arguments.graph_id, session=arguments.session, format="script")
     if arguments.node:
         return Result(data | _node_view(call, graph, arguments.node), whole)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.sessions import Workbench, summary_of
 from engine.authoring.surface.values import clip
 from engine.authoring.surface.workspace import (
     Entry,
@@ -69,13 +69,19 @@ def _flows(workbench: Workbench, query: str) -> Listing:
 
 
 def _tasks(workbench: Workbench, query: str) -> Listing:
+    config, outside = workbench.workspace.config, workbench.workspace.ports.outside
+
     def row(name: str) -> Row:
-        task = workbench.workspace.config.tasks.get(name)
+        if described := outside.describe(name):
+            purpose = clip(summary_of(described), _PURPOSE_LENGTH)
+            return {"id": name, "effect": described.effect} | ({"purpose": purpose} if purpose else {})
+        task = config.tasks.get(name)
         if task is None:
             return {"id": name, "built_in": True}
         return {"id": name, "call": task.call} | ({"effect": task.effect} if task.effect else {})
 
-    return _listing_of(list(map(row, workbench.workspace.ports.task_names())), query)
+    problems = list(map(str, outside.tools.problems().values())) if config.services.servers else []
+    return _listing_of(list(map(row, workbench.workspace.ports.task_names())), query, problems)
 
 
 def _sessions(workbench: Workbench, query: str) -> Listing:

@@ -61,6 +61,11 @@ class OutsideTasks:
         if tools := list(filter(self.is_tool, names)):
             await self.tools.learn(tools)
 
+    async def learn_all(self) -> None:
+        """The same for every tool of every server, asked afresh."""
+        if servers := self._config().services.servers:
+            await self.tools.learn_afresh(servers)
+
     async def prepare(self, call: Call) -> Answer | None:
         """Learn what the call would do. If it turns out that it cannot be made, the answer to take instead."""
         if call.kind != "task" or not self.is_tool(call.target):
@@ -129,6 +134,7 @@ def _address(call: Call, config: Config) -> tuple[str, dict[str, str]]:
 
 
 def _delivery_of(problem: Problem) -> Delivery:
-    if problem.code in ("limit-exceeded", "timeout"):  # met while the answer was awaited or read
+    """Of a failure that the HTTP client has not judged."""
+    if problem.code == "limit-exceeded":  # met while the answer was read
         return "unknown"
     return "unsent" if problem.status < 500 or problem.status == 503 else "unknown"
