@@ -35,7 +35,14 @@ def test_a_fetcher_under_for_each_stops_at_the_first_dictionary_that_fails(tools
         script += node(
             f"{name}-api", None, "url=https://shop.example/{n}", "method=GET", "input[]=n -> path_parameter.n"
         )
-        script += node(name, None, f"provider={name}-api", "input[]=n", f"output[]=text(x) -> result.{name}")
+        script += node(
+            name,
+            None,
+            "with type Dictionary",
+            f"provider={name}-api",
+            "input[]=n",
+            f"output[]=text(x) -> result.{name}",
+        )
     mocks = [{"target": "one-api", "when": {"n": 1}, "status": 404, "body": "gone"}, {"target": "one-api"}]
     report = tools.run(current(script + REPORT), [1, 2, 3, 4], mocks=[*mocks, {"target": "two-api"}])
     assert report["output"] == {
