@@ -48,6 +48,8 @@ class Limits:
     stored_runs: int = 100
     stored_run_bytes: int = 4_000_000
     stored_total_bytes: int = 256_000_000
+    ended_workflow_days: int = 30
+    once_workflow_days: int = 3_650
     capture_bytes: int = 256_000_000
     trace_events: int = 2_000
     console_lines: int = 25_000

@@ -9,6 +9,7 @@ from engine.base.limits import Limits
 from engine.base.previews import preview
 from engine.base.values import weigh
 from engine.runs.record import Launch, PinnedLibrary, RunRecord
+from engine.runtime.conclusion import conclude
 from engine.runtime.library import Library
 from engine.runtime.mocks import Mocks
 from engine.runtime.run import Run, RunWarning
@@ -45,6 +46,8 @@ class Execution:
             marks=launch.marks and launch.marks.copy(),
         )
         self.run.abort = self.walk.fail
+        if isinstance(world, LiveWorld):
+            world.scheduler = self.run.scheduler
 
     @property
     def has_leftovers(self) -> bool:
@@ -68,18 +71,40 @@ class Execution:
         self._start()
         try:
             await self.run.scheduler.drive(self.walk.outcome)
+            if self.walk.workflow is not None:
+                await self._conclude()
         except BaseException:
-            self.run.abandon()
+            self.abandon()
             raise
         if self.run.scheduler.stopped:
-            self.run.abandon()
+            self.abandon()
+        elif not self.has_leftovers:
+            self._let_go()
         return self._record(started_ms, round((time.perf_counter() - started) * 1000, 3))
 
     async def drain(self) -> None:
         try:
             await self.run.scheduler.drive()
         finally:
-            self.run.abandon()
+            self.abandon()
+
+    def abandon(self) -> None:
+        self.run.abandon()
+        self._let_go()
+
+    async def _conclude(self) -> None:
+        scheduler = self.run.scheduler
+        concluded = scheduler.promise()
+
+        async def branch() -> None:
+            concluded.settle(await conclude(self.walk))
+
+        scheduler.spawn(branch())
+        await scheduler.drive(concluded)
+
+    def _let_go(self) -> None:
+        if isinstance(self._world, LiveWorld) and self._world.keeper is not None:
+            self._world.keeper.let_go()
 
     def _start(self) -> None:
         launch, walk = self.launch, self.walk
@@ -119,6 +144,7 @@ class Execution:
             log,
             log.close() if log else None,
             written_bytes=walk.state.written_bytes,
+            workflow=walk.workflow,
         )
 
 

@@ -38,6 +38,7 @@ class Launch:
     approval: dict[str, Any] | None = None  # the decision on its writes, for the trace
     refusal: Problem | None = None  # fails the run before its first node
     warnings: Sequence[RunWarning] = ()
+    session: str | None = None  # whose workflows a dry run meets
 
 
 class PinnedLibrary:
@@ -71,11 +72,12 @@ class RunRecord:
     events: list[Event] | None = None
     written_bytes: int = 0  # roughly what the run added to its first state
     missing: tuple[str, ...] = ()  # the parts that were too large to store: "trace", "journal", "state.input"…
+    workflow: dict[str, Value] | None = None  # where the one that it claimed now stands
 
     def report(self) -> dict[str, Any]:
         """A dry run as replies show it."""
         problem = self.outcome.problem
-        fields: dict[str, Any] = {"ok": problem is None}
+        fields: dict[str, Any] = {"ok": problem is None, **self._standing()}
         if problem is not None:
             fields |= problem.to_json() | {"status": problem.status}
         outgrown = problem is not None and problem.details.get("limit") == "state_bytes"
@@ -86,7 +88,7 @@ class RunRecord:
         """A deployed call as replies show it."""
         response, problem = self.outcome.response(), self.outcome.problem
         fields = {"ok": not response.failed, "status": response.status, "body": publish(response.body)}
-        fields |= {"headers": response.headers, "run_id": self.run_id}
+        fields |= {"headers": response.headers, "run_id": self.run_id, **self._standing()}
         if problem is not None:
             fields |= problem.to_json()
         elif response.failed:
@@ -103,6 +105,9 @@ class RunRecord:
             path += [alias] if step and step.is_join else visits
         hidden = len(path) - 2 * _PATH_ENDS
         return [*path[:_PATH_ENDS], f"… {hidden} more", *path[-_PATH_ENDS:]] if hidden > 1 else path
+
+    def _standing(self) -> dict[str, Any]:
+        return {} if self.workflow is None else {"workflow": self.workflow}
 
 
 def _pinned(known: dict[str, T | Problem], name: str, load: Callable[[str], T]) -> T:

@@ -3,6 +3,8 @@
 import asyncio
 import os
 from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from engine.base.text_forms import text_form
 from engine.base.values import Value, admit
@@ -13,9 +15,15 @@ from engine.runs.record import Launch, RunRecord
 from engine.runtime.deployed import request_state
 from engine.runtime.mocks import Mock
 from engine.runtime.program import Program
+from engine.runtime.scopes import Keeper
 from engine.runtime.trace import TraceLog
 from engine.runtime.world import LiveWorld
 from engine.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from engine.runs.workflows.service import Workflows
+
+_COMMAND_LINE = "command-line"  # the session of a dry run that names none
 
 Watch = Callable[[Execution], None]  # told of each run as it starts, to report its progress
 
@@ -26,6 +34,12 @@ class Runner:
         self.history = History(workspace)
         self.calls_running = 0  # a server that is stopping waits for them
         self._leftovers: dict[asyncio.Task[None], Execution] = {}  # oldest first
+
+    @cached_property
+    def workflows(self) -> "Workflows":
+        from engine.runs.workflows.service import Workflows
+
+        return Workflows(self.workspace)
 
     def deployed_launch(
         self,
@@ -56,7 +70,14 @@ class Runner:
             launch.approval, launch.refusal = decision.event(), launch.refusal or decision.refusal()
         may_write = workspace.config.writes != "deny" if decision is None else decision.allowed
         guard = None if may_write else refuse_writes(workspace, (decision or Decision()).consent)
-        world = LiveWorld(workspace.ports, workspace.limits, guard=guard, budget=journal_bytes)
+        is_real = launch.kind == "deployed" and decision is None and not launch.mocks
+
+        def make_keeper() -> Keeper:
+            from engine.runs.workflows.keeper import RunKeeper
+
+            return RunKeeper(self.workflows, None if is_real else launch.session or _COMMAND_LINE)
+
+        world = LiveWorld(workspace.ports, workspace.limits, guard=guard, budget=journal_bytes, make_keeper=make_keeper)
         return Execution(launch, world, workspace, workspace.limits, log)
 
     async def call(self, launch: Launch, watch: Watch | None = None) -> RunRecord:
@@ -84,7 +105,7 @@ class Runner:
         def forget(_: object) -> None:
             expiry.cancel()
             self._leftovers.pop(task, None)
-            execution.run.abandon()  # a task that is cancelled before it starts cleans nothing up
+            execution.abandon()  # a task that is cancelled before it starts cleans nothing up
 
         task.add_done_callback(forget)
         self._shed_leftovers()
@@ -106,6 +127,8 @@ class Runner:
         for task in self._leftovers:
             task.cancel()
         await asyncio.gather(*self._leftovers, return_exceptions=True)
+        if "workflows" in vars(self):
+            await self.workflows.aclose()
 
 
 def _query_value(value: Value) -> Value:

@@ -1,7 +1,7 @@
 """The closed set of kinds of call. Each says here what it does to the world, how it is mocked and how it is replayed.
 
-Approval, the test sandbox and the effects of a graph all ask this table. A kind that is missing from it counts as the
-worst there is, and is never made.
+Approval, the test sandbox, workflows and the effects of a graph all ask this table. A kind that is missing from it
+counts as the worst there is, and is never made.
 """
 
 from collections.abc import Callable
@@ -15,6 +15,7 @@ from engine.base.values import Value
 from engine.language.graph.effect_classes import EFFECTS
 from engine.runtime.ports import Answer, Call, HttpRequest
 from engine.runtime.responses import decode_response
+from engine.runtime.scopes import KEEPER, PERSIST_TASK, RETRIEVE_TASK
 from engine.runtime.urls import host_of, is_loopback
 
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -46,8 +47,8 @@ class CallKind(NamedTuple):
 
 _BUILT_IN_TASKS = {
     **dict.fromkeys(("no.op", "simple.exception.handler", "resilience.handler"), CallEffect("none")),
-    "v1.redis.persist.model": CallEffect("write"),
-    "v1.redis.retrieve.model": CallEffect("write", single_shot=True),  # loading a record removes it
+    PERSIST_TASK: CallEffect("write"),
+    RETRIEVE_TASK: CallEffect("write", single_shot=True),  # called by graph.task, it removes the record
 }
 
 
@@ -121,6 +122,7 @@ CALL_KINDS = {
     "python": CallKind(_no_effect, _as_given, journaled=True, property_key="task"),
     "graph": CallKind(_no_effect_of_its_own, _as_given, journaled=False, property_key="extension"),
     "flow": CallKind(_no_effect_of_its_own, _as_given, journaled=False, property_key="extension"),
+    KEEPER: CallKind(_no_effect, _as_given, journaled=True, property_key="task"),  # no node makes these
 }
 _UNKNOWN = CallKind(_worst_effect, _as_given, journaled=False, property_key="task")
 

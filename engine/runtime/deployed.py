@@ -7,6 +7,7 @@ from engine.base.errors import Site
 from engine.base.values import Value
 from engine.language.numbers import parse_whole
 from engine.language.state import State
+from engine.runtime.conclusion import conclude
 from engine.runtime.ports import Answer
 from engine.runtime.program import Program
 from engine.runtime.run import Run
@@ -55,7 +56,7 @@ async def call_child(parent: Walk, program: Program, body: Value, ttl_ms: int) -
     walk = Walk(run, parent.library, parent.compile_skill, program, state, depth=parent.depth + 1)
     walk.state.host = _ChildHost(run, program.graph_id)
     walk.start()
-    return (await walk.outcome).response()
+    return (await conclude(walk)).response()
 
 
 class _ChildHost:

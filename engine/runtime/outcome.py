@@ -57,7 +57,10 @@ class Outcome:
             answer = self.failure.answer
             return _error(answer.status, answer.body, {"target": self.failure.target})
         if self.problem is not None:
-            return error_answer(self.problem.status, str(self.problem))
+            answer, details = error_answer(self.problem.status, str(self.problem)), self.problem.details
+            if "workflow" not in details:
+                return answer
+            return Answer(answer.status, answer.body | {"code": self.problem.code} | details)  # a caller acts on these
         output = self.output if type(self.output) is dict else {}
         status, headers = self.status, output.get("header")
         if status >= 400:

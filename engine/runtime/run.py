@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 from engine.base.budgets import Pool
@@ -12,13 +13,14 @@ from engine.base.limits import Limits
 from engine.base.previews import preview
 from engine.base.values import Value
 from engine.language.state import State
-from engine.runtime.call_kinds import refusal_to_send
+from engine.runtime.call_kinds import call_kind, refusal_to_send
 from engine.runtime.diagnosis import explain_absence
 from engine.runtime.http_warnings import warn_of_surprises
 from engine.runtime.mocks import Mocks
 from engine.runtime.ports import Answer, Call
 from engine.runtime.scheduler import Promise, Scheduler
 from engine.runtime.trace import Trace, TraceLog
+from engine.runtime.workflow_calls import recorded_child
 from engine.runtime.world import World
 
 _MOST_WARNINGS = 50
@@ -86,6 +88,8 @@ class Run:
         if mock := self.mocks.take(call):
             tickets.append(scheduler.after(mock.wait_ms(call), lambda: answered.settle(mock.answer(call, self.limits))))
         elif inside is not None:
+            if scheduler.place is not None and not call_kind(call.kind).journaled:
+                inside = partial(recorded_child, scheduler, call, inside)
             scheduler.spawn(_settle(answered, inside))
         elif refusal := refusal_to_send(call):
             answered.settle(refusal)

@@ -15,6 +15,7 @@ from time import perf_counter
 from typing import Any, Generic, Protocol, TypeVar
 
 from engine.runtime.ports import Answer, Call
+from engine.runtime.scopes import Place
 
 T = TypeVar("T")
 
@@ -78,6 +79,8 @@ class Scheduler:
         self.now_ms = 0.0  # moves only when something happens outside, so it is the same in a replay
         self.slice_end = perf_counter() + SLICE_S  # long work checks this, and awaits SERVE_OTHERS once it has passed
         self.stopped = False  # once set, no other branch moves
+        self.place: Place | None = None  # of the branch that is moving, if it is within a workflow
+        self._places: dict[Branch, Place] = {}  # of those that are not moving
         self._tickets = 0
         self._waits: dict[int, Callable[[Any], None]] = {}
 
@@ -88,13 +91,21 @@ class Scheduler:
     def spawn(self, branch: Branch) -> None:
         """Queue a branch. It must handle its own Problems; anything it raises ends the whole run."""
         self.ready.append(branch)
+        if self.place is not None:
+            self._places[branch] = self.place
 
     def promise(self) -> Promise[Any]:
         return Promise(self)
 
     def after(self, ms: float, then: Callable[[], None]) -> int:
         """Call `then` later. Returns a ticket for `cancel`."""
-        ticket = self._ticket(lambda _: then())
+        place = self.place
+
+        def fire(_: None) -> None:
+            self.place = place
+            then()
+
+        ticket = self._ticket(fire)
         self.timeline.start_timer(ticket, ms)
         return ticket
 
@@ -114,10 +125,11 @@ class Scheduler:
 
     async def drive(self, goal: Promise[Any] | None = None) -> None:
         """Run, as an asyncio coroutine, until the goal is settled or nothing is left to do."""
-        ready = self.ready
+        ready, places = self.ready, self._places
         while not (self.stopped or (goal is not None and goal.done)):
             if ready:
                 branch = ready.popleft()
+                self.place = places.pop(branch, None) if places else None
                 try:
                     while (awaited := branch.send(None)) is SERVE_OTHERS:
                         await self._serve_others()
@@ -125,6 +137,8 @@ class Scheduler:
                     pass
                 else:
                     awaited.waiting.append(branch)
+                    if self.place is not None:
+                        places[branch] = self.place
             elif self._waits:
                 ticket, self.now_ms, answer = await self.timeline.next()
                 self._waits.pop(ticket)(answer)
@@ -139,6 +153,7 @@ class Scheduler:
             self.cancel(ticket)
         while self.ready:
             self.ready.popleft().close()
+        self._places.clear()
 
     async def _serve_others(self) -> None:
         await asyncio.sleep(0)

@@ -22,6 +22,7 @@ from engine.runtime.outcome import CallFailure, Outcome
 from engine.runtime.program import Marks, Program, Resumption, Skill, SkillAnswer, Step
 from engine.runtime.run import Run
 from engine.runtime.scheduler import SERVE_OTHERS, Promise
+from engine.runtime.scopes import Place, Scope
 from engine.runtime.stalls import stall_problem, stop_reason
 
 DEFAULT_TTL_MS = 30_000
@@ -48,13 +49,20 @@ class Walk:
         *,
         marks: Marks | None = None,
         depth: int = 0,
+        item_index: str = "",
     ) -> None:
         self.run = run
         self.library = library
         self.compile_skill = compile_skill  # handed in, because the skills are built on this class
         self.program = program
         self.depth = depth
+        self.item_index = item_index  # if it is set, each item of a list has a workflow of its own
         self.scheduler = run.scheduler
+        self.scope: Scope | None = None  # set within a workflow
+        self.workflow: dict[str, Value] | None = None  # what replies say of the one that this walk has claimed
+        if depth and (place := run.scheduler.place) is not None:
+            self.scope = place.scope
+            self.scope.is_forked = self.is_forked
         self.trace = run.trace(program.graph_id if depth else None)
         self.state = State(root, run.limits, run, self.trace.write if self.trace else None)
         self.gathered: dict[str, int] = {}  # the bytes of each calling node's requests and answers
@@ -81,6 +89,12 @@ class Walk:
     def cid(self) -> str | None:
         cid = find(self.state.root, "model.cid")
         return cid.strip() or None if type(cid) is str else None
+
+    def is_forked(self) -> bool:
+        return self._branches > 1
+
+    def remaining_ms(self) -> float:
+        return self._expires_ms - self.run.world.elapsed_ms()
 
     def gather(self, alias: str, weight: int) -> None:
         """Count what a node holds outside the state while it makes its calls."""
@@ -191,6 +205,8 @@ class Walk:
                 visited[step] = True
                 self.path.append(step.alias)
                 self.came_from = source
+                if self.scope is not None:
+                    scheduler.place = Place(self.scope, step.alias)
                 started = self._announce(step) if trace else 0.0
                 if not step.has_skill:
                     answer: SkillAnswer = "next"
@@ -283,6 +299,8 @@ class Walk:
                 self.state.write(path_of("output", key), value, Site(step.alias))
             self.fail(failure.problem(), failure)
             return None
+        if self.scope is not None:
+            self.scope.note_handled(step.alias)
         context = {"source": step.alias, "code": answer.status, "message": answer.body}
         self.state.write(_ERROR, context, Site(step.alias, f"exception={handler}"))
         if self.trace:

@@ -12,9 +12,12 @@ from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import Value, weigh
 from engine.runtime.ports import Answer, Call, Ports
-from engine.runtime.scheduler import Timeline
+from engine.runtime.scheduler import Scheduler, Timeline
+from engine.runtime.scopes import KEEPER, STORE_TASKS, Keeper, Place
 
 Guard = Callable[[Call], Problem | None]  # a problem vetoes the call, and nothing is sent
+
+_DRAWN = ("now_ns", "uuid", "random")  # the ports whose answers a repeated attempt at a workflow gets again
 
 
 class World(Timeline, Protocol):
@@ -39,9 +42,22 @@ class Journal:
 
 class LiveWorld:
     def __init__(
-        self, ports: Ports, limits: Limits, *, guard: Guard | None = None, virtual_clock: bool = False, budget: int = 0
+        self,
+        ports: Ports,
+        limits: Limits,
+        *,
+        guard: Guard | None = None,
+        virtual_clock: bool = False,
+        budget: int = 0,
+        make_keeper: Callable[[], Keeper] | None = None,
     ) -> None:
-        """With `virtual_clock`, time jumps to the next timer whenever no real call is in flight."""
+        """With `virtual_clock`, time jumps to the next timer whenever no real call is in flight.
+
+        `make_keeper` is called only if the run comes to use the workflow store.
+        """
+        self.scheduler: Scheduler | None = None  # the run's, which knows where each call is made from
+        self.keeper: Keeper | None = None
+        self._make_keeper = make_keeper
         self.journal = Journal()
         self._ports = ports
         self._limits = limits
@@ -65,6 +81,8 @@ class LiveWorld:
             raise
         if port == "now_ns":
             answer += int(self._skipped_ms * 1e6)
+        if self.keeper and port in _DRAWN and self.scheduler and self.scheduler.place:
+            answer = self.keeper.drawn(port, self.scheduler.place, answer)
         if self._keeps([*arguments, answer]):
             self.journal.asked.append((port, arguments, answer))
         return answer
@@ -90,7 +108,9 @@ class LiveWorld:
         if self._keeps(call.request()):
             self.journal.calls[ticket] = call
         self._open.add(ticket)
-        task = self._calls[ticket] = asyncio.create_task(self._make(call))
+        task = self._calls[ticket] = asyncio.create_task(
+            self._make(call, self.scheduler.place if self.scheduler else None)
+        )
         task.add_done_callback(lambda done: self._answered(ticket, done))
 
     def cancel(self, ticket: int) -> None:
@@ -110,11 +130,15 @@ class LiveWorld:
             self.journal.finished.append(happening)
         return happening
 
-    async def _make(self, call: Call) -> Answer:
-        if refusal := await self._ports.prepare(call):
-            return refusal
-        if self._guard and (veto := self._guard(call)):
-            return Answer(veto.status, veto.message, veto=veto)
+    async def _make(self, call: Call, place: Place | None) -> Answer:
+        if call.kind != KEEPER:
+            if refusal := await self._ports.prepare(call):
+                return refusal
+            if self._guard and (veto := self._guard(call)):
+                return Answer(veto.status, veto.message, veto=veto)
+        if self._make_keeper and (place is not None or call.target in STORE_TASKS):
+            self.keeper = self.keeper or self._make_keeper()
+            return await self.keeper.call(call, place, self._ports.call)
         return await self._ports.call(call)
 
     def _answered(self, ticket: int, task: asyncio.Task[Answer]) -> None:

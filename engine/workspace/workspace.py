@@ -36,7 +36,7 @@ class Workspace:
         self.root = root
         self.database_path = root / ".minigraph" / "state.db"
         self.database = Database(self.database_path)
-        self.ports = LivePorts(root, lambda: self.config, lambda: self.database, connect)
+        self.ports = LivePorts(root, lambda: self.config, connect)
         self._config_path = str(root / CONFIG_FILE)
         self._load()
 

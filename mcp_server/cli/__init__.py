@@ -21,6 +21,7 @@ _COMMANDS = (
     "console",
     "push",
     "render",
+    "workflows",
     "backup",
     "restore",
 )

@@ -42,7 +42,11 @@ async def call_deployed(request: Request, workbench: Workbench, background: Back
         return error_response(
             408, f"The graph gave no answer within {GIVES_UP_S} s. It runs on until its own deadline."
         )
-    return _http_response(record.outcome.response(), request.headers.get("accept"))
+    response = _http_response(record.outcome.response(), request.headers.get("accept"))
+    for name, text in (record.workflow or {}).items():
+        if name in ("state", "previous"):
+            add_header(response, f"x-workflow-{name}", text)
+    return response
 
 
 def _http_response(answer: Answer, accept: str | None) -> Response:

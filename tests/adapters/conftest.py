@@ -19,7 +19,7 @@ class World:
         self.root = root
         self.config = load_config(root)
         self.database = Database(root / ".minigraph" / "state.db")
-        self.ports = LivePorts(root, lambda: self.config, lambda: self.database)
+        self.ports = LivePorts(root, lambda: self.config)
 
     def write(self, name, text):
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)

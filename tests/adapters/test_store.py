@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from engine.base.exact_json import dump_exact, load_exact
 from engine.base.values import Float32
-from engine.runtime.ports import Answer
-from engine.workspace.adapters import store as sqlite_store
+from engine.runs.workflows import store_tasks
+from engine.runs.workflows.service import Workflows
+from engine.runtime.ports import Answer, Call
 from tests.support.redis_server import PASSWORD, redis_server  # noqa: F401
 
 pytestmark = pytest.mark.anyio
@@ -20,6 +21,14 @@ PACKED = bytes.fromhex(
     "87 a3636964 a26331 a56772617068 a167 a46e6f6465 a16e a374746c 3c"
     "a56d6f64656c 81 a178 cb3ff8000000000000 a47365656e 80 a372756e 80"
 )
+
+
+@pytest.fixture
+async def world(world):
+    """The adapters' world has all that the stores need of a workspace."""
+    world.limits, world.workflows = world.config.limits, Workflows(world)
+    yield world
+    await world.workflows.aclose()
 
 
 @pytest.fixture
@@ -34,12 +43,16 @@ def either(request, world):
         request.getfixturevalue("redis")
 
 
+async def store_task(world, name, body, **headers):
+    return await store_tasks.perform(world.workflows, None, Call("task", name, "node", body, headers))
+
+
 async def put(world, **changes):
-    return await world.task("v1.redis.persist.model", RECORD | changes, type="put")
+    return await store_task(world, "v1.redis.persist.model", RECORD | changes, type="put")
 
 
 async def take(world, cid="c1"):
-    return await world.task("v1.redis.retrieve.model", {"cid": cid, "graph": "g"}, type="get")
+    return await store_task(world, "v1.redis.retrieve.model", {"cid": cid, "graph": "g"}, type="get")
 
 
 @given(
@@ -85,8 +98,8 @@ async def test_a_bad_record_is_a_400(world, changes):
 
 
 async def test_each_task_takes_only_its_own_type(world):
-    assert (await world.task("v1.redis.retrieve.model", RECORD, type="put")).status == 400
-    assert (await world.task("v1.redis.persist.model", RECORD)).status == 400
+    assert (await store_task(world, "v1.redis.retrieve.model", RECORD, type="put")).status == 400
+    assert (await store_task(world, "v1.redis.persist.model", RECORD)).status == 400
 
 
 async def test_looking_for_a_record_writes_nothing(world):
@@ -94,24 +107,15 @@ async def test_looking_for_a_record_writes_nothing(world):
     assert list(world.root.iterdir()) == []
 
 
-async def test_an_expired_record_is_absent_and_later_purged(world, monkeypatch):
-    await put(world)
-    later = sqlite_store._now_ms() + 60_000
-    monkeypatch.setattr(sqlite_store, "_now_ms", lambda: later)
-    assert (await take(world)).body == {}
-    await put(world, cid="c2")
-    assert world.database.read("SELECT key FROM suspended") == [("graph:g:c2",)]
-
-
-@pytest.mark.parametrize(("stored", "cause", "rows"), [(b"{", "decoded", 0), (b'{"format": 2}', "newer version", 1)])
-async def test_a_record_that_cannot_be_read_is_a_500(world, stored, cause, rows):
+@pytest.mark.parametrize(("stored", "cause"), [(b"{", "decoded"), (b'{"format": 2}', "newer version")])
+async def test_a_record_that_cannot_be_read_is_a_500_and_is_kept(world, stored, cause):
     await put(world)
     with world.database.write() as connection:
-        connection.execute("UPDATE suspended SET record = ?", (stored,))
+        connection.execute("UPDATE workflows SET record = ?", (stored,))
     answer = await take(world)
     assert answer.status == 500
     assert cause in answer.body
-    assert len(world.database.read("SELECT key FROM suspended")) == rows
+    assert world.database.read("SELECT record FROM workflows") == [(stored,)]
 
 
 async def test_a_record_that_would_not_be_durable_is_refused(world):
@@ -168,7 +172,7 @@ async def test_a_wrong_password_is_never_echoed(world, redis, password):
 
 
 async def test_a_missing_extra_says_what_to_install(world, redis, monkeypatch):
-    monkeypatch.delitem(sys.modules, "engine.workspace.adapters.redis_store", raising=False)
+    monkeypatch.delitem(sys.modules, "engine.workspace.stores.redis", raising=False)
     monkeypatch.setitem(sys.modules, "redis", None)
     answer = await put(world)
     assert answer.status == 500

@@ -266,7 +266,7 @@ async def test_hung_tasks_do_not_delay_exit_and_nothing_heavy_is_imported(world)
         from engine.workspace.config import load_config
         import engine.base.yaml_files
         async def main(root):
-            ports = LivePorts(root, lambda: load_config(root), None)
+            ports = LivePorts(root, lambda: load_config(root))
             ports.setting("rest.server.port")
             calls = [asyncio.ensure_future(ports.call(Call("task", name, "n"))) for name in ("job", "other")]
             await asyncio.wait(calls, timeout=0.3)

@@ -22,7 +22,7 @@ ENDLESS = "def run():\n    while True:\n        pass"
 class Bench:
     def __init__(self, root):
         self.config = Config()
-        self.ports = LivePorts(root, lambda: self.config, None)
+        self.ports = LivePorts(root, lambda: self.config)
 
     def limit(self, **limits):
         self.config = replace(self.config, limits=Limits(**limits))

@@ -27,8 +27,9 @@ def test_a_decision_after_a_fork_and_join_pauses_once_and_runs_once_on_resuming(
     )
     fork = node("a", None) + node("b", None) + node("meet", "join")
     script = WORKFLOW + decide + fork + links("resume a meet decide after", "resume b meet")
-    assert tools.run(script, model=SAME_CID)["output"] == {"body": {"type": "suspended", "cid": "A-17"}}
-    resumed = tools.run(script, model=SAME_CID)
+    tools.ok("build", script=script)
+    assert tools.ok("run", model=SAME_CID)["output"] == {"body": {"type": "suspended", "cid": "A-17"}}
+    resumed = tools.ok("run", model=SAME_CID)
     assert tools.ok("inspect", run_id=resumed["run_id"], key="model.runs")["value"] == ["fresh", "resume"]
 
 

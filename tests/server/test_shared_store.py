@@ -68,8 +68,8 @@ def test_twenty_concurrent_resumes_continue_exactly_once(workspaces):
                 (each, each.begin("tools/call", name="call_graph", arguments=visit())) for each in [first, second] * 10
             ]
             replies = [server.wait(request)["structuredContent"] for server, request in sent]
-            assert [reply["status"] for reply in replies] == [200] * 20
-            assert [reply["body"] for reply in replies if reply.get("body")] == [{"coat": coat}]
+            assert {reply.get("code") for reply in replies} <= {None, "workflow-ended"}
+            assert [reply["body"] for reply in replies if reply["ok"] and reply.get("body")] == [{"coat": coat}]
 
 
 def test_a_graph_can_catch_redis_being_down(tmp_path, redis_server):  # noqa: F811

@@ -23,7 +23,9 @@ async def deploy(session: SessionState, command: Deploy, options: Options, reply
     file_name_of(graph_id)
     await run_unblocking(graph, lambda: _require_sound(workspace, graph_id, graph, reply))
     marked = marked_for_deployment(workspace, graph_id, graph, command.as_tool, command.reserved_names)
+    await _require_no_stranding(session, graph_id, graph, command.force, reply)  # before a person is asked anything
     await _require_tested_and_approved(session, graph_id, graph, options, reply)
+    await _require_no_stranding(session, graph_id, graph, command.force, reply)  # more may have paused meanwhile
     deployments = workspace.graphs.deployments
     replaced = graph_id in ids_in(deployments)
     path = save_to(deployments, graph_id, marked)
@@ -31,6 +33,25 @@ async def deploy(session: SessionState, command: Deploy, options: Options, reply
     if tool_name := mark_of(marked):
         reply.facts["tool"] = tool_name
     reply.say(f"Graph deployed as {graph_id}")
+
+
+async def _require_no_stranding(session: SessionState, graph_id: str, graph: Graph, force: bool, reply: Reply) -> None:
+    from engine.runs.workflows import stranding
+
+    workspace = session.workspace
+    program = GraphFile(graph_id, graph, workspace.limits, workspace.ports.setting).program()
+    try:
+        stranded = await stranding.stranded_by(session.runner.workflows, graph_id, program)
+    except Problem as problem:
+        if force:
+            return
+        problem.message = f"{graph_id} was not deployed: who waits in it is unknown. {problem.message}"
+        problem.fix += " Or deploy with force=true."
+        raise
+    if stranded and not force:
+        raise stranding.refusal(graph_id, stranded)
+    if stranded:
+        reply.facts["stranded"] = stranded
 
 
 async def _require_tested_and_approved(

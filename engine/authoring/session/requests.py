@@ -62,6 +62,7 @@ class Deploy:
     graph_id: str | None  # by default, the root's name
     as_tool: bool | None = None  # None leaves it as it is
     reserved_names: Collection[str] = ()  # of the built-in tools
+    force: bool = False  # even if waiting workflows could no longer be resumed
 
 
 Request = Command | Load | RunAfresh | Upload | Build | Change | Undo | ImportFile | Deploy

@@ -157,7 +157,7 @@ async def _perform(
         if "graph" not in event:
             narrate(event)
 
-    launch.settings = dict(session.settings)
+    launch.settings, launch.session = dict(session.settings), session.name
     launch.warnings = [*_stale_warnings(session, instance), *_shared_record_warnings(session, instance)]
     execution = session.runner.prepare(launch, decision, TraceLog(session.workspace.limits.trace_events, listen))
     instance.continue_in(execution.walk.state)
@@ -190,8 +190,10 @@ def _stale_warnings(session: SessionState, instance: Instance) -> list[RunWarnin
 
 
 def _shared_record_warnings(session: SessionState, instance: Instance) -> list[RunWarning]:
-    graph_id, nodes = instance.program.graph_id, instance.draft.nodes.values()
-    resume = next((node for node in nodes if node.skill == RESUME), None)
+    """The built-in store keeps dry runs apart. A task of the user's own cannot tell them from real ones."""
+    graph_id, own_tasks = instance.program.graph_id, session.workspace.config.tasks
+    plans = (instance.program.plan.of(node) for node in instance.program.graph.nodes.values() if node.skill == RESUME)
+    resume = next((plan for plan in plans if plan.text("task") in own_tasks), None)
     if resume is None or not instance.has_own_cid or graph_id not in session.workspace.graphs.deployed_ids():
         return []
     message = f"This draft is named like the deployed graph {graph_id}, so it consumes that graph's record for this cid"

@@ -46,6 +46,8 @@ class Workbench:
         session = self.open_sessions.get(name)
         drafts = session.drafts if session else self.drafts
         deleted = await drafts.in_turn(lambda: drafts.delete(name))
+        if deleted:
+            await self.runner.workflows.dry_store(name).clear()
         if session is not None:
             session.clear()
         return deleted

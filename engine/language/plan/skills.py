@@ -90,7 +90,7 @@ _SKILLS = (
     Role(
         model.RESUME,
         "resume",
-        (_STORE_TASK, _HANDLER),
+        (_STORE_TASK, _HANDLER, Property("once", TEXT, ours=True)),
         finish=calling.finish_store_call,
         own_keys=_CALL_KEYS,
         other_writes=(*_FAILURE_WRITES, ("model",)),

@@ -23,8 +23,9 @@ from engine.runs.testing.suite import CID_HEADER, launch_of, run_sealed
 from engine.runs.testing.verdicts import answer_of
 from engine.runtime.mocks import Mock, Mocks, request_parts
 from engine.runtime.ports import Answer, Call
+from engine.runtime.scopes import CLAIMED, KEEPER, RETRIEVE_TASK, TURN_HEADER
 from engine.runtime.walk import DEFAULT_TTL_MS
-from engine.workspace.adapters.builtin_tasks import RETRIEVE_TASK, BuiltinTasks
+from engine.workspace.adapters.builtin_tasks import BUILT_IN_TASKS
 from engine.workspace.workspace import Workspace
 
 _FEW_REQUESTS = 20  # with more, every mock has `times`: once spent, it is no longer compared with each later call
@@ -152,7 +153,7 @@ def _exchanges(record: RunRecord, workspace: Workspace) -> list[_Exchange]:
 
 
 def _is_built_in(call: Call, workspace: Workspace) -> bool:
-    return call.target in BuiltinTasks.names and call.target not in workspace.config.tasks
+    return call.kind == KEEPER or (call.target in BUILT_IN_TASKS and call.target not in workspace.config.tasks)
 
 
 def _needs_mock(call: Call, answer: Answer | None, workspace: Workspace) -> bool:
@@ -165,7 +166,7 @@ def _needs_mock(call: Call, answer: Answer | None, workspace: Workspace) -> bool
 def _mock_of(call: Call, answer: Answer | None, workspace: Workspace) -> Mock:
     if answer is None:  # it passed its deadline, or the run ended first
         return Mock(call.target, delay_ms=workspace.limits.delay_ms)
-    headers = answer.headers
+    headers = {} if answer.headers.get(TURN_HEADER) == CLAIMED else answer.headers  # a mock gives no claim
     if call.http is not None:
         headers = {name: text for name, text in headers.items() if name not in _TRANSPORT_HEADERS}
         if type(answer.body) is bytes:

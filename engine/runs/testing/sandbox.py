@@ -8,28 +8,20 @@ from pathlib import Path
 from engine.base.errors import Problem, clip
 from engine.base.text_forms import quoted
 from engine.base.values import Value
+from engine.runs.workflows import store_tasks
+from engine.runs.workflows.keeper import RunKeeper
+from engine.runs.workflows.service import Workflows
 from engine.runtime.call_kinds import effect_of_call
 from engine.runtime.ports import Answer, Call
+from engine.runtime.scopes import PERSIST_TASK, RETRIEVE_TASK, STORE_TASKS
 from engine.runtime.urls import split_url
 from engine.runtime.world import Guard
 from engine.workspace.adapters import files
-from engine.workspace.adapters.builtin_tasks import PERSIST_TASK, RETRIEVE_TASK, STORE_TASKS, BuiltinTasks
+from engine.workspace.storage.database import Database
+from engine.workspace.stores.sqlite import SqliteStore, now_ms
 from engine.workspace.workspace import Workspace
 
 _STORE_ACTIONS = {"put": PERSIST_TASK, "get": RETRIEVE_TASK}
-
-
-class _MemoryStore:
-    """No time passes between the steps of a case, so nothing expires."""
-
-    def __init__(self) -> None:
-        self._records: dict[str, dict[str, Value]] = {}
-
-    def put(self, key: str, record: dict[str, Value], ttl_s: int) -> None:
-        self._records[key] = record
-
-    def take(self, key: str) -> dict[str, Value] | None:
-        return self._records.pop(key, None)
 
 
 class Sandbox:
@@ -42,9 +34,12 @@ class Sandbox:
         self._ports = workspace.ports
         self._live = live
         self._write_guard = write_guard
-        store = _MemoryStore()
-        self._store_tasks = BuiltinTasks(lambda: store)
+        began_ms = now_ms()  # no time passes between the steps of a case, so nothing expires
+        self._workflows = Workflows(workspace, SqliteStore(Database(None), clock=lambda: began_ms))
         self._files: dict[Path, bytes | None] = {}  # what flows have written or deleted
+
+    def make_keeper(self) -> RunKeeper:
+        return RunKeeper(self._workflows, None)
 
     def guard(self, call: Call) -> Problem | None:
         if store_task_for(call, self._workspace):
@@ -63,7 +58,7 @@ class Sandbox:
 
     async def call(self, call: Call) -> Answer:
         if task := store_task_for(call, self._workspace):
-            return await self._store_tasks.call(replace(call, target=task))
+            return await store_tasks.perform(self._workflows, None, replace(call, target=task))
         return await self._ports.call(call)
 
     def read_file(self, path: str) -> bytes | None:

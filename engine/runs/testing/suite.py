@@ -157,7 +157,7 @@ async def run_sealed(
 ) -> RunRecord:
     """One run on the virtual clock, and whatever work it leaves going on."""
     limits = launch.program.limits
-    world = LiveWorld(sandbox, limits, guard=sandbox.guard, virtual_clock=True)
+    world = LiveWorld(sandbox, limits, guard=sandbox.guard, virtual_clock=True, make_keeper=sandbox.make_keeper)
     execution = Execution(launch, world, library, limits, TraceLog(limits.trace_events), mocks)
     if watch is not None:
         watch(execution)

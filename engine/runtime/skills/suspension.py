@@ -1,40 +1,56 @@
 """graph.suspend and graph.resume: a long workflow as a series of short runs."""
 
+from functools import partial
+
 from engine.base.errors import Problem, Site
-from engine.base.text_forms import quoted
 from engine.base.values import Value, map_at
 from engine.language.mappings import ENGINE_KEYS
 from engine.language.paths import find, path_of
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import NodePlan
+from engine.runtime import scopes
 from engine.runtime.functions import function_call, require_function
 from engine.runtime.outcome import CallFailure
+from engine.runtime.pause_points import can_resume, misfit, pause_point
 from engine.runtime.ports import Answer, Call
 from engine.runtime.program import Resumption, Skill, Step
+from engine.runtime.scopes import Place, Scope, Terms
 from engine.runtime.skills.calling import Caller, required_text
 from engine.runtime.walk import Walk
+from engine.runtime.workflow_calls import end_claim, problem_in
 
 _MODEL = path_of("model")
+_LAST_CHANCE_MS = 250  # a turn that came any nearer to the deadline could only leave a write in doubt
 
 
 class _StoreClient(Caller):
-    def __init__(self, plan: NodePlan) -> None:
+    def __init__(self, plan: NodePlan, graph_plan: GraphPlan) -> None:
         super().__init__(plan)
-        self.task = required_text(plan, "task", "v1.redis.persist.model (to resume: v1.redis.retrieve.model)")
+        self.task = required_text(plan, "task", f"{scopes.PERSIST_TASK} (to resume: {scopes.RETRIEVE_TASK})")
+        self.once = plan.text("once").lower() not in ("", "false")  # a slip of the pen must not switch it off
+        self.can_resume = can_resume(graph_plan)
 
-    async def ask(self, walk: Walk, action: str, fields: dict[str, Value]) -> tuple[Call, Answer]:
+    async def ask(self, walk: Walk, scope: Scope, action: str, fields: dict[str, Value]) -> tuple[Call, Answer]:
+        """Raises Problem if the store refuses the walk its turn, since a handler would go on without one."""
         self.begin(walk)
         require_function(walk.run, self.task)
         self.note(walk, self.task, "target")
-        body = {"cid": walk.cid, "graph": walk.program.graph_id, **fields}
+        item = {"index": walk.item_index} if walk.item_index else {}
+        body = {"cid": walk.cid, "graph": walk.program.graph_id, **item, **fields}
         call, refusal = function_call(self.task, self.alias, body, {"type": action}, walk.cid)
+        wait_ms, instance = walk.remaining_ms() - _LAST_CHANCE_MS, find(walk.state.root, "model.instance")
+        terms = Terms(wait_ms, partial(misfit, walk.program), self.can_resume, self.once, instance)
+        outside, walk.scheduler.place = walk.scheduler.place, Place(scope, self.alias, terms)
         answer = refusal or await walk.run.call(call, walk.ttl_ms, walk.trace)
+        walk.scheduler.place = outside
+        if problem := problem_in(answer):
+            raise problem
         self.note(walk, answer.status, "status")
         return call, answer
 
 
 def compile_suspend(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
-    store = _StoreClient(plan)
+    store = _StoreClient(plan, graph_plan)
 
     async def run_suspend(walk: Walk) -> str | CallFailure:
         if walk.came_from is None:
@@ -47,7 +63,7 @@ def compile_suspend(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
             "seen": {step.alias: passed for step, passed in walk.marks.visited.items()},
             "run": dict.fromkeys(sorted(step.alias for step in walk.marks.complete), True),
         }
-        call, answer = await store.ask(walk, "put", record)
+        call, answer = await store.ask(walk, walk.scope or Scope(None), "put", record)
         if answer.failed:
             return store.settle(walk, CallFailure(store.task, call, answer))
         if find(walk.state.root, "output.body") is None:
@@ -58,40 +74,55 @@ def compile_suspend(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
 
 
 def compile_resume(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
-    store = _StoreClient(plan)
+    store = _StoreClient(plan, graph_plan)
 
     async def run_resume(walk: Walk) -> str | CallFailure | Resumption:
-        call, answer = await store.ask(walk, "get", {})
+        scope = Scope(walk.scope, walk.is_forked)
+        call, answer = await store.ask(walk, scope, "get", {})
+        if answer.headers.get(scopes.TURN_HEADER) == scopes.CLAIMED and store.task == scopes.RETRIEVE_TASK:
+            if walk.outcome.done:  # too late to be concluded with the walk
+                await end_claim(walk.scheduler, scope, None)
+            else:
+                _take_up(walk, scope, answer.headers, store.site)
         if answer.failed:
             return store.settle(walk, CallFailure(store.task, call, answer))
         record = answer.body
         if type(record) is not dict or not record:
             walk.state.write(path_of("model", "run"), "fresh", store.site)
             return store.settle(walk, None)
-        name = record.get("node")
-        pause_point = walk.program.steps.get(name.lower()) if type(name) is str else None
-        if pause_point is None:
-            lost = Answer(500, f"The suspended record names the pause point {quoted(name)}, which this graph lacks")
+        step = pause_point(walk.program, record.get("node"))
+        if step is None:  # the built-in store has refused such a record already, and kept it
+            lost = Answer(500, misfit(walk.program, record.get("node")))
             return store.settle(walk, CallFailure(store.task, call, lost))
         store.settle(walk, None)
-        return _restore(walk, record, pause_point, store.site)
+        return _restore(walk, record, step, store.site)
 
     return run_resume
 
 
-def _restore(walk: Walk, record: dict[str, Value], pause_point: Step, site: Site) -> Resumption:
+def _take_up(walk: Walk, scope: Scope, headers: dict[str, str], site: Site) -> None:
+    walk.scope, walk.workflow = scope, {"cid": walk.cid}
+    if instance := headers.get(scopes.INSTANCE_HEADER):
+        walk.state.write(path_of("model", "instance"), instance, site)
+    if previous := headers.get(scopes.PREVIOUS_HEADER):
+        walk.workflow["previous"] = previous
+        message = f"An earlier workflow with this cid is {previous}, so this run started a new one"
+        walk.state.host.warn("workflow-restarted", site, message, f"To refuse such calls, give {site.node} once=true.")
+
+
+def _restore(walk: Walk, record: dict[str, Value], paused_at: Step, site: Site) -> Resumption:
     saved = {key: value for key, value in map_at(record, "model").items() if key not in ENGINE_KEYS}
     for key, value in {**saved, "run": "resume"}.items():
         walk.state.write(path_of("model", key), value, site)
     marks = walk.marks
     marks.visited.update(dict.fromkeys(_marked(walk, map_at(record, "seen")), True))
     marks.complete.update(_marked(walk, map_at(record, "run")))
-    if not pause_point.is_checkpoint:
-        marks.forget(pause_point)
-        return Resumption(pause_point, [pause_point])
-    marks.visited[pause_point] = True
-    marks.complete.add(pause_point)
-    return Resumption(pause_point, pause_point.following)
+    if not paused_at.is_checkpoint:
+        marks.forget(paused_at)
+        return Resumption(paused_at, [paused_at])
+    marks.visited[paused_at] = True
+    marks.complete.add(paused_at)
+    return Resumption(paused_at, paused_at.following)
 
 
 def _marked(walk: Walk, marks: dict[str, Value]) -> list[Step]:

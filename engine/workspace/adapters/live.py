@@ -18,8 +18,7 @@ from engine.runtime.flows.definition import RESILIENCE_TASK
 from engine.runtime.http import HTTP_TASK
 from engine.runtime.ports import Answer, Call, HttpRequest
 from engine.workspace.adapters import files
-from engine.workspace.adapters.builtin_tasks import BuiltinTasks
-from engine.workspace.adapters.configured_store import ConfiguredStore
+from engine.workspace.adapters.builtin_tasks import BUILT_IN_TASKS, call_built_in
 from engine.workspace.adapters.demo_api import DemoApi
 from engine.workspace.adapters.outside.tasks import OutsideTasks
 from engine.workspace.adapters.python_steps import PythonSteps
@@ -30,20 +29,15 @@ from engine.workspace.config import Config
 if TYPE_CHECKING:
     from engine.workspace.adapters.http_client import HttpClient
     from engine.workspace.adapters.outside.connections import Connect
-    from engine.workspace.storage.database import Database
 
 DEMO_PORT_KEY = "rest.server.port"
 
 
 class LivePorts:
-    def __init__(
-        self, root: Path, config: Callable[[], Config], database: Callable[[], Database], connect: Connect | None = None
-    ) -> None:
-        """`config` and `database` are also called from worker threads."""
+    def __init__(self, root: Path, config: Callable[[], Config], connect: Connect | None = None) -> None:
+        """`config` is also called from worker threads."""
         self._root = root
         self._config = config
-        self._store = ConfiguredStore(config, database)
-        self._builtins = BuiltinTasks(self._store.current)
         self._code = UserCode(root)
         self.python = PythonSteps(config)
         self.outside = OutsideTasks(root, config, connect, self._send_for_task)
@@ -67,20 +61,20 @@ class LivePorts:
         if call.server or (call.http is None and self.outside.has(call.target)):
             return await self.outside.call(call)
         config = self._config()
+        if call.http:
+            return await self._http_client().answer(call, config)
         try:
-            if call.http:
-                return await self._http_client().send(call.http, call.node, config)
             if call.target in config.tasks:
                 return await run_task(self._code, config.tasks[call.target].call, call, config.limits)
         except Problem as problem:
-            return Answer(problem.status, str(problem) if call.http else f"The task {call.target} failed. {problem}")
-        if call.target in BuiltinTasks.names:
-            return await self._builtins.call(call)
+            return Answer(problem.status, f"The task {call.target} failed. {problem}")
+        if call.target in BUILT_IN_TASKS:
+            return call_built_in(call)
         fix = did_you_mean(call.target, self.task_names(), "Add it under [tasks] in minigraph.toml.")
         return Answer(404, str(Problem("unknown-task", f"There is no task {clip(call.target)}", fix)))
 
     def has_task(self, name: str) -> bool:
-        is_built_in = name in (HTTP_TASK, RESILIENCE_TASK) or name in BuiltinTasks.names
+        is_built_in = name in (HTTP_TASK, RESILIENCE_TASK) or name in BUILT_IN_TASKS
         return is_built_in or name in self._config().tasks or self.outside.has(name)
 
     def has_feature(self, name: str) -> bool:
@@ -88,7 +82,7 @@ class LivePorts:
         return name in self._config().features
 
     def task_names(self) -> list[str]:
-        return sorted({HTTP_TASK, RESILIENCE_TASK, *BuiltinTasks.names, *self._config().tasks, *self.outside.names()})
+        return sorted({HTTP_TASK, RESILIENCE_TASK, *BUILT_IN_TASKS, *self._config().tasks, *self.outside.names()})
 
     def now_ns(self) -> int:
         return time.time_ns()
@@ -129,7 +123,6 @@ class LivePorts:
             self._demo = None
         await self.python.aclose()
         self._code.close()
-        self._store.close()
 
     @cached_property
     def _zone(self) -> str:

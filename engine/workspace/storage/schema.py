@@ -52,4 +52,43 @@ MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] =
         "ALTER TABLE runs ADD COLUMN summary TEXT",  # JSON: what a listing shows
         "CREATE INDEX runs_by_cid ON runs (cid, started_ms) WHERE cid IS NOT NULL",
     ),
+    (
+        """CREATE TABLE workflows (
+            session TEXT NOT NULL,  -- that of a dry run; empty for a real workflow
+            key TEXT NOT NULL,  -- as in Redis
+            graph TEXT NOT NULL,
+            cid TEXT NOT NULL,
+            item TEXT NOT NULL,
+            version TEXT NOT NULL,  -- random at each claim and each change
+            lease_ms INTEGER NOT NULL,  -- it is running until then
+            state TEXT NOT NULL,
+            since_ms INTEGER NOT NULL,
+            node TEXT,
+            expires_ms INTEGER,
+            forget_ms INTEGER,
+            details TEXT NOT NULL,  -- JSON
+            record BLOB,
+            PRIMARY KEY (session, key)
+        )""",
+        """CREATE TABLE workflow_notes (
+            session TEXT NOT NULL, key TEXT NOT NULL, name TEXT NOT NULL, note TEXT NOT NULL,
+            PRIMARY KEY (session, key, name)
+        )""",
+        """CREATE TRIGGER workflow_removed AFTER DELETE ON workflows
+            BEGIN DELETE FROM workflow_notes WHERE session = old.session AND key = old.key; END""",
+        # A key is graph:GRAPH:CID. An expired record is remembered for 30 days. One that is not JSON is kept as well.
+        """INSERT INTO workflows
+            SELECT '', key, substr(name, 1, instr(name, ':') - 1), substr(name, instr(name, ':') + 1), '', '', 0,
+                'waiting', max(expires_ms - 1000 * coalesce(json_extract(fields, '$.record.ttl'), 0), 0),
+                json_extract(fields, '$.record.node'), expires_ms, expires_ms + 30 * 86400000, '{}', record
+            FROM (SELECT *, substr(key, 7) AS name,
+                CASE WHEN json_valid(CAST(record AS TEXT)) THEN CAST(record AS TEXT) END AS fields FROM suspended)""",
+        "DROP TABLE suspended",
+        # It holds all that a listing filters by, so that counting reads no records.
+        """CREATE INDEX workflows_by_time
+            ON workflows (session, since_ms, key, graph, state, lease_ms, expires_ms, forget_ms)""",
+        "CREATE INDEX workflows_by_cid ON workflows (session, cid)",
+        "CREATE INDEX workflows_to_expire ON workflows (expires_ms) WHERE record IS NOT NULL",
+        "CREATE INDEX workflows_to_forget ON workflows (forget_ms)",
+    ),
 )

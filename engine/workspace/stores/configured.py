@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from engine.workspace.adapters.store import SqliteStore, Store, store_failure
 from engine.workspace.config import Config
+from engine.workspace.storage.database import Database
+from engine.workspace.stores.sqlite import SqliteStore
+from engine.workspace.stores.store import Store, store_failure
 
 if TYPE_CHECKING:
-    from engine.workspace.adapters.redis_store import RedisStore
-    from engine.workspace.storage.database import Database
+    from engine.workspace.stores.redis import RedisStore
 
 
 class ConfiguredStore:
-    def __init__(self, config: Callable[[], Config], database: Callable[[], Database]) -> None:
+    def __init__(self, config: Callable[[], Config], database: Database) -> None:
         self._config = config
-        self._database = database
-        self._lock = threading.Lock()
-        self._sqlite: SqliteStore | None = None
+        self._sqlite = SqliteStore(database)
         self._redis: RedisStore | None = None
 
     def current(self) -> Store:
@@ -27,21 +25,19 @@ class ConfiguredStore:
         if config.store_in_doubt:
             reasons = "; ".join(problem.message for problem in config.problems)
             raise store_failure(f"It is unclear where workflows are stored. {reasons}", "Mend minigraph.toml.")
-        with self._lock:
-            if config.store_url is None:
-                self._sqlite = self._sqlite or SqliteStore(self._database())
-                return self._sqlite
-            if self._redis is None or self._redis.url != config.store_url:
-                self._redis = self._open_redis(config.store_url)
-            return self._redis
+        if config.store_url is None:
+            return self._sqlite
+        if self._redis is None or self._redis.url != config.store_url:
+            self._redis = self._open_redis(config.store_url)
+        return self._redis
 
     def close(self) -> None:
         if self._redis:
-            self._redis.close()
+            self._redis.disconnect()
 
     def _open_redis(self, url: str) -> RedisStore:
         try:
-            from engine.workspace.adapters.redis_store import RedisStore
+            from engine.workspace.stores.redis import RedisStore
         except ImportError as error:
             message = f"[store] url names Redis, but the package {error.name} is not installed"
             raise store_failure(message, "Reinstall with the extra: minigraph-mcp[redis].") from None

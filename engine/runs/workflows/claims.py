@@ -1,0 +1,187 @@
+"""Taking a turn at one workflow, and the states in which it can be left.
+
+A claim changes nothing that matters: the record stays where it is, and the status under the lease says "waiting".
+So whenever a process dies, the workflow is at its pause as soon as the lease has run out.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import random
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+from engine.base.errors import Problem
+from engine.base.values import Value
+from engine.runs.workflows import conflicts
+from engine.runs.workflows.ledger import Entry, notes_of
+from engine.runs.workflows.service import Workflows
+from engine.workspace.stores.store import (
+    LEASE_MS,
+    NEEDS_DECISION,
+    RUNNING,
+    UNDER_WAY,
+    WAITING,
+    Key,
+    Notes,
+    Saved,
+    Status,
+    Store,
+)
+
+_RENEW_EVERY_S = LEASE_MS / 4000
+_FIRST_POLL_S, _LONGEST_POLL_S = 0.005, 0.1
+_CLOCK_SLACK_MS = 1_000
+_DAY_MS = 86_400_000
+_GRACE_MS = 60_000  # to repeat a call that failed just as its record was about to expire
+
+# Judges a workflow whose turn has come, and raises Problem to refuse it. It is told if it changed during the wait.
+Admit = Callable[[Store, Saved, bool], None]
+
+
+async def take_turn(workflows: Workflows, session: str | None, key: Key, wait_ms: float, admit: Admit) -> Claim:
+    store, queue = workflows.store(session), workflows.queue(session, key)
+    began, waited = time.monotonic(), queue.locked()
+    deadline, pause_s = began + wait_ms / 1000, _FIRST_POLL_S
+    try:
+        async with asyncio.timeout(max(wait_ms, 1) / 1000):
+            await queue.acquire()
+    except TimeoutError:
+        raise conflicts.busy(key) from None
+    try:
+        while True:
+            saved = await store.read(key)
+            if saved.state != RUNNING:
+                since_ms = saved.now_ms - (time.monotonic() - began) * 1000 - _CLOCK_SLACK_MS
+                admit(store, saved, waited and saved.status is not None and saved.status.since_ms >= since_ms)
+                if taken := await _claim(workflows, store, saved):
+                    return Claim(workflows, store, queue, saved, *taken)
+            waited = True
+            if (left_s := deadline - time.monotonic()) <= 0:
+                raise conflicts.busy(key)
+            await asyncio.sleep(min(pause_s * random.uniform(0.5, 1), left_s))
+            pause_s = min(pause_s * 2, _LONGEST_POLL_S)
+    except BaseException:
+        queue.release()
+        raise
+
+
+async def _claim(workflows: Workflows, store: Store, saved: Saved) -> tuple[Saved, Notes] | None:
+    if saved.status is not None and saved.state in UNDER_WAY:
+        status = saved.status
+        details = {"since_ms": status.since_ms, "expires_ms": status.expires_ms} | status.details
+        claimed = Status(status.state, saved.now_ms, status.node, details=details)
+    else:
+        claimed = Status(WAITING, saved.now_ms, details={"previous": saved.state} if saved.state else {})
+    taking = workflows.start(store.claim(saved, claimed))
+
+    async def give_back() -> None:
+        if taken := await taking:
+            await store.close(taken[0], saved.status, saved.record, taken[1])
+
+    try:
+        return await asyncio.shield(taking)
+    except asyncio.CancelledError:
+        workflows.start(give_back())
+        raise
+
+
+class Claim:
+    """It renews itself until it is closed. Its methods must not be cancelled: see `Workflows.complete`."""
+
+    def __init__(
+        self, workflows: Workflows, store: Store, queue: asyncio.Lock, before: Saved, held: Saved, notes: Notes
+    ) -> None:
+        assert held.status is not None
+        self.key, self.store, self.before, self.notes = held.key, store, before, notes
+        self.status = held.status
+        self._workflows = workflows
+        self._queue = queue
+        self._held = held
+        self._taken_at = time.monotonic()
+        self._is_closed = False
+        self._renew_later()
+
+    async def note(self, entries: Iterable[Entry], durable: bool = False) -> None:
+        if not await self.store.renew(self._held, notes_of(entries), durable):
+            raise conflicts.claim_lost(self.key)
+
+    async def pause(self, record: dict[str, Value], ttl_s: int, entries: list[Entry], **details: Any) -> None:
+        """If the store fails, the claim is still held."""
+        now_ms, node = self._now_ms(), record.get("node")
+        details |= {"ttl_s": ttl_s, "since_ms": now_ms, "expires_ms": now_ms + ttl_s * 1000}
+        status = self._waiting(node if type(node) is str else None, details, entries)
+        await self._close(status, self.store.encode(record), entries)
+
+    async def end(self, state: str, entries: list[Entry], **details: Any) -> None:
+        """If the store fails, the claim is still held."""
+        now_ms = self._now_ms()
+        details = {"once": self.status.details.get("once")} | details
+        status = Status(state, now_ms, self.status.node, None, self._forget_ms(now_ms, details), details)
+        await self._close(status, None, entries)
+
+    async def release(self, entries: list[Entry], decision: dict[str, Any] | None, *, afresh: bool = False) -> None:
+        """Leave it at its pause. With `afresh`, its time to live starts again."""
+        now_ms, record = self._now_ms(), self._held.record
+        details: dict[str, Any] = {"since_ms": self.status.since_ms, **self.status.details, "decision": decision}
+        ttl_ms = details.get("ttl_s", _GRACE_MS // 1000) * 1000
+        if record is None:  # a first run, which has no ttl yet
+            details["expires_ms"] = self._forget_ms(now_ms, {})
+        elif details["expires_ms"] is not None:
+            left_ms = max(ttl_ms, _GRACE_MS) if afresh else min(ttl_ms, _GRACE_MS)
+            details["expires_ms"] = max(details["expires_ms"], now_ms + left_ms)
+        status: Status | None = self._waiting(self.status.node, details, entries)
+        if decision is not None:
+            status = Status(NEEDS_DECISION, now_ms, self.status.node, details=details)
+        elif record is None and not entries:  # it is as if the run had never been
+            status = None if self.before.state in UNDER_WAY else self.before.status
+        try:
+            await self._close(status, record, entries)
+        finally:
+            self._stop()  # if the store failed, the lease runs out
+
+    async def release_unchanged(self) -> None:
+        try:
+            await self.store.close(self._held, self.before.status, self._held.record, self.notes)
+        finally:
+            self._stop()
+
+    def _waiting(self, node: str | None, details: dict[str, Any], entries: list[Entry]) -> Status:
+        """With a write in doubt it never expires, since it would then start afresh and send that write again."""
+        details = details | {"uncertain": sum(entry.needs_decision for entry in entries)}
+        expires_ms = None if details["uncertain"] else details["expires_ms"]
+        forget_ms = expires_ms and self._forget_ms(expires_ms, details)
+        return Status(WAITING, details["since_ms"], node, expires_ms, forget_ms, details)
+
+    def _forget_ms(self, ended_ms: int, details: dict[str, Any]) -> int:
+        limits = self._workflows.workspace.limits
+        days = limits.once_workflow_days if details.get("once") else limits.ended_workflow_days
+        return ended_ms + min(days, 1_000_000) * _DAY_MS
+
+    async def _close(self, status: Status | None, record: bytes | None, entries: list[Entry]) -> None:
+        closed = await self.store.close(self._held, status, record, notes_of(entries))
+        self._stop()
+        if closed != "closed":
+            raise conflicts.claim_lost(self.key) if closed == "claim-lost" else conflicts.record_changed(self.key)
+
+    def _stop(self) -> None:
+        if not self._is_closed:
+            self._is_closed = True
+            self._renewal.cancel()
+            self._queue.release()
+
+    def _renew_later(self) -> None:
+        loop = asyncio.get_running_loop()
+        self._renewal = loop.call_later(_RENEW_EVERY_S, lambda: self._workflows.start(self._renew()))
+
+    async def _renew(self) -> None:
+        with suppress(Problem):  # the store may be back in time; if not, the next note says so
+            await self.store.renew(self._held, {})
+        if not self._is_closed:
+            self._renew_later()
+
+    def _now_ms(self) -> int:
+        """By the store's clock, which all servers share."""
+        return self._held.now_ms + int((time.monotonic() - self._taken_at) * 1000)

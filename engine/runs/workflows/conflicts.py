@@ -1,0 +1,79 @@
+"""The 409s of workflows. Each says where the workflow stands, and what to do."""
+
+from typing import Any
+
+from engine.base.errors import Problem
+from engine.base.masking import Masker
+from engine.base.values import publish
+from engine.runs.workflows.ledger import Entry
+from engine.runs.workflows.writes import unpacked
+from engine.workspace.stores.store import NEEDS_DECISION, RUNNING, Key, Saved
+
+STOPPED = "workflow-stopped"
+UNCERTAIN, DIFFERENT = "uncertain", "different"
+
+
+def busy(key: Key) -> Problem:
+    fix = "Nothing was done. Try again, or allow longer with the x-ttl header."
+    return _conflict("workflow-busy", f"Another call still holds {key}", fix, key, RUNNING)
+
+
+def own_claim(key: Key) -> Problem:
+    message = f"This run already holds {key}, and would wait for itself"
+    fix = "Call a graph that pauses once at a time, and never from within itself."
+    return _conflict("workflow-busy", message, fix, key, RUNNING)
+
+
+def ended(saved: Saved, masker: Masker, *, waited: bool) -> Problem:
+    how = (
+        "has expired" if saved.state == "expired" else "has finished" if saved.state == "finished" else "was cancelled"
+    )
+    message = f"The {saved.key} {how}" + (" while this call waited for its turn" if waited else "")
+    problem = _conflict(
+        "workflow-ended", message, "Nothing was done. For a new one, use a new cid.", saved.key, saved.state
+    )
+    if saved.status and (stored := saved.status.details.get("answer")):
+        answer = unpacked(stored, masker)
+        problem.details["last_answer"] = {"status": answer.status, "body": publish(answer.body)}
+    return problem
+
+
+def decision_on(entry: Entry, instead: str | None = None) -> dict[str, Any]:
+    """What a person is asked: about an uncertain write or, given what would be sent `instead`, about a changed one."""
+    if instead is None:
+        question = f"It is not known whether {entry.call} (node {entry.node}) took effect, and it is unsafe to repeat"
+    else:
+        made = f"{entry.call} (node {entry.node}, outcome: {entry.outcome})"
+        question = f"An earlier attempt made {made}, and a new one would have sent something else: {instead}"
+    return {"write": entry.number, "why": DIFFERENT if instead else UNCERTAIN, "question": question}
+
+
+def needs_decision(key: Key, decision: dict[str, Any]) -> Problem:
+    choices = {
+        UNCERTAIN: "Find out from that system. Then use steer_workflow: skip if it took effect, retry if it did not",
+        DIFFERENT: "Use steer_workflow: skip to keep the earlier write, retry to send the new one as well",
+    }
+    message = f"The {key} waits for a decision. {decision['question']}"
+    return _conflict("workflow-needs-decision", message, f"{choices[decision['why']]}, or cancel.", key, NEEDS_DECISION)
+
+
+def claim_lost(key: Key) -> Problem:
+    message = f"This run's claim on {key} lapsed, and another call has taken it"
+    return _conflict("workflow-taken", message, "See where it stands with list_workflows.", key, None)
+
+
+def record_changed(key: Key) -> Problem:
+    message = f"Another engine changed the record of {key} during this run, so the record was left as it is"
+    return _conflict(
+        "workflow-taken", message, "Mercury ignores claims: send a cid to one engine at a time.", key, None
+    )
+
+
+def attempt_over(key: Key) -> Problem:
+    message = f"The run of {key} has already failed, so this was not done"
+    return _conflict(STOPPED, message, "Repeat the call.", key, None)
+
+
+def _conflict(code: str, message: str, fix: str, key: Key, state: str | None) -> Problem:
+    about = {"graph_id": key.graph, "cid": key.cid, "index": key.item, "state": state}
+    return Problem(code, message, fix, status=409, workflow={name: part for name, part in about.items() if part})

@@ -1,0 +1,176 @@
+"""One run's attempts, behind the seam of its world. `engine.runtime.scopes` has the run's side."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from engine.base.errors import Problem
+from engine.base.values import Value
+from engine.runs.workflows import conflicts, store_tasks, writes
+from engine.runs.workflows.attempt import Attempt, Frame
+from engine.runs.workflows.claims import take_turn
+from engine.runs.workflows.service import Workflows
+from engine.runtime import scopes
+from engine.runtime.ports import Answer, Call
+from engine.runtime.scopes import Place, Scope, Terms
+from engine.runtime.workflow_calls import refusal
+from engine.workspace.stores.store import CANCELLED, ENDED, FINISHED, Key, Saved, Store, store_failure
+
+_GO_ON = Answer(scopes.GO_ON)
+
+
+class RunKeeper:
+    def __init__(self, workflows: Workflows, session: str | None) -> None:
+        """`session` is that of a dry run."""
+        self._workflows = workflows
+        self._session = session
+        self._frames: dict[Scope, Frame] = {}
+        self._attempts: dict[str, Attempt | None] = {}  # the latest for each record; None while it waits for its turn
+        self._not_loaded: set[str] = set()  # records that graph.resume failed to load
+
+    async def call(self, call: Call, place: Place | None, send: Callable[[Call], Awaitable[Answer]]) -> Answer:
+        workspace = self._workflows.workspace
+        frame = self._frame_around(place.scope if place else None)
+        try:
+            if place is not None and call.kind == scopes.KEEPER:
+                return await self._hear(call, place.scope)
+            if call.kind == "task" and call.target in scopes.STORE_TASKS and call.target not in workspace.config.tasks:
+                if place is not None and place.terms is not None:
+                    if frame is not None:
+                        await frame.attempt.require_no_displacing(frame, f"a call of {call.body['graph']}")
+                    return await self._for_skill(call, place.scope, place.terms)
+                send = self._for_task
+            if frame is None or (danger := writes.danger_of(call, workspace)) == "harmless":
+                return await send(call)
+            return await frame.attempt.write(frame, call, danger == "repeatable", send)
+        except Problem as problem:
+            if problem.code == conflicts.STOPPED:  # the run has failed for a reason of its own, which stands
+                return Answer(problem.status, str(problem), delivery="unsent")
+            if frame is not None:
+                frame.attempt.fail()
+            return Answer(problem.status, problem.message, veto=problem)
+
+    def drawn(self, port: str, place: Place, fresh: Value) -> Value:
+        frame = self._frame_around(place.scope)
+        return fresh if frame is None else frame.attempt.drawn(f"{frame.number} {place.node} {port}", fresh)
+
+    def let_go(self) -> None:
+        for attempt in filter(None, self._attempts.values()):
+            attempt.fail()
+
+    def _frame_around(self, scope: Scope | None) -> Frame | None:
+        """What a walk does after it has paused belongs to the workflow that called it, if any."""
+        while scope is not None:
+            if (frame := self._frames.get(scope)) and not frame.attempt.has_moved_on:
+                return frame
+            scope = scope.outer
+        return None
+
+    async def _hear(self, call: Call, scope: Scope) -> Answer:
+        own = self._frames.get(scope)
+        if call.target == scopes.WALK_ENDED:
+            return await self._conclude(own, call.body) if own else _GO_ON
+        if call.target == scopes.CHILD_ANSWERED:
+            if own is not None:
+                await own.attempt.leave_child(own, Answer(**call.body))
+        elif frame := self._frame_around(scope.outer):
+            entered = await frame.attempt.enter_child(
+                frame, scope, call.node, call.body["target"], call.body["request"]
+            )
+            if isinstance(entered, Answer):
+                return entered
+            self._frames[scope] = entered
+        return _GO_ON
+
+    async def _conclude(self, frame: Frame, told: dict[str, Value]) -> Answer:
+        attempt, problem = frame.attempt, None
+        if told["how"] == scopes.REACHED_END and attempt.is_finished_by(answer := Answer(**told["answer"])):
+            try:
+                await self._move(frame.scope.outer, True, lambda: attempt.finish(answer))
+            except Problem as raised:
+                problem = raised
+        elif told["how"] == scopes.REACHED_END:
+            attempt.forget_refused_start()
+        elif told["how"] == scopes.ASKED_FOR_RETRY and frame.scope.handled:
+            attempt.retry_refusals_under(next(reversed(frame.scope.handled)))
+        if releasing := attempt.fail():
+            await asyncio.shield(releasing)
+        return refusal(problem) if problem else Answer(scopes.GO_ON, attempt.standing)
+
+    async def _move(self, outer: Scope | None, is_finishing: bool, move: Callable[[], Awaitable[object]]) -> None:
+        caller = self._frame_around(outer)
+        if caller is None:
+            await move()
+        else:
+            await caller.attempt.moving_child(caller, move)
+            caller.has_finished_a_workflow = is_finishing
+
+    async def _for_skill(self, call: Call, scope: Scope, terms: Terms) -> Answer:
+        try:
+            key, record, ttl_s = store_tasks.request_in(call)
+            if call.target == scopes.RETRIEVE_TASK:
+                return await self._resume(key, scope, terms)
+            await self._suspend(key, record, ttl_s, scope, terms)
+        except Problem as problem:
+            return refusal(problem) if problem.status == 409 else store_tasks.failure(problem)
+        return store_tasks.STORED
+
+    async def _suspend(self, key: Key, record: dict[str, Value], ttl_s: int, scope: Scope, terms: Terms) -> None:
+        frame = self._frames.get(scope)
+        if frame is not None and frame.entry is None and frame.attempt.key == key and not frame.attempt.has_moved_on:
+            await self._move(scope.outer, False, lambda: frame.attempt.pause(record, ttl_s))
+            return
+        self._require_free(key)
+        put = partial(store_tasks.put, self._workflows, self._session, key, record, ttl_s, terms)
+        await self._move(scope, False, partial(put, keep_any=key.text in self._not_loaded))
+
+    async def _for_task(self, call: Call) -> Answer:
+        return await store_tasks.perform(self._workflows, self._session, call, self._require_free)
+
+    async def _resume(self, key: Key, scope: Scope, terms: Terms) -> Answer:
+        self._require_free(key)
+        record: dict[str, Value] = {}
+
+        def admit(store: Store, saved: Saved, changed_while_waiting: bool) -> None:
+            nonlocal record
+            store_tasks.require_no_decision(saved)
+            has_just_ended = changed_while_waiting and saved.state in (FINISHED, CANCELLED)
+            if has_just_ended or (terms.once and saved.state in ENDED):
+                raise conflicts.ended(saved, self._workflows.workspace.masker, waited=has_just_ended)
+            record = {} if saved.record is None else store.decode(key, saved.record)
+            if record and (misfit := _collision(key, record) or terms.misfit(record.get("node"))):
+                fix = "The record is kept. Deploy a graph that it fits, or cancel it with steer_workflow."
+                raise store_failure(misfit, fix)
+
+        self._attempts[key.text] = None
+        self._not_loaded.add(key.text)
+        try:
+            claim = await take_turn(self._workflows, self._session, key, terms.wait_ms, admit)
+        finally:
+            del self._attempts[key.text]
+        self._not_loaded.discard(key.text)
+        attempt = self._attempts[key.text] = Attempt(self._workflows, claim, terms.once)
+        self._frames[scope] = Frame(attempt, scope)
+        instance = attempt.drawn("instance", terms.instance)
+        headers = {
+            scopes.TURN_HEADER: scopes.CLAIMED,
+            scopes.PREVIOUS_HEADER: claim.status.details.get("previous"),
+            scopes.INSTANCE_HEADER: None if instance == terms.instance else instance,
+        }
+        return Answer(200, record, {name: text for name, text in headers.items() if type(text) is str})
+
+    def _require_free(self, key: Key) -> None:
+        if key.text in self._attempts:
+            attempt = self._attempts[key.text]
+            if attempt is None or not (attempt.has_moved_on or attempt.has_failed):
+                raise conflicts.own_claim(key)
+
+
+def _collision(key: Key, record: dict[str, Value]) -> str | None:
+    """Mercury's key has no escaping, so the cid a:1 and item 1 of the cid a would share one."""
+    cid = record.get("cid")
+    if type(cid) is str and cid != key.cid and Key(key.graph, cid, str(record.get("index", ""))).text == key.text:
+        return f"The key of {key} holds the record of another cid"
+    return None

@@ -1,0 +1,25 @@
+"""The end of a walk that claimed a workflow: it has succeeded only once the store knows."""
+
+from engine.base.errors import Site
+from engine.runtime.outcome import Outcome
+from engine.runtime.walk import Walk
+from engine.runtime.workflow_calls import end_claim, problem_in
+
+
+async def conclude(walk: Walk) -> Outcome:
+    """Wait for the walk, and give up its claim if it has one."""
+    outcome = await walk.outcome
+    if walk.workflow is None:
+        return outcome
+    assert walk.scope is not None
+    answer = await end_claim(walk.scheduler, walk.scope, outcome)
+    if problem := problem_in(answer):
+        walk.outcome.value = Outcome(outcome.output, problem)
+        return walk.outcome.value
+    standing = answer.body or {}
+    walk.workflow |= {name: standing[name] for name in ("state", "node") if standing.get(name)}
+    if left := standing.get("left_behind"):
+        calls = ", ".join(f"{each['call']} (node {each['node']}, {each['outcome']})" for each in left)
+        message = f"An earlier attempt made writes that this run did not come to: {calls}"
+        walk.state.host.warn("write-left-behind", Site("end"), message, "Check whether they need undoing.")
+    return outcome

@@ -1,0 +1,1 @@
+"""Where workflows wait: one small interface, and a backend for each kind of store."""
