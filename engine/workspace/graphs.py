@@ -7,14 +7,13 @@ from pathlib import Path
 
 import catalog
 from engine.base.errors import Problem, clip
-from engine.base.limits import Limits
 from engine.base.suggest import did_you_mean
 from engine.language.graph.file_format import read_graph, write_graph
 from engine.language.graph.gate import gate_problems, run_problems
 from engine.language.graph.resolve import resolve_graph, rewrite_suffixes
 from engine.language.model import NAME, Graph
+from engine.language.plan.node_plan import Context
 from engine.language.python_code import PythonStep
-from engine.language.settings import Lookup
 from engine.runtime.program import Program, require_ends
 from engine.workspace.adapters.atomic import write_atomically
 from engine.workspace.folders import Folder
@@ -24,19 +23,18 @@ _LONGEST_ID = 200  # a file name has 255 bytes
 
 
 class GraphFile:
-    def __init__(self, graph_id: str, graph: Graph, limits: Limits, setting: Lookup) -> None:
+    def __init__(self, graph_id: str, graph: Graph, context: Context) -> None:
         self.graph_id = graph_id
         self.graph = graph  # as written
-        self._limits = limits
-        self._setting = setting
+        self._context = context
 
     @cached_property
     def _gated(self) -> Program | list[Problem]:
         try:
-            resolved = rewrite_suffixes(resolve_graph(self.graph, self._setting, self._limits))
+            program = _as_deployed(self.graph_id, self.graph, self._context)
         except Problem as problem:
             return [problem]
-        return gate_problems(resolved) or Program(self.graph_id, resolved, self._limits)
+        return gate_problems(program.graph) or program
 
     @property
     def problems(self) -> list[Problem]:
@@ -56,9 +54,11 @@ class GraphFile:
 
 
 class Graphs:
-    def __init__(self, root: Path, limits: Limits, setting: Lookup) -> None:
+    def __init__(self, root: Path, context: Context) -> None:
+        limits = context.limits
+
         def parse(raw: bytes, name: str) -> GraphFile:
-            return GraphFile(Path(name).stem, read_graph(raw, name, limits), limits, setting)
+            return GraphFile(Path(name).stem, read_graph(raw, name, limits), context)
 
         self.deployments = Folder(root, "graphs", limits, parse)
         self.examples = Folder(catalog.EXAMPLES, "graphs", limits, parse)
@@ -96,13 +96,19 @@ class Graphs:
         raise Problem("unknown-graph", f"No graph named '{clip(graph_id)}' is {what}", fix, status=404)
 
 
-def undeployed_program(graph_id: str, graph: Graph, limits: Limits, setting: Lookup) -> Program:
+def undeployed_program(graph_id: str, graph: Graph, context: Context) -> Program:
     """A draft or a loose file runs under a dry run's rules: it needs no purpose."""
-    resolved = rewrite_suffixes(resolve_graph(graph, setting, limits))
-    require_ends(resolved)
-    if problems := run_problems(resolved):
+    program = _as_deployed(graph_id, graph, context)
+    require_ends(program.graph)
+    if problems := run_problems(program.graph):
         raise problems[0]
-    return Program(graph_id, resolved, limits)
+    return program
+
+
+def _as_deployed(graph_id: str, graph: Graph, context: Context) -> Program:
+    assert context.setting is not None
+    resolved = rewrite_suffixes(resolve_graph(graph, context.setting, context.limits))
+    return Program(graph_id, resolved, context.limits, context.dialect)
 
 
 def is_graph_id(graph_id: str) -> bool:

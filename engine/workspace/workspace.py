@@ -44,6 +44,11 @@ class Workspace:
     def limits(self) -> Limits:
         return self.config.limits
 
+    @property
+    def context(self) -> Context:
+        """For lowering a graph of this workspace."""
+        return Context(self.limits, self.ports.setting, self.config.dialect)
+
     def refresh(self) -> None:
         """Notice a changed minigraph.toml. Every way in calls this once for each request."""
         if stamp_of(self._config_path) != self._config_stamp:
@@ -61,7 +66,7 @@ class Workspace:
 
     def plan(self, graph: Graph) -> GraphPlan:
         """Of a graph as it is written. Reading a plan is no reason to start the demo API, so its port is left out."""
-        return GraphPlan(graph, Context(self.limits, self.config.setting))
+        return GraphPlan(graph, self.context._replace(setting=self.config.setting))
 
     def callees(self) -> Callees:
         """What deriving a graph's effects needs to know."""
@@ -75,6 +80,7 @@ class Workspace:
             setting=self.ports.setting,
             secret_names=self.config.secret_names,
             limits=self.limits,
+            dialect=self.config.dialect,
         )
 
     def environment(self, *also_deployed: str) -> Environment:
@@ -95,6 +101,7 @@ class Workspace:
             flows=cache(self.flows.loaded),
             setting=self.ports.setting,
             limits=self.limits,
+            dialect=self.config.dialect,
             single_shot=single_shot,
             stays_local=stays_local,
             flow_failure=cache(self.flows.failure),
@@ -110,7 +117,7 @@ class Workspace:
         self.masker = Masker(self.config.secrets(), self.config.private_values())
         self.ports.outside.notice_changes()
         # Graphs and flows have the configuration compiled in, so they start afresh with it.
-        self.graphs = Graphs(self.root, self.limits, self.ports.setting)
+        self.graphs = Graphs(self.root, self.context)
         self.flows = Flows(self.root, self.limits, self.ports.setting)
 
     def _readable_graph(self, graph_id: str) -> Graph | None:

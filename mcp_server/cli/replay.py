@@ -80,7 +80,7 @@ def _current_program(
             return copy, CAPTURE
         named = str(path.resolve())
     _, written = common.load_graph(named, workspace)
-    program = undeployed_program(copy.graph_id, written, copy.limits, library.setting)
+    program = undeployed_program(copy.graph_id, written, library.context)
     return program, named if common.is_file_name(named) else WORKSPACE
 
 

@@ -59,7 +59,7 @@ def command(
         named = common.pairs_argument("--header", headers), common.pairs_argument("--query", queries)
         if common.is_file_name(graph):
             graph_id, written = common.load_graph(graph, space)
-            program = undeployed_program(graph_id, written, space.limits, space.ports.setting)
+            program = undeployed_program(graph_id, written, space.context)
             decision = await decide(space, written, common.terminal_consent(confirm_writes), "This run", canned)
         else:
             program, decision = space.program(graph), None

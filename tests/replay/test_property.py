@@ -92,9 +92,7 @@ def runs(tmp_path_factory):
         space, runner = workbench.workspace, workbench.runner
 
         async def run(seed):
-            program = undeployed_program(
-                "made", built(Generator(seed, url).script()), space.limits, space.ports.setting
-            )
+            program = undeployed_program("made", built(Generator(seed, url).script()), space.context)
             execution = runner.prepare(runner.deployed_launch(program, {"naps": [9, 1, 5, 0]}), log=TraceLog(2000))
             record = await execution.finish()
             await execution.drain()

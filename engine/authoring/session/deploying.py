@@ -39,7 +39,7 @@ async def _require_no_stranding(session: SessionState, graph_id: str, graph: Gra
     from engine.runs.workflows import stranding
 
     workspace = session.workspace
-    program = GraphFile(graph_id, graph, workspace.limits, workspace.ports.setting).program()
+    program = GraphFile(graph_id, graph, workspace.context).program()
     try:
         stranded = await stranding.stranded_by(session.runner.workflows, graph_id, program)
     except Problem as problem:
@@ -82,7 +82,7 @@ def _require_sound(workspace: Workspace, graph_id: str, graph: Graph, reply: Rep
 
     reply.findings = check_graph(graph, workspace.environment(graph_id))
     errors = [finding for finding in reply.findings if finding.severity == "error"]
-    broken_rules = GraphFile(graph_id, graph, workspace.limits, workspace.ports.setting).problems
+    broken_rules = GraphFile(graph_id, graph, workspace.context).problems
     if not errors and not broken_rules:
         return
     reported = {(finding.code, finding.node) for finding in reply.findings}

@@ -30,7 +30,7 @@ class Instance:
         host = Run(LiveWorld(workspace.ports, workspace.limits), workspace.limits, settings=settings)
         graph = resolve_graph(draft, host.setting, workspace.limits)
         require_ends(graph)
-        self.program = Program(graph.root_text("name") or "untitled", graph, workspace.limits)
+        self.program = Program(graph.root_text("name") or "untitled", graph, workspace.limits, workspace.config.dialect)
         first = {**self.program.initial_state, "input": {"body": {}}, "model": {}, "output": {}}
         self.state = State(first, workspace.limits, host)
         self.marks = Marks()

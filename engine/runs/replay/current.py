@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from engine.base.errors import Problem
 from engine.base.values import Value
+from engine.language.plan.node_plan import Context
 from engine.runs.replay.capture import Recording
 from engine.runtime.flows.definition import FLOW_PREFIX, Flow
 from engine.runtime.program import Program
@@ -32,7 +33,8 @@ class CurrentLibrary:
         self._secrets = recording.secrets
         self._demo_port = demo_port
         self._copies = recording.record.library
-        self.graphs = Graphs(workspace.root, recording.limits, self.setting)
+        self.context = Context(recording.limits, self.setting, workspace.config.dialect)
+        self.graphs = Graphs(workspace.root, self.context)
         self._flows = Flows(workspace.root, recording.limits, self.setting)
 
     def setting(self, key: str) -> Value:

@@ -36,7 +36,7 @@ class Subject:
 
 
 def undeployed_subject(workspace: Workspace, graph_id: str, graph: Graph, label: str) -> Subject:
-    program = undeployed_program(graph_id, graph, workspace.limits, workspace.ports.setting)
+    program = undeployed_program(graph_id, graph, workspace.context)
     return Subject(workspace, graph, program, label)
 
 
