@@ -132,6 +132,10 @@ class Dialect:
         "progress is plain data, and input[] may set the header x-return-path",
         "progress=TEXT is sent to whoever watches a deployed run, and a graph that sets x-return-path is refused",
     )
+    node_servers: bool = _differs(
+        "server is plain data, and the task runs where the configuration says",
+        "server.url sends the node's task to that address, and a misplaced or malformed server refuses the graph",
+    )
     caller_in_input: bool = _differs(
         "there is no input.cookie, input.session or input.parent_graph",
         "a call from outside has the maps input.cookie and input.session, and a child has input.parent_graph",

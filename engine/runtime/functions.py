@@ -5,9 +5,10 @@ from typing import Protocol
 from engine.base.errors import Problem, clip
 from engine.base.suggest import did_you_mean
 from engine.base.values import Value, without_nulls
+from engine.language.plan.node_plan import Server
 from engine.language.python_code import PythonStep
 from engine.runtime.http import HTTP_TASK, request_of_task
-from engine.runtime.ports import Answer, Call, PythonJob, Server
+from engine.runtime.ports import Answer, Call, PythonJob
 from engine.runtime.run import Run
 
 

@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 from engine.base.errors import Problem
 from engine.base.values import Value
+from engine.language.plan.node_plan import Server
 from engine.language.python_code import Signature
 
 # "unsent": nothing reached the callee. "unknown": it may have acted, and no answer of its own says whether it did.
@@ -37,14 +38,6 @@ class PythonJob:
     now_ns: int
     zone: str
     seed: str
-
-
-@dataclass(frozen=True, slots=True)
-class Server:
-    """Where a node says that its function runs."""
-
-    url: str
-    headers: dict[str, str]
 
 
 @dataclass(frozen=True, slots=True)

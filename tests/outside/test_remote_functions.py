@@ -103,3 +103,51 @@ def test_a_replay_sends_nothing(tmp_path, host):
     desk = Desk(tmp_path)
     assert (desk.capture(task("v1.far"), {"n": 1})["exit"], desk.replay()["exit"]) == (0, 0)
     assert len(host.seen) == 1
+
+
+def in_4_12(script):
+    return script.replace("purpose=Test", "purpose=Test\nmercury=4.12")
+
+
+def on_server(name, url, *lines):
+    return in_4_12(task(name, f"server.url={url}", *lines))
+
+
+@pytest.mark.parametrize("name", ["v1.unheard.of", "no.op", "async.http.request", "resilience.handler"])
+def test_a_nodes_server_beats_any_task_and_the_name_is_not_checked(tools, host, name):
+    built = tools.ok("build", script=on_server(name, host.url, "server.header[]= x-tenant : a:b "), bodies=[{"n": 1}])
+    assert (built["findings"], built["runs"][0]["output"]["body"]) == ([], {"n": 1})
+    [(path, headers, event)] = host.seen
+    assert (path, headers["x-tenant"], event["to"], event["headers"]["x-node"]) == ("/api/event", "a:b", name, "work")
+
+
+def test_server_is_plain_data_in_4_11(tools, host):
+    assert tools.run(task("no.op", f"server.url={host.url}"), {"n": 1})["output"]["body"] == {"n": 1}
+    assert host.seen == []
+
+
+def test_a_server_that_is_not_loopback_needs_approval_or_a_mock(tools):
+    write_workspace(tools.workspace, "[network]\nallow = []")
+    script = on_server("v1.far", "https://engine.example.com")
+    assert tools.run(script)["writes"] == ["POST engine.example.com (task v1.far, node work)"]
+    mock = {"target": "v1.far", "when": {"n": 1}, "body": "mocked"}
+    assert tools.run(script, {"n": 1}, mocks=[mock, {"target": "v1.far", "status": 500}])["output"]["body"] == "mocked"
+    assert tools.run(script, confirm_writes=True)["output"]["status"] == 403
+
+
+def test_a_servers_secret_is_masked_and_a_changed_server_diverges(tmp_path, host, monkeypatch):
+    monkeypatch.setenv("FAR_TOKEN", "tok-0123456789")
+    write_workspace(tmp_path, '[secrets]\nenv = ["FAR_TOKEN"]')
+    desk = Desk(tmp_path)
+    script = on_server("v1.far", f"{host.url}/a", "server.header[]=Authorization: Bearer ${FAR_TOKEN}")
+    assert (desk.capture(script, {"n": 1})["exit"], desk.replay()["exit"]) == (0, 0)
+    assert "tok-0123456789" not in desk.file.read_text(encoding="utf-8")
+    desk.edit(f"{host.url}/a", f"{host.url}/b")
+    assert desk.divergence()["kind"] == "request"
+    assert [headers["authorization"] for _, headers, _ in host.seen] == ["Bearer tok-0123456789"]
+
+
+def test_a_picture_shows_where_the_function_runs(tmp_path):
+    desk = Desk(tmp_path)
+    desk.write("graph.txt", on_server("f", "https://far.test"))
+    assert "f at far.test" in desk.cli("render", desk.script).stdout

@@ -75,7 +75,8 @@ def effects_of(graph: Graph, callees: Callees, *, mocked: Collection[str] = (), 
                 if call.target.lower() not in mocked:
                     open_world |= call.remote
                     if call.judged.needs_approval:
-                        writes[Write(node.alias, call.target, call.method, call.host, call.is_http, inside)] = None
+                        how = call.method, call.host, call.is_http, inside, call.is_function
+                        writes[Write(node.alias, call.target, *how)] = None
     return Effects(nodes, open_world, suspends, targets, list(writes))
 
 

@@ -38,6 +38,7 @@ class Callees:
     secret_names: Collection[str]
     limits: Limits = field(default_factory=Limits)
     dialect: Dialect = MERCURY_4_11  # of a graph that names none
+    is_outside: Callable[[str], bool] = lambda task: False  # whether a service elsewhere answers it
 
     def plan(self, graph: Graph) -> GraphPlan:
         return GraphPlan(graph, Context(self.limits, self.setting, self.dialect))
@@ -52,6 +53,7 @@ class Outcall(NamedTuple):
     method: str | None = None
     host: str | None = None
     remote: bool = False
+    is_function: bool = False  # the HTTP request carries a call to a remote function
 
 
 @dataclass(slots=True)
@@ -108,11 +110,12 @@ class _Reader:
     def call(self, site: CallSite) -> None:
         if site.kind in ("graph", "flow"):
             self.needs.callees[site.target] = self.masked(site.target)
-        elif site.kind == "http":
+        elif site.kind in ("http", "remote"):
             self.http(site)
         else:
             callee = Callee(site.target, site.declared_effect or self.callees.task_effect(site.target))
-            self.needs.calls.append(Outcall(self.masked(site.target), call_kind(site.kind).effect(callee)))
+            judged, remote = call_kind(site.kind).effect(callee), self.callees.is_outside(site.target)
+            self.needs.calls.append(Outcall(self.masked(site.target), judged, remote=remote))
 
     def http(self, site: CallSite) -> None:
         host, method = host_of(site.url or ""), site.method
@@ -122,7 +125,8 @@ class _Reader:
             if host and host in (host_of(value), host_of(f"http://{value}"), host_of(f"http://[{value}]")):
                 shown = f"${{{name}}}"
         remote = not is_loopback(host)
-        self.needs.calls.append(Outcall(site.target, judged, True, method and self.masked(method), shown, remote))
+        method, is_function = method and self.masked(method), site.kind == "remote"
+        self.needs.calls.append(Outcall(site.target, judged, True, method, shown, remote, is_function))
 
     def note_sources(self, plan: NodePlan, graph: Graph) -> None:
         for entry in plan.steps:

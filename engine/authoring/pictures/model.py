@@ -15,6 +15,7 @@ from engine.language.plan.entry import ERROR_SOURCE
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, NodePlan
 from engine.language.plan.skills import SKILLS
+from engine.runtime.urls import host_of
 
 Mask = Callable[[str], str]
 EdgeKind = Literal["connection", "jump", "exception", "reference"]  # a run never walks a reference
@@ -78,7 +79,7 @@ def _kind(plan: NodePlan, is_knowledge: bool, is_used: bool) -> str:
         return plan.key
     if not plan.role:
         return "data" if is_knowledge else "plain"
-    if plan.python is not None:
+    if plan.python is not None and plan.server is None:
         return "python"
     if plan.role == graphs.MATH:
         if is_knowledge and is_used:
@@ -104,6 +105,8 @@ def _caption(plan: NodePlan, kind: str) -> str:
             detail = _counted(len(plan.lines("statement")), "statement")
         case "fetcher":
             detail = ", ".join(entry.text for entry in plan.lines("dictionary"))
+        case "task" if plan.server is not None:
+            detail = f"{plan.text('task')} at {host_of(plan.server.url)}"
         case "task" | "extension":
             detail = plan.text(kind)
         case "python":

@@ -4,6 +4,7 @@ from engine.base.errors import Problem, clip
 from engine.language.model import FLOW_PREFIX, HTTP_TASK, Graph, Node
 from engine.language.plan.entry import Entry
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, CallSite, Fetch, Form, Neighbours, NodePlan
+from engine.language.plan.server import lower_server
 from engine.language.python_code import PythonStep, is_code_without_run, signature_of, step_code
 from engine.language.sources import Constant, Source
 from engine.language.statements import NEXT, SINK
@@ -23,6 +24,7 @@ def finish_task(plan: NodePlan) -> None:
         plan.calls = [_http_task_call(plan)]
     elif name:
         plan.calls = [CallSite("task", name)]
+    _send_to_server(plan)
     plan.steps = _around(plan, [_ANSWER])
 
 
@@ -30,6 +32,14 @@ def finish_store_call(plan: NodePlan) -> None:
     """graph.suspend and graph.resume build their own request, and map no answer."""
     if name := plan.text("task"):
         plan.calls = [CallSite("http" if name == HTTP_TASK else "task", name)]
+    _send_to_server(plan)
+
+
+def _send_to_server(plan: NodePlan) -> None:
+    """A node's own server beats any task of that name, and its own code too."""
+    lower_server(plan)
+    if plan.server is not None:
+        plan.calls = [CallSite("remote", site.target, "POST", plan.server.url) for site in plan.calls]
 
 
 def finish_extension(plan: NodePlan) -> None:

@@ -118,6 +118,13 @@ class CallSite(NamedTuple):
     declared_effect: str | None = None
 
 
+class Server(NamedTuple):
+    """Where a node says that its function runs."""
+
+    url: str
+    headers: dict[str, str]
+
+
 class Fetch(NamedTuple):
     """One entry of a fetcher's `dictionary[]`."""
 
@@ -144,6 +151,8 @@ class NodePlan:
     modules: Sequence[NodePlan] = ()  # the nodes whose statements it borrows
     python: PythonStep | None = None
     python_lacks_run = False  # it has what looks like code, which is plain data because it defines no `run`
+    server: Server | None = None
+    server_problem: Problem | None = None  # why its `server` cannot be used
     blocks = Blocks()
     expanded: Sequence[Entry] = ()  # its statements, with each EXECUTE replaced by those that it names
 

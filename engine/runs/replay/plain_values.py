@@ -12,7 +12,8 @@ from engine.base.values import Value
 from engine.language.dialects import DIALECTS, MERCURY_4_11
 from engine.language.graph.file_format import connection_to_json
 from engine.language.model import Connection, Graph, Node, Relation
-from engine.runtime.ports import Answer, Call, HttpRequest, Server
+from engine.language.plan.node_plan import Server
+from engine.runtime.ports import Answer, Call, HttpRequest
 from engine.runtime.program import Marks, Program
 from engine.runtime.world import Journal
 
@@ -85,7 +86,7 @@ def dump_call(call: Call) -> Fields:
     """A Python step's job is left out: its code is in the graph, and its clock and seed are among what was asked."""
     given = {name: part for name, part in fields_of(call).items() if name not in _UNSAVED_OF_A_CALL}
     if call.server is not None:
-        given["server"] = fields_of(call.server)
+        given["server"] = call.server._asdict()
     return given | {"http": call.http and fields_of(call.http) | {"features": list(call.http.features)}}
 
 

@@ -4,6 +4,7 @@ from functools import partial
 
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import NodePlan
+from engine.language.plan.server import server_of
 from engine.language.python_code import name_taken, no_run
 from engine.runtime.compile.call_mappings import Request
 from engine.runtime.flows.definition import RESILIENCE_TASK
@@ -18,12 +19,14 @@ from engine.runtime.walk import Walk
 
 def compile_task(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
     name = required_text(plan, "task", "NAME")
-    caller = Caller(plan)
+    caller, server = Caller(plan), server_of(plan)
     names_its_node = plan.dialect.task_headers
 
     async def run_task(walk: Walk) -> str | CallFailure:
         def prepare(request: Request) -> PreparedCall:
             headers = _with_origin(request.headers, walk, plan.alias) if names_its_node else request.headers
+            if server is not None:
+                return PreparedCall(*function_call(name, plan.alias, request.body, headers, walk.cid, server))
             if plan.python is not None:
                 return PreparedCall(python_call(plan.python, plan.alias, request.body, headers, walk.run))
             call, refusal = function_call(name, plan.alias, request.body, headers, walk.cid)
@@ -34,7 +37,8 @@ def compile_task(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
             await walk.scheduler.sleep(min(ms, caller.deadline_ms(walk)))
 
         caller.begin(walk)
-        _require_callee(walk.run, plan, name)
+        if server is None:
+            _require_callee(walk.run, plan, name)
         return await caller.call_each(walk, name, prepare)
 
     return run_task

@@ -6,7 +6,7 @@ from engine.analysis.checks.finding import Report, report_line
 from engine.analysis.checks.registry import neighbour_rule
 from engine.analysis.checks.review import Review
 from engine.base.errors import clip
-from engine.language.model import RESUME, SUSPEND
+from engine.language.model import RESUME, SUSPEND, TASK
 from engine.language.plan.node_plan import NodePlan
 
 _UNFIT_STORE = {SUSPEND: "v1.redis.retrieve.model", RESUME: "v1.redis.persist.model"}
@@ -14,6 +14,8 @@ _UNFIT_STORE = {SUSPEND: "v1.redis.retrieve.model", RESUME: "v1.redis.persist.mo
 
 @neighbour_rule("unknown-callee", when=lambda plan: plan.calls, hides_the_walk=["unknown-callee"])
 def unknown_callee(review: Review, plan: NodePlan) -> Iterator[Report]:
+    if plan.role == TASK and (plan.server or plan.server_problem):  # only its server knows the name
+        return
     for entry in (*plan.lines("task"), *plan.lines("extension")):
         name = entry.text.strip()
         known = review.tasks if entry.key == "task" else review.callable_ids
