@@ -39,7 +39,7 @@ def _query_hints(plan: NodePlan, entry: Entry) -> Iterator[Report]:
         if isinstance(read.source, Query):
             sample = "".join(part if isinstance(part, str) else "0" for part in read.source.query.parts)
             if advice := portability_problem(sample, plan.limits):
-                yield report_line(entry, "not-portable", "Mercury does not accept this JSONPath query", advice)
+                yield report_line(entry, "not-portable", "This JSONPath query is not standard", advice)
             elif "[*]" in read.path:
                 message = "With exactly one match, [*] gives that value and not a list of one"
                 fix = "If a list is always needed, use for_each[] and append each item to TARGET[]."
