@@ -79,7 +79,7 @@ class LivePorts:
 
     def has_feature(self, name: str) -> bool:
         """Whether the workspace defines it. The two logging features belong to the fetcher."""
-        return name in self._config().features
+        return name in self._config().features or self._config().auth_table(name) is not None
 
     def task_names(self) -> list[str]:
         return sorted({HTTP_TASK, RESILIENCE_TASK, *BUILT_IN_TASKS, *self._config().tasks, *self.outside.names()})
@@ -141,5 +141,5 @@ class LivePorts:
         if self._http is None or self._http[0] is not loop:  # connections belong to the loop that opened them
             from engine.workspace.adapters.http_client import HttpClient
 
-            self._http = loop, HttpClient(self._code, self.is_demo)
+            self._http = loop, HttpClient(self._code, self.is_demo, setting=self.setting)
         return self._http[1]
