@@ -105,6 +105,7 @@ class Workspace:
             single_shot=single_shot,
             stays_local=stays_local,
             flow_failure=cache(self.flows.failure),
+            deployed=self._readable_graph,
         )
 
     async def aclose(self) -> None:

@@ -11,6 +11,7 @@ from engine.language.commands import parse_command
 from engine.language.graph.editor import Editor
 from engine.language.model import Graph
 from engine.language.script import parse_script
+from tests.support.piggy_bank import PIGGY_BANK
 
 LIMITS = Limits()
 SETTINGS = {"rate": 2, "crm.host": "https://crm.example.com", "TOKEN": "s3cret-value", "SHOP_API_KEY": "k-123456"}
@@ -25,7 +26,8 @@ def posts(graph, node):
 
 ENVIRONMENT = Environment(
     tasks=lambda: (*TASKS, "v1.demo.task", "v1.hello.task", "v1.file.state.store"),
-    graphs=lambda: ("child",),
+    graphs=lambda: ("child", "piggy-bank"),
+    deployed=lambda graph_id: from_script(PIGGY_BANK) if graph_id == "piggy-bank" else None,
     flows=lambda: ("relay",),
     setting=SETTINGS.get,
     limits=LIMITS,

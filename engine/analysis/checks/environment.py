@@ -23,6 +23,7 @@ class Environment:
     single_shot: Callable[[Graph, Node], bool]  # whether a call node changes the outside world
     stays_local: Callable[[Graph, Node], bool] = lambda graph, node: False  # whether it only calls this machine
     flow_failure: Callable[[str], Problem | None] = lambda flow_id: None  # why a flow's file did not load
+    deployed: Callable[[str], Graph | None] = lambda graph_id: None  # None too if it cannot be read
     dialect: Dialect = MERCURY_4_11  # of a graph that names none
 
     @property
