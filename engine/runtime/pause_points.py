@@ -25,4 +25,4 @@ def misfit(program: Program, name: Value) -> str | None:
 def can_resume(graph_plan: GraphPlan) -> bool:
     """From the built-in store."""
     resumes = (node for node in graph_plan.graph.nodes.values() if graph_plan.skill_of(node) == RESUME)
-    return any(graph_plan.of(node).text("task") == RETRIEVE_TASK for node in resumes)
+    return any(plan.text("task") == RETRIEVE_TASK and plan.server is None for plan in map(graph_plan.of, resumes))

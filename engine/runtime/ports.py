@@ -60,7 +60,7 @@ class Call:
     def request(self) -> dict[str, Value]:
         """The call as authors see it, in traces, failures and a mock's `when`."""
         if self.server is not None:
-            place = {"url": self.server.url, "server_headers": self.server.headers}
+            place = {"server": self.server.url, "server_headers": self.server.headers}
             return {**place, "headers": self.headers, "body": self.body}
         if self.http is None:
             return {"headers": self.headers, "body": self.body}

@@ -82,6 +82,10 @@ class Config:
     def secrets(self) -> dict[str, str]:
         return {name: scrub(secret) for name in self.secret_names if (secret := os.environ.get(name))}
 
+    def defines_task(self, name: str) -> bool:
+        """Whether `[tasks]` has it, here or elsewhere. It then hides a built-in task of that name."""
+        return name in self.tasks or name in self.services.remotes
+
     def private_values(self) -> dict[str, str]:
         """What is masked although no graph can read it, by label."""
         credentials = {place: text for table in self.auth.values() for place, text in table.private_values().items()}

@@ -56,6 +56,8 @@ class OverHttp(httpx2.AsyncBaseTransport):
                 self._request(request.method, str(request.url), headers, await request.aread())
             )
         except Problem as problem:
+            if problem.details.get("delivery") == "unsent" and problem.status != 403:
+                problem.status = 503
             raise _NoResponse(problem) from None
         if answer.status in _TURNED_AWAY:
             fix = "Check its headers in minigraph.toml." if answer.status < 429 else "Try again later."

@@ -31,6 +31,8 @@ async def list_graphs(call: ToolCall, arguments: ListArguments) -> Result:
     kind, start = arguments.kind, arguments.offset
     if kind == "sessions":
         await call.workbench.drafts.ready()
+    elif kind == "tasks":
+        await call.workspace.ports.outside.learn_all()
     listing = LISTINGS[kind](call.workbench, arguments.query)
     shown = listing.ids[start : start + _BEST_MATCHES if arguments.query else None]
     page = page_of_items(map(listing.row, shown), min(_LISTED_BYTES, page_budget(call.workspace.limits.result_bytes)))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.remote_host import running_remote_host
 from tests.support.scripts import write_workspace
 
 SUPPORT = Path(__file__).parents[1] / "support"
@@ -75,3 +76,9 @@ def _listening(era):
 def notes_url(request):
     with _listening(request.param) as url:
         yield url
+
+
+@pytest.fixture
+def host():
+    with running_remote_host() as running:
+        yield running

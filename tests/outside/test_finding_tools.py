@@ -34,3 +34,14 @@ def test_the_example_passes_on_mocks_and_runs_on_its_real_server(tools, servers,
     servers.configure(blocks(page, "toml")[0])
     answer = tools.ok("run", body={"words": "example-echo"})["output"]["body"]
     assert (answer["id"], answer["picture"].startswith("flowchart")) == ("example-echo", True)
+
+
+def test_the_list_of_tasks_has_each_servers_tools_and_says_which_server_is_down(tools, servers):
+    servers.configure(servers.notes('tools = ["add", "notes.*"]'), servers.plain("broken"))
+    listed = tools.ok("list_graphs", kind="tasks")
+    assert [row for row in listed["tasks"] if row["id"].startswith("mcp.")] == [
+        {"id": "mcp.notes.add", "effect": "read", "purpose": "Add two whole numbers."},
+        {"id": "mcp.notes.notes.save", "effect": "write", "purpose": "Keep a note."},
+    ]
+    assert ["The server plain is not available" in problem for problem in listed["problems"]] == [True]
+    assert tools.ok("list_graphs", kind="tasks", query="keep")["tasks"][0]["id"] == "mcp.notes.notes.save"

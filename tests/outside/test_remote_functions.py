@@ -1,38 +1,13 @@
 """Remote functions, against a host that reads and writes MessagePack by itself."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import msgpack
 import pytest
 
+from tests.support.remote_host import BYTES
 from tests.support.replays import Desk
 from tests.support.scripts import task, write_workspace
-
-BYTES = "application/octet-stream"
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        event = msgpack.unpackb(self.rfile.read(int(self.headers["content-length"])))
-        self.server.seen.append((self.path, {name.lower(): text for name, text in self.headers.items()}, event))
-        echo = {"id": "1", "headers": {"from": "afar"}, "body": event.get("body")}
-        status, content_type, content = self.server.reply or (200, BYTES, msgpack.packb(echo))
-        self.send_response_only(status)
-        self.send_header("content-type", content_type)
-        self.send_header("content-length", str(len(content)))
-        self.end_headers()
-        self.wfile.write(content)
-
-
-@pytest.fixture
-def host():
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.seen, server.reply, server.url = [], None, f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield server
-        server.shutdown()
 
 
 def listed(root, url, extra='effect = "read"', *tables):

@@ -11,6 +11,7 @@ from engine.base.errors import Problem
 from engine.language.model import Graph
 from engine.runs.approval import decide
 from engine.runs.long_work import run_unblocking
+from engine.runs.tool_lists import learn_tools
 from engine.workspace.graphs import GraphFile, file_name_of, ids_in, save_to
 from engine.workspace.workspace import Workspace
 
@@ -21,6 +22,7 @@ async def deploy(session: SessionState, command: Deploy, options: Options, reply
     if not graph_id:
         raise Problem("bad-argument", "The graph has no id", "Give graph_id, or set name on root.")
     file_name_of(graph_id)
+    await learn_tools(workspace, graph)
     await run_unblocking(graph, lambda: _require_sound(workspace, graph_id, graph, reply))
     marked = marked_for_deployment(workspace, graph_id, graph, command.as_tool, command.reserved_names)
     await _require_no_stranding(session, graph_id, graph, command.force, reply)  # before a person is asked anything

@@ -153,7 +153,8 @@ def _exchanges(record: RunRecord, workspace: Workspace) -> list[_Exchange]:
 
 
 def _is_built_in(call: Call, workspace: Workspace) -> bool:
-    return call.kind == KEEPER or (call.target in BUILT_IN_TASKS and call.target not in workspace.config.tasks)
+    is_ours = call.kind == "task" and call.target in BUILT_IN_TASKS and not workspace.config.defines_task(call.target)
+    return is_ours or call.kind == KEEPER
 
 
 def _needs_mock(call: Call, answer: Answer | None, workspace: Workspace) -> bool:

@@ -122,7 +122,7 @@ def store_task_for(call: Call, workspace: Workspace) -> str | None:
     """
     if call.kind != "task":
         return None
-    if call.target not in workspace.config.tasks:
+    if not workspace.config.defines_task(call.target):
         return call.target if call.target in STORE_TASKS else None
     is_record = type(call.body) is dict and "cid" in call.body and "graph" in call.body
     return _STORE_ACTIONS.get(call.headers.get("type", "")) if is_record or call.target in STORE_TASKS else None

@@ -36,7 +36,8 @@ class RunKeeper:
         try:
             if place is not None and call.kind == scopes.KEEPER:
                 return await self._hear(call, place.scope)
-            if call.kind == "task" and call.target in scopes.STORE_TASKS and call.target not in workspace.config.tasks:
+            is_store_task = call.kind == "task" and call.target in scopes.STORE_TASKS
+            if is_store_task and not workspace.config.defines_task(call.target):
                 if place is not None and place.terms is not None:
                     if frame is not None:
                         await frame.attempt.require_no_displacing(frame, f"a call of {call.body['graph']}")

@@ -24,13 +24,15 @@ def danger_of(call: Call, workspace: Workspace) -> Danger:
     """From the table of kinds of call. Unlike approval, this counts loopback, and a task that declares nothing."""
 
     def task_effect(name: str) -> str | None:
-        is_ours = name in BUILT_IN_TASKS and name not in workspace.config.tasks
+        is_ours = name in BUILT_IN_TASKS and not workspace.config.defines_task(name)
         return workspace.task_effect(name) or (None if is_ours else "write")
 
     effect = effect_of_call(call, task_effect)
     if effect.effect in ("none", "read"):
         return "harmless"
     headers = call.http.headers if call.http else call.headers
+    if call.kind == "task" and workspace.ports.outside.is_tool(call.target):
+        headers = {}  # a tool is sent none, so a key among them protects nothing
     has_key = any(name.lower() == "idempotency-key" and text.strip() for name, text in headers.items())
     return "single-shot" if effect.single_shot and not has_key else "repeatable"
 

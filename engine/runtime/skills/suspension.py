@@ -8,6 +8,7 @@ from engine.language.mappings import ENGINE_KEYS
 from engine.language.paths import find, path_of
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import NodePlan
+from engine.language.plan.server import server_of
 from engine.runtime import scopes
 from engine.runtime.functions import function_call, require_function
 from engine.runtime.outcome import CallFailure
@@ -27,6 +28,7 @@ class _StoreClient(Caller):
     def __init__(self, plan: NodePlan, graph_plan: GraphPlan) -> None:
         super().__init__(plan)
         self.task = required_text(plan, "task", f"{scopes.PERSIST_TASK} (to resume: {scopes.RETRIEVE_TASK})")
+        self.server = server_of(plan)
         self.once = plan.text("once").lower() not in ("", "false")  # a slip of the pen must not switch it off
         self.can_resume = can_resume(graph_plan)
 
@@ -37,7 +39,7 @@ class _StoreClient(Caller):
         self.note(walk, self.task, "target")
         item = {"index": walk.item_index} if walk.item_index else {}
         body = {"cid": walk.cid, "graph": walk.program.graph_id, **item, **fields}
-        call, refusal = function_call(self.task, self.alias, body, {"type": action}, walk.cid)
+        call, refusal = function_call(self.task, self.alias, body, {"type": action}, walk.cid, self.server)
         wait_ms, instance = walk.remaining_ms() - _LAST_CHANCE_MS, find(walk.state.root, "model.instance")
         terms = Terms(wait_ms, partial(misfit, walk.program), self.can_resume, self.once, instance)
         outside, walk.scheduler.place = walk.scheduler.place, Place(scope, self.alias, terms)
@@ -79,7 +81,8 @@ def compile_resume(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
     async def run_resume(walk: Walk) -> str | CallFailure | Resumption:
         scope = Scope(walk.scope, walk.is_forked)
         call, answer = await store.ask(walk, scope, "get", {})
-        if answer.headers.get(scopes.TURN_HEADER) == scopes.CLAIMED and store.task == scopes.RETRIEVE_TASK:
+        is_ours = store.task == scopes.RETRIEVE_TASK and store.server is None
+        if is_ours and answer.headers.get(scopes.TURN_HEADER) == scopes.CLAIMED:
             if walk.outcome.done:  # too late to be concluded with the walk
                 await end_claim(walk.scheduler, scope, None)
             else:
