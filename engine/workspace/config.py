@@ -50,7 +50,7 @@ class Config:
     limits: Limits = field(default_factory=Limits)
     values: dict[str, Value] = field(default_factory=dict)  # [config], by dotted key
     tasks: dict[str, TaskEntry] = field(default_factory=dict)
-    services: Services = field(default_factory=Services)
+    services: Services = field(default_factory=Services, repr=False)
     features: dict[str, str] = field(default_factory=dict)  # name → FILE.py:FUNCTION
     auth: dict[str, AuthTable] = field(default_factory=dict)
     secret_names: tuple[str, ...] = ()

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from typing import Any, TypeVar
+from types import MappingProxyType
+from typing import Any, NamedTuple, TypeVar
 
 from engine.base.errors import Problem, clip
 from engine.base.suggest import did_you_mean
@@ -26,23 +26,21 @@ class _BadEntry(Exception):
         self.key, self.message, self.fix = key, message, fix
 
 
-@dataclass(frozen=True, slots=True)
-class RemoteEntry:
+class RemoteEntry(NamedTuple):
     """A function under `[tasks]` that another engine runs."""
 
     url: str
-    headers: dict[str, str] = field(repr=False)
+    headers: dict[str, str]
     effect: str | None
 
 
-@dataclass(frozen=True, slots=True)
-class ServerEntry:
+class ServerEntry(NamedTuple):
     """`[mcp.NAME]`. It has a command or a url."""
 
     command: tuple[str, ...]
-    env: dict[str, str] = field(repr=False)
+    env: dict[str, str]
     url: str
-    headers: dict[str, str] = field(repr=False)
+    headers: dict[str, str]
     tools: tuple[str, ...]  # patterns of those that authors may call
     effects: dict[str, str]  # by pattern
 
@@ -60,21 +58,19 @@ class ServerEntry:
         return self.effects.get(tool) or max(fitting, key=EFFECTS.index, default=None)
 
 
-@dataclass(frozen=True, slots=True)
-class ModelEntry:
+class ModelEntry(NamedTuple):
     """`[llm]`"""
 
     api: str
     url: str
     model: str
     other_models: tuple[str, ...]
-    key: str = field(repr=False)
+    key: str
 
 
-@dataclass(frozen=True, slots=True)
-class Services:
-    remotes: dict[str, RemoteEntry] = field(default_factory=dict)
-    servers: dict[str, ServerEntry] = field(default_factory=dict)
+class Services(NamedTuple):
+    remotes: Mapping[str, RemoteEntry] = MappingProxyType({})
+    servers: Mapping[str, ServerEntry] = MappingProxyType({})
     model: ModelEntry | None = None
 
     def offers_tool(self, task: str) -> bool:

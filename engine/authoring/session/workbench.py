@@ -1,16 +1,21 @@
 """The engine, opened on a workspace. Every way in starts here."""
 
+from __future__ import annotations
+
 import re
 from collections import OrderedDict
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.authoring.session.session import Session
 from engine.base.errors import Problem, clip
 from engine.runs.runner import Runner
-from engine.workspace.adapters.outside.connections import Connect
 from engine.workspace.storage.drafts import Drafts
 from engine.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from engine.workspace.adapters.outside.connections import Connect
 
 DEFAULT_SESSION = "default"
 _SESSION_NAME = re.compile(r"\w[\w.@ -]{0,99}")
