@@ -38,6 +38,7 @@ class Journal:
     weight: int = 0
     complete: bool = True  # false once it outgrew its budget and was dropped
     interrupted: bool = False  # a deadline cut computation short, at a point that only the machine's speed chose
+    from_first_client: bool = False  # version 1 recorded it, whose HTTP client encoded some requests wrongly
 
 
 class LiveWorld:

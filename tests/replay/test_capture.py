@@ -25,6 +25,11 @@ def test_a_version_1_capture_still_replays(desk):
     assert report["body"]["name"] == "Peter"
 
 
+def test_a_version_1_capture_replays_although_its_requests_are_now_encoded_otherwise(desk):
+    report = desk.report("replay", VERSION_1.with_name("version-1-garbled-requests.capture.json"), "--recorded")
+    assert (report["exit"], report["body"]) == (0, {"query": "Peter", "form": "Peter", "parts": "Peter"})
+
+
 def test_a_run_is_replayed_by_another_process_whose_demo_api_would_have_another_port(tmp_path):
     def cli(*arguments):
         return minigraph("--workspace", tmp_path, *arguments, cwd=tmp_path)
@@ -115,7 +120,7 @@ def test_a_capture_has_its_own_budget_and_the_answer_outlives_a_failure_to_save(
         (lambda text: '{"nodes": []}', "is not a capture"),
         (lambda text: text.replace("Peter", "Paula"), "was changed after it was saved"),
         (lambda text: json.dumps(json.loads(text), sort_keys=True), "was changed after it was saved"),
-        (lambda text: json.dumps(json.loads(text) | {"version": 2}), "version 2 capture"),
+        (lambda text: json.dumps(json.loads(text) | {"version": 99}), "version 99 capture"),
         (lambda text: json.dumps(json.loads(text) | {"version": "1"}), "is damaged"),
     ],
 )

@@ -89,7 +89,7 @@ def test_a_locked_database_does_not_fail_a_run(tools, desk):
     assert tools.ok("inspect", run_id=run_id, key="model.n")["value"] == 1
 
 
-@pytest.mark.parametrize(("record", "said"), [(b"{", "damaged"), (b'{"version": 2}', "newer")])
+@pytest.mark.parametrize(("record", "said"), [(b"{", "damaged"), (b'{"version": 99}', "newer")])
 def test_a_stored_run_that_cannot_be_read_says_why(tools, desk, record, said):
     run_id = tools.run(COPY)["run_id"]
     with connect(desk) as connection:

@@ -132,6 +132,7 @@ def dump_journal(journal: Journal) -> Fields:
 
 
 def load_journal(saved: Fields) -> Journal:
+    requests = (each["call"]["http"] for each in saved["calls"])
     return Journal(
         list(map(_load_ask, saved["asked"])),
         {typed(each["ticket"], int): load_call(each["call"]) for each in saved["calls"]},
@@ -140,6 +141,7 @@ def load_journal(saved: Fields) -> Journal:
             for each in saved["finished"]
         ],
         interrupted=typed(saved["interrupted"], bool),
+        from_first_client=any(http and "follow_redirects" not in http for http in requests),
     )
 
 

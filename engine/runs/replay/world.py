@@ -15,6 +15,7 @@ from engine.base.errors import Problem, Site
 from engine.base.values import Value
 from engine.runs.replay.divergence import Comparer, Divergence, Found
 from engine.runs.replay.steps import Step, Steps, request_of
+from engine.runtime.http import HTTP_TASK
 from engine.runtime.ports import Answer, Call
 from engine.runtime.world import Journal
 
@@ -53,6 +54,7 @@ class ReplayWorld:
         self._steps = steps
         self._comparer = comparer
         self._calls = journal.calls
+        self._from_first_client = journal.from_first_client
         self._finished = iter(journal.finished)
         self._answers: defaultdict[str, deque[Value | Problem]] = defaultdict(deque)
         for port, arguments, answer in journal.asked:
@@ -138,10 +140,25 @@ class ReplayWorld:
         return happening
 
     def _request(self, call: Call) -> Step:
-        return Step("request", self._steps.latest.graph, Site(call.node), call.target, request_of(call))
+        request = request_of(call)
+        if self._from_first_client and call.http:
+            request = _without_mended_parts(call, request)
+        return Step("request", self._steps.latest.graph, Site(call.node), call.target, request)
 
     def _depart(self, kind: str, recorded: str, now: str, lookahead: int = 0) -> None:
         if self._departure is None:
             latest = self._steps.latest
             divergence = Divergence(kind, recorded, now, latest.site.node, graph=latest.graph)
             self._departure = Found(divergence, len(self._steps.all) + lookahead)
+
+
+def _without_mended_parts(call: Call, request: dict[str, Value]) -> dict[str, Value]:
+    """Version 1 left numbers out of a task's query, and gave multipart no boundary.
+
+    An edit to either is still found, because an edited graph is also compared with the replay of the recorded one.
+    """
+    headers = request["headers"]
+    if headers.get("content-type", "").lower().startswith("multipart/"):
+        headers = {name: text for name, text in headers.items() if name != "content-type"}
+    url = request["url"].partition("?")[0] if call.target == HTTP_TASK else request["url"]
+    return request | {"url": url, "headers": headers}
