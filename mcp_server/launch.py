@@ -14,8 +14,7 @@ import click
 
 from engine.authoring.surface.values import Problem
 from engine.authoring.surface.workspace import find_workspace
-from mcp_server import GC_THRESHOLD, VERSION
-from mcp_server.web.access import DEFAULT_PORT
+from mcp_server import DEFAULT_PORT, GC_THRESHOLD, VERSION
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _STOPS_WITHIN_S = 5.0

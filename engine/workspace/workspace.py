@@ -106,6 +106,8 @@ class Workspace:
             stays_local=stays_local,
             flow_failure=cache(self.flows.failure),
             deployed=self._readable_graph,
+            python=self.ports.python,
+            portable=self.config.portable,
         )
 
     async def aclose(self) -> None:

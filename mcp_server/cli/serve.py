@@ -10,8 +10,9 @@ import click
 
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem
+from mcp_server import DEFAULT_PORT, LOOPBACK
 from mcp_server.cli import common
-from mcp_server.web.access import DEFAULT_PORT, LOOPBACK, Access
+from mcp_server.web.access import Access
 from mcp_server.web.listening import listen, url_of
 
 

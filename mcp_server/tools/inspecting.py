@@ -17,6 +17,7 @@ from engine.authoring.surface.runs import (
 )
 from engine.authoring.surface.sessions import look_up
 from engine.authoring.surface.values import Problem, Value, clip, publish
+from mcp_server import DEFAULT_PORT, LOOPBACK
 from mcp_server.tools.arguments import InSession, Offset
 from mcp_server.tools.cutting import page_budget, page_of_items, page_of_text
 from mcp_server.tools.replies import call_text
@@ -83,8 +84,8 @@ class DescribeArguments(InSession):
 
 @tool(DescribeArguments, READS)
 async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result:
-    """Show a graph: a summary of its inputs, outputs and effects (the default), or the whole as a build script, as
-    Mercury's JSON or as a Mermaid picture."""
+    """Show a graph: a summary of its inputs, outputs, effects and portability (the default), or the whole as a build
+    script, as Mercury's JSON or as a Mermaid picture."""
     data: dict[str, Any] = {"ok": True}
     if arguments.graph_id:
         graph = call.workspace.graphs.named(arguments.graph_id).graph
@@ -98,7 +99,7 @@ async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result
     if arguments.node:
         return Result(data | _node_view(call, graph, arguments.node), whole)
     if arguments.format == "summary":
-        return Result(data | await run_unblocking(graph, lambda: _summary(call, graph)), whole)
+        return Result(data | await run_unblocking(graph, lambda: _summary(call, graph, arguments.graph_id)), whole)
     if arguments.format == "json":
         return _graph_page(call, arguments, data, graph)
     if arguments.format == "mermaid":
@@ -111,18 +112,22 @@ async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result
     )
 
 
-def _summary(call: ToolCall, graph: Graph) -> dict[str, Any]:
+def _summary(call: ToolCall, graph: Graph, graph_id: str | None) -> dict[str, Any]:
     from engine.authoring.surface.analysis import contract_of, effects_of
+    from engine.authoring.surface.portability import portability_of
 
     names = sorted(node.alias for node in graph.nodes.values())
+    effects = effects_of(graph, call.workspace.callees())
+    origin = (call.playground_url or f"http://{LOOPBACK}:{DEFAULT_PORT}").rstrip("/")
+    portability = portability_of(call.workspace, graph, graph_id, effects, origin)
     return {
         "purpose": graph.root_text("purpose"),
         "node_count": len(names),
         "connection_count": len(graph.connections),
         "nodes": names if len(names) <= _NODES_NAMED else [*names[:_NODES_NAMED], "…"],
         "contract": contract_of(call.workspace.plan(graph)).to_json(),
-        "effects": effects_of(graph, call.workspace.callees()).to_json(),
-    }
+        "effects": effects.to_json(),
+    } | ({"portability": portability} if portability else {})
 
 
 def _node_view(call: ToolCall, graph: Graph, name: str) -> dict[str, Any]:

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 
 from engine.authoring.surface.values import Problem, clip
 
-DEFAULT_PORT = 8085
-LOOPBACK = "127.0.0.1"
 _HOST_HEADER = re.compile(r"(?:\[(?P<ip6>[0-9a-f:.]+)\]|(?P<name>[a-z0-9._-]+))(?::(?P<port>[0-9]{1,5}))?")
 _TOKEN = re.compile(r"[A-Za-z0-9._~-]{16,200}")  # needs no quoting in a URL, a header or a cookie
 _MAKE_TOKEN = 'python -c "import secrets; print(secrets.token_urlsafe())"'

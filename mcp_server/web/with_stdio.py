@@ -7,9 +7,9 @@ import sys
 import threading
 
 from engine.authoring.surface.values import Problem
+from mcp_server import LOOPBACK
 from mcp_server.logs import logger
 from mcp_server.server import MiniGraphServer
-from mcp_server.web.access import LOOPBACK
 from mcp_server.web.listening import listen, url_of
 
 

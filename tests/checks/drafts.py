@@ -11,6 +11,8 @@ from engine.language.commands import parse_command
 from engine.language.graph.editor import Editor
 from engine.language.model import Graph
 from engine.language.script import parse_script
+from engine.workspace.adapters.python_steps import PythonSteps
+from engine.workspace.config import Config
 from tests.support.piggy_bank import PIGGY_BANK
 
 LIMITS = Limits()
@@ -32,6 +34,7 @@ ENVIRONMENT = Environment(
     setting=SETTINGS.get,
     limits=LIMITS,
     single_shot=posts,
+    python=PythonSteps(Config),
 )
 
 
@@ -41,9 +44,9 @@ def from_script(script, graph=None):
     return editor.graph()
 
 
-def check_script(script):
+def check_script(script, environment=ENVIRONMENT):
     try:
-        return check_graph(from_script(script), ENVIRONMENT)
+        return check_graph(from_script(script), environment)
     except Problem as problem:
         return [Finding.of(problem)]
 

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -9,12 +10,16 @@ import pytest
 import catalog
 import engine
 from engine.analysis.checks import registry, rules
-from tests.checks.drafts import check_script
+from engine.workspace.adapters.python_steps import PythonSteps
+from engine.workspace.config import Config
+from tests.checks.drafts import ENVIRONMENT, check_script
 
 CHECKS = catalog.data("checks")["checks"]
 CODES = {check["code"] for check in CHECKS}
 RUN_ONLY = {warning["code"] for warning in catalog.data("checks")["warnings"]}
 ENGINE = Path(engine.__file__).parent
+# These are mistakes only in a workspace that is set up so.
+ENVIRONMENTS = {"python-off": replace(ENVIRONMENT, python=PythonSteps(lambda: Config(python_steps=False)))}
 each_check = pytest.mark.parametrize("check", CHECKS, ids=lambda check: check["code"])
 
 
@@ -29,7 +34,8 @@ def codes_passed_to(functions, folder):
 
 @each_check
 def test_the_wrong_example_gives_its_code_and_no_other(check):
-    found = {(finding.code, finding.severity) for finding in check_script(check["wrong"])}
+    findings = check_script(check["wrong"], ENVIRONMENTS.get(check["code"], ENVIRONMENT))
+    found = {(finding.code, finding.severity) for finding in findings}
     assert found == {(check["code"], check["severity"])}
 
 

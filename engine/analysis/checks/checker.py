@@ -54,6 +54,8 @@ def _reports(review: Review) -> list[Report]:
         reports += _own_reports(plan)
         for rule in neighbour_rule.for_node(plan):
             reports += rule(review, plan)
+    if review.environment.portable:
+        reports = [report._replace(forbidden=report.code == "not-portable") for report in reports]
     reports = [report for report in reports if not _is_ignored(review, report)]
     if review.asks_for(*flow_rule.codes, *live_node_rule.codes) and _walk_is_worth_following(review, reports):
         reports += _walk_reports(review, skill_is_missing=any(report.code == "missing-skill" for report in reports))

@@ -37,8 +37,8 @@ def one_for_each_cause(reports: list[Report]) -> list[Report]:
     return [_standing_for(first, others) if others else first for first, *others in groups.values()]
 
 
-def _precedence(report: Report) -> tuple[bool, bool, int]:
-    return report.severity == "hint", report.code in _QUIRKS, check_catalog()[report.code].rank
+def _precedence(report: Report) -> tuple[bool, bool, bool, int]:
+    return not report.forbidden, report.severity == "hint", report.code in _QUIRKS, check_catalog()[report.code].rank
 
 
 def _standing_for(first: Report, others: list[Report]) -> Report:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from typing import Protocol
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
@@ -9,6 +10,18 @@ from engine.base.values import Value
 from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.model import Graph, Node
 from engine.language.plan.node_plan import Context
+from engine.language.python_code import Objection
+
+
+class PythonJudge(Protocol):
+    """The sandbox, as the checker questions it. Raises Problem if it cannot start."""
+
+    def refusal(self, code: str) -> Problem | None:
+        """Why the workspace does not let this code run."""
+
+    def compiled(self, code: str) -> Objection | None: ...
+    def ran(self, trial: str) -> Objection | None: ...
+    def members(self, module: str) -> list[str]: ...
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +38,8 @@ class Environment:
     flow_failure: Callable[[str], Problem | None] = lambda flow_id: None  # why a flow's file did not load
     deployed: Callable[[str], Graph | None] = lambda graph_id: None  # None too if it cannot be read
     dialect: Dialect = MERCURY_4_11  # of a graph that names none
+    python: PythonJudge | None = None  # without one, the code of a step is not checked
+    portable: bool = False  # whatever Mercury would ignore, lack or fail on is an error
 
     @property
     def context(self) -> Context:

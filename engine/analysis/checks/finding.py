@@ -51,9 +51,12 @@ class Report(NamedTuple):
     hidden: tuple[str, ...] = ()  # configured values in the line, which may be secrets
     cause: str = ""  # reports of one code and cause need one remedy, and are shown as one
     doubtful: bool = False  # a correct graph can look like this, so it is only a hint
+    forbidden: bool = False  # the owner has made it an error
 
     @property
     def severity(self) -> str:
+        if self.forbidden:
+            return "error"
         return "hint" if self.doubtful else _catalog_entry(self.code).severity
 
     def because(self, *cause: str) -> Report:
@@ -97,7 +100,7 @@ class Finding:
 
     @classmethod
     def of_report(cls, report: Report) -> Finding:
-        code, node, message, fix, line, replacement, _, hidden, _, _ = report
+        code, node, message, fix, line, replacement, _, hidden, *_ = report
         rule = _catalog_entry(code)
         if secret := secret_in(line):
             hidden = (*hidden, secret)

@@ -16,6 +16,8 @@ _UNFIT_STORE = {SUSPEND: "v1.redis.retrieve.model", RESUME: "v1.redis.persist.mo
 def unknown_callee(review: Review, plan: NodePlan) -> Iterator[Report]:
     if plan.role == TASK and (plan.server or plan.server_problem):  # only its server knows the name
         return
+    if plan.python or plan.python_lacks_run:  # the name is the step's own
+        return
     for entry in (*plan.lines("task"), *plan.lines("extension")):
         name = entry.text.strip()
         known = review.tasks if entry.key == "task" else review.callable_ids

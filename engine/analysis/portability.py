@@ -1,0 +1,84 @@
+"""Everything with which we go beyond Mercury, in one table.
+
+describe_graph lists a graph's uses of these, and `[compat] portable = true` makes each use an error. A new property or
+built-in task needs a row here.
+"""
+
+from collections.abc import Callable, Iterator
+from fnmatch import fnmatchcase
+from typing import Literal, NamedTuple
+
+from engine.base.errors import clip
+from engine.base.text_forms import text_form
+from engine.language.plan.node_plan import NodePlan
+
+_REMOVE = "Remove it."
+_SERVE = "or run `minigraph serve` beside Mercury, with the event.http entries that describe_graph gives."
+
+
+class Extension(NamedTuple):
+    name: str
+    mercury: Literal["ignores", "lacks"]  # it runs the graph without this, or it cannot run the node
+    there: str  # what then happens on Mercury
+    fix: str
+    line_in: Callable[[NodePlan], str | None]  # the line of the node that uses it, if one does
+
+
+class Use(NamedTuple):
+    extension: Extension
+    node: str
+    line: str
+
+    @property
+    def message(self) -> str:
+        return f"Mercury {self.extension.mercury} {self.extension.name}, so {self.extension.there}"
+
+
+def _property(key: str, there: str, fix: str = _REMOVE, on: Callable[[NodePlan], bool] | None = None) -> Extension:
+    """By default, on the nodes whose role declares it as ours. Elsewhere it is plain data here too."""
+
+    def line_in(plan: NodePlan) -> str | None:
+        if key not in plan.properties:
+            return None
+        declared = plan.declaration.by_key.get(key)
+        if not (on(plan) if on else declared and declared.ours):
+            return None
+        value = plan.properties[key]
+        return f"{key}[]={text_form(value[0])}" if type(value) is list and value else f"{key}={text_form(value)}"
+
+    return Extension(f"the property {key}", "ignores", there, fix, line_in)
+
+
+def _task(pattern: str, there: str, fix: str) -> Extension:
+    def line_in(plan: NodePlan) -> str | None:
+        is_used = any(site.kind == "task" and fnmatchcase(site.target, pattern) for site in plan.calls)
+        return plan.lines("task")[0].line if is_used else None
+
+    return Extension(f"the task {pattern}", "lacks", there, fix, line_in)
+
+
+def _python_line(plan: NodePlan) -> str | None:
+    return plan.lines("task")[0].line if plan.python else None
+
+
+def _is_root(plan: NodePlan) -> bool:
+    return plan.key == "root"
+
+
+EXTENSIONS = (
+    Extension("Python steps", "lacks", "it finds no such task", f"Use mappings or a task, {_SERVE}", _python_line),
+    _task("mcp.*.*", "it finds no such task", f"Call the service with a fetcher, {_SERVE}"),
+    _task("llm.chat", "it needs a host that serves it", f"Call the model's API with a fetcher, {_SERVE}"),
+    _property("effect", "nothing there asks before the call writes"),
+    _property("optional", "nothing there marks these as optional"),
+    _property("once", "nothing there keeps a finished workflow from starting again"),
+    _property("ignore", "it turns off no finding", "Remove it, and mend what it hid.", on=lambda plan: True),
+    _property("mcp_tool", "the graph is no tool there", "Deploy it with as_tool=false.", on=_is_root),
+    _property("input_schema", "no request is checked against it", on=_is_root),
+)
+
+
+def uses_in(plan: NodePlan) -> Iterator[Use]:
+    for extension in EXTENSIONS:
+        if (line := extension.line_in(plan)) is not None:
+            yield Use(extension, plan.alias, clip(line, 200))
