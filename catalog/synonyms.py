@@ -17,6 +17,7 @@ SYNONYMS = {
     "flows": "event script, yaml",
     "servers": "mcp, mcp server, mcp servers, mcp tools, other servers, tools",
     "llm.chat": "llm, language model, chat, prompt, anthropic, openai, claude",
+    "remote-functions": "remote, remote function, server.url, server.header, event over http",
     "mocks": "mock, mocking, stub",
     "testing": "test, tests, test_graph, replay, trace, coverage",
     "scripts": "script, build, syntax, properties, triple quotes, comments",

@@ -11,6 +11,7 @@ from engine.language.commands import parse_command
 from engine.language.graph.editor import Editor
 from engine.language.model import Graph
 from engine.language.script import parse_script
+from engine.runtime.task_descriptions import TaskDescription
 from engine.workspace.adapters.python_steps import PythonSteps
 from engine.workspace.config import Config
 from tests.support.piggy_bank import PIGGY_BANK
@@ -26,7 +27,16 @@ def posts(graph, node):
     return any(provider.text("method") == "POST" for provider in providers)
 
 
+_SEARCH = {"properties": {"query": {"type": "string"}, "limit": {"type": "integer"}}, "required": ["query"]}
+OUTSIDE_TASKS = (
+    TaskDescription("mcp.notes.search", "read", input_schema=_SEARCH),
+    TaskDescription(
+        "mcp.stopped.search", "write", unavailable=Problem("server-unavailable", "It is down", "Start it.")
+    ),
+)
+
 ENVIRONMENT = Environment(
+    describe_task={task.name: task for task in OUTSIDE_TASKS}.get,
     tasks=lambda: (*TASKS, "v1.demo.task", "v1.hello.task", "v1.file.state.store"),
     graphs=lambda: ("child", "piggy-bank"),
     deployed=lambda graph_id: from_script(PIGGY_BANK) if graph_id == "piggy-bank" else None,

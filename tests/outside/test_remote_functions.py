@@ -5,6 +5,7 @@ import json
 import msgpack
 import pytest
 
+from tests.support.pages import blocks
 from tests.support.remote_host import BYTES
 from tests.support.replays import Desk
 from tests.support.scripts import task, write_workspace
@@ -126,3 +127,12 @@ def test_a_picture_shows_where_the_function_runs(tmp_path):
     desk = Desk(tmp_path)
     desk.write("graph.txt", on_server("f", "https://far.test"))
     assert "f at far.test" in desk.cli("render", desk.script).stdout
+
+
+def test_the_example_in_help_is_sound(tools):
+    page = tools.ok("help", topic="server.url")["text"]
+    write_workspace(tools.workspace, blocks(page, "toml")[0])
+    mocks = [{"target": "v1.price", "body": {"price": 40}}]
+    built = tools.ok("build", script=blocks(page)[0], bodies=[{"sku": "lamp"}], mocks=mocks)
+    assert (built["findings"], built["runs"][0]["output"]["body"]) == ([], {"price": 40})
+    assert tools.workbench.workspace.config.problems == ()

@@ -11,6 +11,7 @@ from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.model import Graph, Node
 from engine.language.plan.node_plan import Context
 from engine.language.python_code import Objection
+from engine.runtime.task_descriptions import TaskDescription
 
 
 class PythonJudge(Protocol):
@@ -39,6 +40,7 @@ class Environment:
     deployed: Callable[[str], Graph | None] = lambda graph_id: None  # None too if it cannot be read
     dialect: Dialect = MERCURY_4_11  # of a graph that names none
     python: PythonJudge | None = None  # without one, the code of a step is not checked
+    describe_task: Callable[[str], TaskDescription | None] = lambda name: None  # of those answered elsewhere
     portable: bool = False  # whatever Mercury would ignore, lack or fail on is an error
 
     @property

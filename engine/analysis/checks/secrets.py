@@ -14,6 +14,10 @@ def secret_in(line: str) -> str:
     return line[start:end].strip()
 
 
+def is_credential_header(name: str) -> bool:
+    return _HEADER.search(f"header.{name}") is not None
+
+
 def masked(line: str) -> str:
     start, end = _span(line)
     return line[:start] + MASK + line[end:] if start < end else line

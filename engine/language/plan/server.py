@@ -43,6 +43,12 @@ def server_problems(plan: NodePlan) -> Iterator[Problem]:
         yield _refusal(plan, "The property server says where a task runs, and this node calls no task", fix)
 
 
+def fixed_headers(plan: NodePlan) -> list[str]:
+    """The names of the server's headers whose values are written out, with no `${…}`."""
+    lines = plan.properties[SERVER_KEY].get("header", []) if plan.server else []
+    return [line.partition(":")[0].strip() for line in lines if "${" not in line]
+
+
 def _has_server(plan: NodePlan) -> bool:
     """An empty value is dropped from the properties before the gate sees them."""
     return plan.dialect.node_servers and plan.properties.get(SERVER_KEY) not in (None, {}, [])

@@ -23,10 +23,15 @@ def unknown_callee(review: Review, plan: NodePlan) -> Iterator[Report]:
         known = review.tasks if entry.key == "task" else review.callable_ids
         if not name or name in known:
             continue
+        described = review.environment.describe_task(name) if entry.key == "task" else None
+        if described is not None and described.exists:  # its server has not said yet which tools it has
+            continue
         if name.startswith("flow://") and (failure := review.environment.flow_failure(name.removeprefix("flow://"))):
             yield report_line(entry, "unknown-callee", failure.message, f"Mend the flow's file. {failure.fix}")
             continue
-        if entry.key == "task":
+        if entry.key == "task" and name.startswith("mcp."):
+            kind, fix = "task", "list_graphs kind=tasks shows the tools on offer. The owner adds more under [mcp]."
+        elif entry.key == "task":
             kind, fix = "task", "Register it under [tasks] in minigraph.toml; list_graphs kind=tasks shows the others."
         elif name.startswith("flow://"):
             kind, fix = "flow", "Add it to the workspace's flows folder; list_graphs kind=flows shows the others."
