@@ -51,12 +51,14 @@ def digest_of(cid: str) -> str:
 
 def callers_credentials(record: RunRecord) -> Masker:
     """Hides what the caller signed in with. It is no secret of the workspace, but it must not reach the disk."""
-    headers = map_at(map_at(record.launch.state, "input"), "header")
+    request = map_at(record.launch.state, "input")
+    headers = map_at(request, "header")
     found = {
         f"header.{name}": value.rpartition(" ")[2] if name.endswith("authorization") else value
         for name, value in headers.items()
         if type(value) is str and _CREDENTIAL.search(name)
     }
+    found |= {f"cookie.{name}": value for name, value in map_at(request, "cookie").items() if type(value) is str}
     return Masker({name: text for name, text in found.items() if len(text) >= _SHORTEST_CREDENTIAL}, encoded=False)
 
 

@@ -10,6 +10,7 @@ from engine.base.previews import preview
 from engine.base.values import weigh
 from engine.runs.record import Launch, PinnedLibrary, RunRecord
 from engine.runtime.conclusion import conclude
+from engine.runtime.deployed import item_index_in
 from engine.runtime.library import Library
 from engine.runtime.mocks import Mocks
 from engine.runtime.run import Run, RunWarning
@@ -44,6 +45,7 @@ class Execution:
             launch.program,
             launch.state,
             marks=launch.marks and launch.marks.copy(),
+            item_index=item_index_in(launch.state, launch.program.plan.dialect),
         )
         self.run.abort = self.walk.fail
         if isinstance(world, LiveWorld):

@@ -4,7 +4,9 @@ import math
 from typing import Any
 
 from engine.base.errors import Site
-from engine.base.values import Value
+from engine.base.text_forms import text_form
+from engine.base.values import Value, map_at
+from engine.language.dialects import Dialect
 from engine.language.numbers import parse_whole
 from engine.language.state import State
 from engine.runtime.conclusion import conclude
@@ -14,6 +16,7 @@ from engine.runtime.run import Run
 from engine.runtime.walk import DEFAULT_TTL_MS, SHORTEST_TTL_MS, Walk
 
 EXECUTOR = "graph-executor"
+INDEX_HEADER = "x-iteration-index"  # a child's position in its caller's list
 
 
 def whole_seconds(ms: float) -> int:
@@ -46,14 +49,49 @@ def request_state(
         "ttl": ttl,
         "uri": f"/api/graph/{program.graph_id}",
     }
+    if program.plan.dialect.caller_in_input:
+        lines = (text for name, text in headers.items() if name.lower() == "cookie")
+        request = dict(sorted({**request, "cookie": cookies_in("; ".join(lines)), "session": {}}.items()))
     return _state(program, request, cid, ttl, fresh_id[:32])
 
 
-async def call_child(parent: Walk, program: Program, body: Value, ttl_ms: int) -> Answer:
-    run = parent.run
-    request = {"body": body, "header": {}, "path_parameter": {"graph_id": program.graph_id}, "ttl": ttl_ms}
-    state = _state(program, request, parent.cid or run.hex_id(), ttl_ms, run.hex_id())
-    walk = Walk(run, parent.library, parent.compile_skill, program, state, depth=parent.depth + 1)
+def child_state(
+    program: Program, body: Value, headers: dict[str, str], *, parent_id: str, cid: str, ttl_ms: int, instance: str
+) -> dict[str, Value]:
+    """The first state of a graph that graph.extension calls or starts."""
+    request = {"body": body, "header": headers}
+    if program.plan.dialect.caller_in_input:
+        request["parent_graph"] = parent_id
+    request |= {"path_parameter": {"graph_id": program.graph_id}, "ttl": ttl_ms}
+    return _state(program, request, cid, ttl_ms, instance)
+
+
+def model_from_headers(headers: dict[str, str], dialect: Dialect) -> dict[str, str]:
+    """The keys of `model`, other than the cid and the ttl, that a request's headers set."""
+    index = headers.get(INDEX_HEADER, "").strip() if dialect.reserved_iteration_index else ""
+    return {"iteration_index": index} if index else {}
+
+
+def item_index_in(state: dict[str, Value], dialect: Dialect) -> str:
+    """The position under which a top-level run's workflow is kept; empty if it has none."""
+    index = map_at(state, "model").get("iteration_index") if dialect.reserved_iteration_index else None
+    return "" if index is None else text_form(index).strip()
+
+
+def cookies_in(header: str) -> dict[str, str]:
+    """Values stay as they were sent. Of two cookies with one name the last counts."""
+    pairs = (item.partition("=") for item in header.split(";"))
+    return dict(
+        sorted({name.strip(): value.strip() for name, equals, value in pairs if equals and name.strip()}.items())
+    )
+
+
+async def call_child(parent: Walk, program: Program, body: Value, headers: dict[str, str], ttl_ms: int) -> Answer:
+    """A child of either dialect pauses under its position, if its caller tells it one."""
+    run, parent_id, index = parent.run, parent.program.graph_id, headers.get(INDEX_HEADER, "")
+    cid = parent.cid or run.hex_id()
+    state = child_state(program, body, headers, parent_id=parent_id, cid=cid, ttl_ms=ttl_ms, instance=run.hex_id())
+    walk = Walk(run, parent.library, parent.compile_skill, program, state, depth=parent.depth + 1, item_index=index)
     walk.state.host = _ChildHost(run, program.graph_id)
     walk.start()
     return (await conclude(walk)).response()
@@ -81,6 +119,7 @@ class _ChildHost:
 
 def _state(program: Program, request: dict[str, Value], cid: str, ttl_ms: int, instance: str) -> dict[str, Value]:
     model = {"cid": cid, "flow": EXECUTOR, "instance": instance, "ttl": ttl_ms}
+    model |= model_from_headers(request["header"], program.plan.dialect)
     return {**program.initial_state, "input": request, "model": model, "output": {}}
 
 

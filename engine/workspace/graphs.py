@@ -34,7 +34,7 @@ class GraphFile:
             program = _as_deployed(self.graph_id, self.graph, self._context)
         except Problem as problem:
             return [problem]
-        return gate_problems(program.graph) or program
+        return gate_problems(program.plan) or program
 
     @property
     def problems(self) -> list[Problem]:
@@ -58,7 +58,7 @@ class Graphs:
         limits = context.limits
 
         def parse(raw: bytes, name: str) -> GraphFile:
-            return GraphFile(Path(name).stem, read_graph(raw, name, limits), context)
+            return GraphFile(Path(name).stem, read_graph(raw, name, limits, context.dialect), context)
 
         self.deployments = Folder(root, "graphs", limits, parse)
         self.examples = Folder(catalog.EXAMPLES, "graphs", limits, parse)
@@ -100,14 +100,14 @@ def undeployed_program(graph_id: str, graph: Graph, context: Context) -> Program
     """A draft or a loose file runs under a dry run's rules: it needs no purpose."""
     program = _as_deployed(graph_id, graph, context)
     require_ends(program.graph)
-    if problems := run_problems(program.graph):
+    if problems := run_problems(program.plan):
         raise problems[0]
     return program
 
 
 def _as_deployed(graph_id: str, graph: Graph, context: Context) -> Program:
     assert context.setting is not None
-    resolved = rewrite_suffixes(resolve_graph(graph, context.setting, context.limits))
+    resolved = rewrite_suffixes(resolve_graph(graph, context.setting, context.limits, context.dialect))
     return Program(graph_id, resolved, context.limits, context.dialect)
 
 

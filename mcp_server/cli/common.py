@@ -99,7 +99,7 @@ def load_graph(name: str, workspace: Workspace) -> tuple[str, Graph]:
         return name, workspace.graphs.named(name).graph
     text, limits = read_text_file(name, workspace.limits), workspace.limits
     if name.lower().endswith(".json") or text.lstrip().startswith("{"):
-        return Path(name).stem, read_graph(text.encode(), name, limits)
+        return Path(name).stem, read_graph(text.encode(), name, limits, workspace.config.dialect)
     editor = Editor(Graph(), limits)
     editor.apply_script(parse_script(text, limits))
     return Path(name).stem, editor.graph()

@@ -60,7 +60,8 @@ async def build(call: ToolCall, arguments: BuildArguments) -> Result:
     edits refuse a stale `if_revision`."""
     if (arguments.script is None) == (arguments.graph is None):
         raise Problem("bad-argument", "build needs either script or graph, and not both", "help shows a script.")
-    source = graph_from_json(arguments.graph, call.workspace.limits) if arguments.script is None else arguments.script
+    limits, dialect = call.workspace.limits, call.workspace.config.dialect
+    source = graph_from_json(arguments.graph, limits, dialect) if arguments.script is None else arguments.script
     loads = [Load(body, arguments.headers, arguments.model) for body in arguments.bodies or ()]
     reply = await call.perform(arguments, Build(source, arguments.replace, loads), "build")
     data: dict[str, Any] = {"ok": reply.problem is None}

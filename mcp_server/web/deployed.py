@@ -30,7 +30,7 @@ async def call_deployed(request: Request, workbench: Workbench, background: Back
         launch = runner.deployed_launch(
             workspace.program(request.path_params["graph_id"]),
             await read_body(request, workspace.limits),
-            {**headers_of(request), CORRELATION_ID: correlation_id(request)},
+            _headers_for_graph(request),
             query_of(request),
             method=request.method,
             ip=request.client.host if request.client else "",
@@ -47,6 +47,16 @@ async def call_deployed(request: Request, workbench: Workbench, background: Back
         if name in ("state", "previous"):
             add_header(response, f"x-workflow-{name}", text)
     return response
+
+
+def _headers_for_graph(request: Request) -> dict[str, Value]:
+    """Without the token of any Playground on this machine: a browser sends a host's cookies to all of its ports."""
+    headers = {**headers_of(request), CORRELATION_ID: correlation_id(request)}
+    if "cookie" in headers:
+        lines = (value.decode("utf-8", "replace") for name, value in request.headers.raw if name == b"cookie")
+        cookies = (cookie.strip() for line in lines for cookie in line.split(";"))
+        headers["cookie"] = "; ".join(cookie for cookie in cookies if not cookie.startswith(COOKIE))
+    return headers
 
 
 def _http_response(answer: Answer, accept: str | None) -> Response:

@@ -41,6 +41,7 @@ def routes(workbench: Workbench, background: Background) -> list[BaseRoute]:
         route("/api/mock/{session}", sessions.mock, "POST"),
         route("/api/inspect/{session}/{key:path}", sessions.inspect, "GET"),
         route("/api/graph/session/{session}", sessions.draft, "GET"),
+        route("/api/graph/import/{session}", sessions.import_graph, "POST"),
         route("/api/graph/model/{name}/{token}", sessions.model, "GET"),
         route("/health", _health, "GET"),
         route("/info", _info, "GET"),

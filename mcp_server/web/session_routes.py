@@ -8,9 +8,9 @@ from typing import Any
 from starlette.requests import Request
 from starlette.responses import Response
 
-from engine.authoring.surface.graphs import graph_to_json
+from engine.authoring.surface.graphs import graph_from_json, graph_to_json
 from engine.authoring.surface.runs import Consent
-from engine.authoring.surface.sessions import Options, Reply, Session, Upload, Workbench, look_up, upload
+from engine.authoring.surface.sessions import ImportGiven, Options, Reply, Session, Upload, Workbench, look_up, upload
 from engine.authoring.surface.values import Problem, clip, publish
 from engine.authoring.surface.workspace import load_from
 from mcp_server.web.background import Background
@@ -61,13 +61,31 @@ class SessionRoutes:
         body = await read_body(request, self._workspace.limits)
         if media_type(request) != JSON or type(body) not in (dict, list):
             raise Problem("bad-argument", "The body is not a JSON object or array", f"Post one as {JSON}.")
+        asked = request.query_params.get("namespace", "").strip()
+        namespace = asked or "body"
         try:
             session = owner_of(await self._session(request))
-            await upload(session, Upload(body), _COMPANION, Reply(session.name, "", session.emit))
+            dialect = session.require_instance().program.plan.dialect
+            await upload(session, Upload(body, namespace), _COMPANION, Reply(session.name, "", session.emit))
         except Problem as problem:
             problem.status = 400
             raise
-        return json_response({"type": "upload", "message": "Content uploaded"})
+        named = {"namespace": namespace} if asked or dialect.upload_names_namespace else {}
+        return json_response({"type": "upload", "message": "Content uploaded"} | named)
+
+    async def import_graph(self, request: Request) -> Response:
+        session, workspace = await self._session(request), self._workspace
+        body = await read_body(request, workspace.limits)
+        if type(body) is not dict:
+            raise Problem("bad-graph-file", "The body is not a JSON object", f"Post a graph file as {JSON}.")
+        if others := sorted(body.keys() - {"nodes", "connections"}):
+            fix = "Post a graph file, which has only nodes and connections."
+            raise Problem("bad-graph-file", f"The body has the key '{clip(others[0])}'", fix)
+        graph = graph_from_json(body, workspace.limits, workspace.config.dialect)
+        reply = await session.perform(ImportGiven(graph), "import graph from an upload", _COMPANION)
+        if reply.problem is not None:
+            raise reply.problem
+        return json_response({"type": "import", "message": "Graph model imported as draft"})
 
     async def inspect(self, request: Request) -> Response:
         session, key = await self._session(request), request.path_params["key"]
@@ -93,7 +111,9 @@ class SessionRoutes:
         if file := load_from(self._workspace.graphs.exports, name):
             return self._masked(graph_to_json(file.graph))
         message = f"'{clip(name)}' is neither an export nor a session described in the last {MODEL_KEPT_S} s"
-        raise Problem("unknown-graph", message, "Use `describe graph` or `export graph as NAME` first.")
+        dialect = self._workspace.plan(session.graph).dialect if session else self._workspace.config.dialect
+        fix = "Use `describe graph` or `export graph as NAME` first."
+        raise Problem("unknown-graph", message, fix, status=404 if dialect.absent_model_is_404 else 400)
 
     async def _session(self, request: Request) -> Session:
         return await existing_session(self._workbench, request.path_params["session"])

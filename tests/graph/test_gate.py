@@ -1,6 +1,7 @@
 import pytest
 
 from engine.language.graph.gate import gate_problems, run_problems
+from engine.language.plan.graph_plan import GraphPlan
 from tests.support.graphs import graph_of
 
 ENDS = {"root": {"purpose": "Tests"}, "end": {}}
@@ -34,7 +35,7 @@ def found(problems):
 )
 def test_a_broken_rule_stops_a_run_and_a_deployment(links, nodes, code, node):
     graph = graph_of(*links, **ENDS, **nodes)
-    assert found(run_problems(graph)) == found(gate_problems(graph)) == [(code, node)]
+    assert found(run_problems(GraphPlan(graph))) == found(gate_problems(GraphPlan(graph))) == [(code, node)]
 
 
 @pytest.mark.parametrize(
@@ -48,7 +49,7 @@ def test_a_broken_rule_stops_a_run_and_a_deployment(links, nodes, code, node):
 )
 def test_some_rules_stop_only_a_deployment(nodes, code, node):
     graph = graph_of(**nodes)
-    assert (found(gate_problems(graph)), run_problems(graph)) == ([(code, node)], [])
+    assert (found(gate_problems(GraphPlan(graph))), run_problems(GraphPlan(graph))) == ([(code, node)], [])
 
 
 def test_near_misses_pass():
@@ -60,10 +61,10 @@ def test_near_misses_pass():
         call={"skill": "graph.task", "ttl": 5, "input": ["bare"], "statement": ["COMPUTE: x -> model.cid"]},
         data={"ttl": "forever", "mapping": ["a -> model.CID", "a -> model.cids", "text(-> model.cid) -> model.a.cid"]},
     )
-    assert gate_problems(graph) == []
+    assert gate_problems(GraphPlan(graph)) == []
 
 
 def test_every_broken_rule_is_given_as_a_fresh_problem():
     graph = graph_of(a={"mapping": ["a -> model.ttl", "b -> model.none"]})
-    run_problems(graph)[0].line = "changed by a caller"
-    assert [problem.line for problem in run_problems(graph)] == ["a -> model.ttl", "b -> model.none"]
+    run_problems(GraphPlan(graph))[0].line = "changed by a caller"
+    assert [problem.line for problem in run_problems(GraphPlan(graph))] == ["a -> model.ttl", "b -> model.none"]

@@ -9,13 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from engine.authoring.session.reply import Reply, SessionEvent
-from engine.authoring.session.requests import Build, Change, ImportFile, Options, Undo
+from engine.authoring.session.requests import Build, Change, ImportFile, ImportGiven, Options, Undo
 from engine.authoring.session.running import approve, instantiate, walk_instance
 from engine.authoring.session.state import SessionState
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.suggest import did_you_mean
-from engine.language.commands import EditCommand, Export, ImportGraph, ImportNode
+from engine.language.commands import Disconnect, EditCommand, Export, ImportGraph, ImportNode
 from engine.language.graph.editor import Editor
 from engine.language.graph.file_format import read_graph
 from engine.language.model import Graph, Node
@@ -34,6 +34,8 @@ async def edit(session: SessionState, command: EditCommand, options: Options, re
         nonlocal message
         editor = Editor(graph, session.workspace.limits)
         message = editor.apply(command)
+        if isinstance(command, Disconnect) and session.workspace.plan(graph).dialect.disconnect_needs_connection:
+            _require_connection(graph, command)
         return editor.graph()
 
     await _report_new_findings(session, await _commit(session, apply, options, reply), reply)
@@ -82,6 +84,10 @@ async def import_graph(session: SessionState, command: ImportGraph, options: Opt
     await _replace_draft(session, session.workspace.graphs.importable(command.graph_id).graph, options, reply)
 
 
+async def import_given(session: SessionState, command: ImportGiven, options: Options, reply: Reply) -> None:
+    await _replace_draft(session, command.graph, options, reply)
+
+
 async def import_node(session: SessionState, command: ImportNode, options: Options, reply: Reply) -> None:
     graph = session.workspace.graphs.importable(command.graph_id).graph
     await _copy_node(session, graph, command.name, command.graph_id, options, reply)
@@ -94,7 +100,7 @@ async def import_file(session: SessionState, command: ImportFile, options: Optio
     if raw is None:
         fix = f"Give a path relative to the workspace, {workspace.root}."
         raise Problem("unknown-file", f"There is no file '{clip(command.path)}'", fix)
-    graph = read_graph(raw, command.path, workspace.limits)
+    graph = read_graph(raw, command.path, workspace.limits, workspace.config.dialect)
     if command.node is None:
         await _replace_draft(session, graph, options, reply)
     else:
@@ -107,7 +113,10 @@ async def export(session: SessionState, command: Export, options: Options, reply
 
     def name_and_save(graph: Graph) -> Graph:
         root = graph.find("root")
-        if root is not None and root.properties.get("name") != graph_id and graph_id in ids_in(exports):
+        may_be_this = root is None or root.properties.get("name") == graph_id
+        if root is not None and session.workspace.plan(graph).dialect.unnamed_export_overwrites:
+            may_be_this |= not root.text("name")
+        if not may_be_this and graph_id in ids_in(exports):
             fix = f"Choose another name. To overwrite it, set name={graph_id} on root first."
             raise Problem("export-exists", f"exports/{file_name} already holds another graph", fix)
         if root is None or root.properties.get("name") != graph_id:
@@ -122,6 +131,13 @@ async def export(session: SessionState, command: Export, options: Options, reply
         reply.say("Root node created because it does not exist")
     path = reply.facts["path"] = str(exports.path(file_name))
     reply.say(f"Graph exported to {path}\nDescribed in /api/graph/model/{graph_id}/{os.urandom(4).hex()}")
+
+
+def _require_connection(graph: Graph, command: Disconnect) -> None:
+    first, second = command.source.lower(), command.target.lower()
+    if (first, second) not in graph.connections and (second, first) not in graph.connections:
+        message = f"{command.source} has no connections with {command.target}"
+        raise Problem("no-connection", message, "`list connections` shows the ones that there are.")
 
 
 def _builder(command: Build, limits: Limits) -> Callable[[Graph], Graph]:

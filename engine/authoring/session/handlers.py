@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from engine.authoring.session import deploying, editing, reading, requests, running
+from engine.authoring.session import deploying, editing, reading, requests, running, uploads
 from engine.language import commands
 
 HANDLERS: dict[type, Callable[..., object]] = {
@@ -16,13 +16,14 @@ HANDLERS: dict[type, Callable[..., object]] = {
     commands.ImportNode: editing.import_node,
     commands.Export: editing.export,
     requests.ImportFile: editing.import_file,
+    requests.ImportGiven: editing.import_given,
     requests.Build: editing.build,
     requests.Change: editing.change,
     requests.Undo: editing.undo,
     requests.Deploy: deploying.deploy,
     commands.Instantiate: running.instantiate,
     requests.Load: running.instantiate,
-    requests.Upload: running.upload,
+    requests.Upload: uploads.upload,
     commands.UploadMock: running.explain_upload,
     commands.DeleteCache: running.delete_cache,
     commands.Run: running.run,

@@ -12,15 +12,16 @@ from engine.language.mappings import split_mapping
 from engine.language.model import Graph
 from engine.language.paths import find, path_of, require_path
 from engine.language.sources import is_constant, parse_key
-from engine.language.state import State
+from engine.language.state import State, Tree
 from engine.runtime.compile.sources import compile_source
+from engine.runtime.deployed import model_from_headers
 from engine.runtime.program import Marks, Program, require_ends
 from engine.runtime.run import Run
 from engine.runtime.world import LiveWorld
 from engine.workspace.workspace import Workspace
 
 _SEED_TARGETS = ("input.body", "input.header", "model.")
-_CID = path_of("model", "cid")
+_MODEL, _CID = path_of("model"), path_of("model", "cid")
 
 
 class Instance:
@@ -28,7 +29,7 @@ class Instance:
         self.draft = draft  # as written
         self.settings = dict(settings)  # as they were when its `${…}` were filled
         host = Run(LiveWorld(workspace.ports, workspace.limits), workspace.limits, settings=settings)
-        graph = resolve_graph(draft, host.setting, workspace.limits)
+        graph = resolve_graph(draft, host.setting, workspace.limits, workspace.config.dialect)
         require_ends(graph)
         self.program = Program(graph.root_text("name") or "untitled", graph, workspace.limits, workspace.config.dialect)
         first = {**self.program.initial_state, "input": {"body": {}}, "model": {}, "output": {}}
@@ -65,13 +66,26 @@ class Instance:
         state, limits = self.state, self.state.limits
         if load.body is not None:
             state.put(path_of("input", "body"), admit(load.body, limits))
-        headers = {name.lower(): text_form(value) for name, value in admit(load.headers or {}, limits).items()}
-        if headers:
-            state.put(path_of("input", "header"), headers)
-        if cid := headers.get("x-correlation-id"):
-            state.put(_CID, cid)
-        for key, value in admit(load.model or {}, limits).items():
-            state.put(require_path(f"model.{key}"), value)
+        if headers := admit(load.headers or {}, limits):
+            self.set_headers({name: text_form(value) for name, value in headers.items()})
+        self.set_model(admit(load.model or {}, limits))
+
+    def set_headers(self, given: dict[str, str]) -> None:
+        headers = {name.lower(): text for name, text in given.items()}
+        dialect = self.program.plan.dialect
+        self.state.put(path_of("input", "header"), headers)
+        if (cid := headers.get("x-correlation-id", "")).strip():
+            self.state.put(_CID, cid)
+            self.has_own_cid = True
+        for key, value in model_from_headers(headers, dialect).items():
+            self.state.put(path_of("model", key), value)
+
+    def set_model(self, values: dict[str, Value]) -> None:
+        """Each key is a path under `model`. If one cannot be written, none is."""
+        model = Tree({"model": self.state.read(_MODEL)}, self.state.limits)
+        for key, value in values.items():
+            model.put(require_path(f"model.{key}"), value)
+        self.state.put(_MODEL, model.read(_MODEL))
 
     def ensure_cid(self) -> str | None:
         """Returns the correlation id if it had to be made up."""

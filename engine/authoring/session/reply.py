@@ -46,9 +46,9 @@ class Reply:
         self.result.append(value)
         self.emit(SessionEvent("result", value))
 
-    def fail(self, problem: Problem) -> None:
+    def fail(self, problem: Problem, preface: str = "") -> None:
         self.problem = self.problem or problem
-        self.say(str(problem), "error")
+        self.say(f"{preface}{problem}", "error")
 
     def envelope(self) -> dict[str, Any]:
         """Mercury's reply to a console command."""

@@ -29,7 +29,8 @@ class RunAfresh:
 
 @dataclass(frozen=True, slots=True)
 class Upload:
-    body: Value
+    content: Value
+    namespace: str = "body"  # or "header" or "model"
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +59,13 @@ class ImportFile:
 
 
 @dataclass(frozen=True, slots=True)
+class ImportGiven:
+    """`import graph`, of a graph that the caller brings."""
+
+    graph: Graph
+
+
+@dataclass(frozen=True, slots=True)
 class Deploy:
     graph_id: str | None  # by default, the root's name
     as_tool: bool | None = None  # None leaves it as it is
@@ -65,7 +73,7 @@ class Deploy:
     force: bool = False  # even if waiting workflows could no longer be resumed
 
 
-Request = Command | Load | RunAfresh | Upload | Build | Change | Undo | ImportFile | Deploy
+Request = Command | Load | RunAfresh | Upload | Build | Change | Undo | ImportFile | ImportGiven | Deploy
 
 
 @dataclass(frozen=True, slots=True)

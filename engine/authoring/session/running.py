@@ -6,11 +6,12 @@ from collections.abc import Callable
 
 from engine.authoring.session.instance import Instance
 from engine.authoring.session.reply import Reply, SessionEvent
-from engine.authoring.session.requests import Load, Options, RunAfresh, Upload
+from engine.authoring.session.requests import Load, Options, RunAfresh
 from engine.authoring.session.state import SessionState
 from engine.base.errors import Problem
-from engine.base.values import admit, kind_of, publish
+from engine.base.values import publish
 from engine.language.commands import DeleteCache, Execute, Instantiate, Run, UploadMock
+from engine.language.dialects import Dialect
 from engine.language.graph.gate import run_problems
 from engine.language.model import RESUME, Graph
 from engine.language.paths import find, path_of
@@ -21,6 +22,7 @@ from engine.runtime.trace import Event, TraceLog
 from engine.runtime.walk import read_ttl
 
 DRY_RUN = "This dry run"
+_ABORTED = "Graph traversal aborted"
 
 
 def instantiate(
@@ -43,20 +45,6 @@ def instantiate(
     session.instance, session.last_run = instance, None
     session.describe(instance.draft)
     return instance
-
-
-async def upload(session: SessionState, command: Upload, options: Options, reply: Reply) -> None:
-    instance = session.require_instance()
-    require_structure(command.body)
-    async with instance.turn:  # a run whose state changed under it could not be replayed
-        instance.state.put(path_of("input", "body"), admit(command.body, instance.state.limits))
-    reply.say("Mock data loaded into 'input.body' namespace")
-
-
-def require_structure(body: object) -> None:
-    if not isinstance(body, dict | list):
-        fix = 'Give a JSON object or array, such as {"name": "Ann"}.'
-        raise Problem("bad-argument", f"The body is {kind_of(body)}", fix)
 
 
 def explain_upload(session: SessionState, command: UploadMock, options: Options, reply: Reply) -> None:
@@ -84,7 +72,8 @@ async def run(session: SessionState, command: Run, options: Options, reply: Repl
         instance = session.require_instance()
         decision = await approve(session, instance, options)
     except Problem as problem:
-        _abort(reply, problem)
+        planned = session.instance.program.plan if session.instance else session.workspace.plan(session.graph)
+        _abort(reply, problem, planned.dialect)
     else:
         await walk_instance(session, instance, decision, options, reply)
 
@@ -114,13 +103,13 @@ async def walk_instance(
     async with instance.turn:
         instance.cancel_leftovers()
         launch = Launch("dry", instance.program, {**instance.state.snapshot(), "output": {}}, options.mocks)
-        if problems := run_problems(instance.program.graph):
+        if problems := run_problems(instance.program.plan):
             launch.refusal = problems[0].again()
             if problems[1:]:
                 launch.refusal.details["also"] = list(map(str, problems[1:]))
         record = await _perform(session, instance, launch, decision, options, reply, narrate)
     if record.outcome.problem is not None:
-        _abort(reply, record.outcome.problem)
+        _abort(reply, record.outcome.problem, instance.program.plan.dialect)
     else:
         reply.show({"output": publish(record.outcome.output)})
         reply.say(f"Graph traversal completed in {record.took_ms:.0f} ms")
@@ -177,9 +166,12 @@ async def _perform(
     return record
 
 
-def _abort(reply: Reply, problem: Problem) -> None:
-    reply.fail(problem)
-    reply.say("Graph traversal aborted")
+def _abort(reply: Reply, problem: Problem, dialect: Dialect) -> None:
+    if dialect.one_line_abort:
+        reply.fail(problem, f"{_ABORTED}: ")
+    else:
+        reply.fail(problem)
+        reply.say(_ABORTED)
 
 
 def _stale_warnings(session: SessionState, instance: Instance) -> list[RunWarning]:

@@ -9,6 +9,7 @@ from engine.authoring.session.requests import (
     Change,
     Deploy,
     ImportFile,
+    ImportGiven,
     Load,
     Options,
     Request,
@@ -16,9 +17,9 @@ from engine.authoring.session.requests import (
     Undo,
     Upload,
 )
-from engine.authoring.session.running import require_structure, upload
 from engine.authoring.session.session import Session
 from engine.authoring.session.transcript import from_page
+from engine.authoring.session.uploads import require_structure, upload
 from engine.authoring.session.workbench import DEFAULT_SESSION, Workbench
 from engine.authoring.tool_help import summary_of, tool_help
 from engine.language.commands import (
@@ -54,6 +55,7 @@ __all__ = [
     "Execute",
     "Export",
     "ImportFile",
+    "ImportGiven",
     "ImportGraph",
     "ImportNode",
     "Instance",

@@ -8,12 +8,15 @@ from typing import Any
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.text_files import decode_text, invisible_fix
-from engine.base.values import Value, kind_of, parse_json, scrub
+from engine.base.text_forms import text_form
+from engine.base.values import Value, kind_of, parse_json, scrub, without_nulls
+from engine.language.dialects import DIALECTS, MERCURY_4_11, Dialect
 from engine.language.graph.editor import merge_relations, two_nodes
 from engine.language.graph.properties import stored_properties
 from engine.language.graph.size import require_size
 from engine.language.model import Connection, Graph, Node, Relation
 from engine.language.node_rules import check_alias, check_types
+from engine.language.plan.graph_plan import DIALECT_KEY
 
 _GRAPH_SHAPE = 'A graph is {"nodes": [NODE, …], "connections": [CONNECTION, …]}.'
 _NODE_SHAPE = 'A node is {"alias": "root", "types": ["Root"], "properties": {…}}.'
@@ -21,13 +24,13 @@ _CONNECTION_SHAPE = 'A connection is {"source": "root", "target": "end", "relati
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "a map"}
 
 
-def read_graph(raw: bytes, name: str, limits: Limits) -> Graph:
-    """The graph in a file's bytes. `name` is what messages call the file."""
+def read_graph(raw: bytes, name: str, limits: Limits, dialect: Dialect = MERCURY_4_11) -> Graph:
+    """The graph in a file's bytes. `name` is what messages call the file. `dialect` is that of one that names none."""
     if len(raw) > limits.file_bytes:
         raise limits.exceeded("file_bytes", f"{name} is too large")
     text = decode_text(raw, name)
     try:
-        return graph_from_json(parse_json(text, limits), limits)
+        return graph_from_json(parse_json(text, limits), limits, dialect)
     except json.JSONDecodeError as error:
         if not text.strip():
             raise Problem("bad-graph-file", f"{name} is empty", _GRAPH_SHAPE) from None
@@ -43,8 +46,10 @@ def read_graph(raw: bytes, name: str, limits: Limits) -> Graph:
         raise
 
 
-def graph_from_json(data: object, limits: Limits) -> Graph:
+def graph_from_json(data: object, limits: Limits, dialect: Dialect = MERCURY_4_11) -> Graph:
     fields = _object(data, "The graph", _GRAPH_SHAPE)
+    if _dialect_named_in(fields, dialect).empty_values_dropped:
+        fields = without_nulls(fields)
     listed_nodes = _field(fields, "nodes", list, _GRAPH_SHAPE)
     listed_connections = _field(fields, "connections", list, _GRAPH_SHAPE, default=[])
     if len(listed_nodes) > limits.nodes:
@@ -90,6 +95,16 @@ def node_to_json(node: Node) -> dict[str, Any]:
 def connection_to_json(connection: Connection) -> dict[str, Any]:
     relations = [{"type": relation.type, "properties": relation.properties} for relation in connection.relations]
     return {"source": connection.source, "target": connection.target, "relations": relations}
+
+
+def _dialect_named_in(fields: dict[str, Value], default: Dialect) -> Dialect:
+    """It decides how the file is read, so it is looked for before the file is known to be sound."""
+    for entry in fields["nodes"] if type(fields.get("nodes")) is list else ():
+        match entry:
+            case {"alias": str(alias), "properties": dict(properties)} if alias.lower() == "root":
+                named = properties.get(DIALECT_KEY)
+                return DIALECTS.get(text_form(named).strip(), default) if type(named) in (str, float) else default
+    return default
 
 
 def _read_node(entry: object, earlier: dict[str, Node], limits: Limits) -> Node:

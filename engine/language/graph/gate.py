@@ -5,23 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 
 from engine.base.errors import Problem, clip
+from engine.language.graph.call_gate import call_problems
 from engine.language.mappings import MAPPING_LISTS, engine_key_of
 from engine.language.model import ISLAND, JS, MATH, RESUME, SUSPEND, Graph, Node
 from engine.language.numbers import parse_duration
+from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.skills import CALLING_SKILLS
 
 _DURATION = "a whole number of seconds, or one followed by s, m, h or d"
 
 
-def run_problems(graph: Graph) -> list[Problem]:
-    """Every broken rule of the check that `run` makes first."""
-    return [*_of_each_node(graph, "run_problems", _node_problems), *_suspend_link_problems(graph)]
+def run_problems(graph_plan: GraphPlan) -> list[Problem]:
+    """Every broken rule of the check that `run` makes first. The graph has its `${…}` resolved."""
+    graph, dialect = graph_plan.graph, graph_plan.dialect
+    of_nodes = _of_each_node(graph, f"run_problems {dialect.name}", lambda node: _node_problems(node, graph_plan))
+    return [*of_nodes, *_suspend_link_problems(graph)]
 
 
-def gate_problems(graph: Graph) -> list[Problem]:
+def gate_problems(graph_plan: GraphPlan) -> list[Problem]:
     """Every reason that the graph cannot be deployed."""
+    graph = graph_plan.graph
     arrows = _of_each_node(graph, "arrow_problems", _arrow_problems)
-    return [*root_and_end_problems(graph), *root_problems(graph), *arrows, *run_problems(graph)]
+    return [*root_and_end_problems(graph), *root_problems(graph), *arrows, *run_problems(graph_plan)]
 
 
 def root_and_end_problems(graph: Graph) -> list[Problem]:
@@ -67,7 +72,8 @@ def _arrow_problems(node: Node) -> Iterator[Problem]:
                 yield Problem("bad-mapping", message, "Write it as SOURCE -> TARGET.", node=node.alias, line=entry)
 
 
-def _node_problems(node: Node) -> Iterator[Problem]:
+def _node_problems(node: Node, graph_plan: GraphPlan) -> Iterator[Problem]:
+    """The answer is kept beside the node, so it must not depend on other nodes."""
     yield from _suspend_node_problems(node)
     if node.skill == RESUME and not _has_task(node):
         yield _bad_suspend(node, "A graph.resume node needs a task", "Add task=v1.redis.retrieve.model.")
@@ -77,6 +83,7 @@ def _node_problems(node: Node) -> Iterator[Problem]:
     if "ttl" in node.properties and node.skill not in (None, SUSPEND) and node.key != "suspend":
         yield from _deadline_problems(node)
     yield from _engine_key_problems(node)
+    yield from call_problems(node, graph_plan.dialect)
 
 
 def _suspend_node_problems(node: Node) -> Iterator[Problem]:

@@ -8,10 +8,14 @@ from dataclasses import replace
 from engine.base.errors import Problem, Site, clip
 from engine.base.limits import Limits
 from engine.base.values import Value, equal, weigh
+from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.dotted_keys import nest_keys
+from engine.language.empty_values import without_empty
 from engine.language.mappings import RESERVED_PROPERTIES
 from engine.language.model import Graph, Node
 from engine.language.node_rules import mapping_lists
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import Context
 from engine.language.python_code import without_code
 from engine.language.settings import Lookup, fill_settings, setting_keys, settings_budget
 from engine.language.suffixes import rewrite_suffix
@@ -19,9 +23,15 @@ from engine.language.suffixes import rewrite_suffix
 _DEFAULT_LIMITS = Limits()
 
 
-def resolve_graph(graph: Graph, lookup: Lookup, limits: Limits = _DEFAULT_LIMITS) -> Graph:
-    """Fill `${…}`, expand dotted keys and sort maps. A node resolves to one object while its settings stay the same."""
-    return _with_each_node(graph, _Resolver(lookup, limits).resolved)
+def resolve_graph(
+    graph: Graph, lookup: Lookup, limits: Limits = _DEFAULT_LIMITS, dialect: Dialect = MERCURY_4_11
+) -> Graph:
+    """Fill `${…}`, expand dotted keys and sort maps. `dialect` is that of a graph which names none.
+
+    A node resolves to one object while its settings stay the same.
+    """
+    drops_empty = GraphPlan(graph, Context(limits, lookup, dialect)).dialect.empty_values_dropped
+    return _with_each_node(graph, _Resolver(lookup, limits, drops_empty).resolved)
 
 
 def rewrite_suffixes(graph: Graph) -> Graph:
@@ -46,7 +56,9 @@ def _with_each_node(graph: Graph, change: Callable[[Node], Node]) -> Graph:
 
 
 class _Resolver:
-    def __init__(self, lookup: Lookup, limits: Limits) -> None:
+    def __init__(self, lookup: Lookup, limits: Limits, drops_empty: bool) -> None:
+        self.drops_empty = drops_empty
+        self.cache_key = "resolved without empty values" if drops_empty else "resolved"
         self.lookup = lookup
         self.limits = limits
         self.expanded_weight = 0
@@ -54,7 +66,7 @@ class _Resolver:
 
     def resolved(self, node: Node) -> Node:
         # The cache holds None for "the node itself", so that no node refers to itself and outlives its last user.
-        cached: tuple[dict[str, Value], Node | None] | None = node.derived.get("resolved")
+        cached: tuple[dict[str, Value], Node | None] | None = node.derived.get(self.cache_key)
         if cached and (not cached[0] or all(equal(self.lookup(key), value) for key, value in cached[0].items())):
             return cached[1] or node
         data = without_code(node.properties)
@@ -63,15 +75,17 @@ class _Resolver:
             properties = {key: node.properties[key] for key in sorted(node.properties)}
             properties |= {key: self.filled(data[key], settings) for key in sorted(data)}
             for key, value in properties.items():
-                if value is None:
+                if value is None and not self.drops_empty:
                     raise _missing_setting(key, node.properties[key])
             properties = self.expanded(properties)
+            if self.drops_empty:
+                properties = without_empty(properties)
         except Problem as problem:
             raise problem.at(Site(node.alias)) from None
         # repr, unlike ==, sees the order of keys.
         is_same = properties == node.properties and repr(properties) == repr(node.properties)
         resolved = None if is_same else replace(node, properties=properties)
-        node.derived["resolved"] = (settings, resolved)
+        node.derived[self.cache_key] = (settings, resolved)
         return resolved or node
 
     def filled(self, value: Value, settings: dict[str, Value]) -> Value:

@@ -1,11 +1,13 @@
 """graph.extension: a call to a deployed graph or a flow."""
 
+from itertools import count
+
 from engine.base.errors import Problem, Site
 from engine.base.values import Value, without_nulls
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import NodePlan
 from engine.runtime.compile.call_mappings import Request
-from engine.runtime.deployed import call_child
+from engine.runtime.deployed import INDEX_HEADER, call_child
 from engine.runtime.flows.definition import FLOW_PREFIX
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call, error_answer
@@ -18,10 +20,11 @@ def compile_extension(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
     callee = required_text(plan, "extension", "GRAPH-ID or flow://FLOW-ID")
     is_flow = plan.calls[0].kind == "flow"
     caller = Caller(plan)
+    tells_position = plan.iterates and plan.dialect.item_positions and not is_flow
     if not caller.inputs and not caller.items:
         raise Problem("missing-property", "graph.extension needs an input list", "Add input[]=SOURCE -> NAME.")
 
-    async def answer(walk: Walk, body: Value) -> Answer:
+    async def answer(walk: Walk, body: Value, headers: dict[str, str]) -> Answer:
         run, deadline_ms = walk.run, caller.deadline_ms(walk)
         try:
             if is_flow:
@@ -32,13 +35,16 @@ def compile_extension(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
             program = walk.library.program(callee)
         except Problem as problem:
             return error_answer(problem.status, str(problem))
-        return await call_child(walk, program, body, deadline_ms)
+        return await call_child(walk, program, body, headers, deadline_ms)
 
     async def run_extension(walk: Walk) -> str | CallFailure:
+        positions = count()
+
         def prepare(request: Request) -> PreparedCall:
             body = without_nulls(request.body)
-            call = Call(plan.calls[0].kind, callee, plan.alias, body)
-            return PreparedCall(call, walk.run.enter_nested(walk.depth), lambda: answer(walk, body))
+            headers = {INDEX_HEADER: str(next(positions))} if tells_position else {}
+            call = Call(plan.calls[0].kind, callee, plan.alias, body, headers)
+            return PreparedCall(call, walk.run.enter_nested(walk.depth), lambda: answer(walk, body, headers))
 
         caller.begin(walk)
         if is_flow and not walk.run.mocks.covers(callee):

@@ -121,7 +121,7 @@ class Actions:
         return await self._perform(ImportGraph(name), f"import graph from {name}")
 
     async def open_file(self, name: str, text: str) -> Answer:
-        graph = read_graph(text.encode(), clip(name), self._workspace.limits)
+        graph = read_graph(text.encode(), clip(name), self._workspace.limits, self._workspace.config.dialect)
         return await self._perform(Build(graph), f"open {clip(name)}")
 
     async def _perform(self, request: Request, echo: str, revision: int | None = None) -> Answer:

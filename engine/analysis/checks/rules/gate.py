@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from engine.analysis.checks.finding import MORE_EDITS, Report, report_node
+from engine.analysis.checks.finding import MORE_EDITS, Report, report_line, report_node
 from engine.analysis.checks.registry import graph_rule
 from engine.analysis.checks.review import Review
 from engine.base.errors import Problem
+from engine.language.empty_values import without_empty
 from engine.language.graph.gate import root_and_end_problems, run_problems
 from engine.language.graph.resolve import resolve_graph
 from engine.language.model import Graph, Node
 from engine.language.plan.entry import script_line
-from engine.language.plan.node_plan import NodePlan
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import Context, NodePlan
 
 
 @graph_rule(
@@ -26,31 +28,41 @@ def gate(review: Review) -> Iterator[Report]:
         yield Report(problem.code, problem.node or "", problem.message, problem.fix, awaits=problem.node or "")
     resolved: dict[str, Node] = {}
     for key, plan in review.nodes.items():
-        if _has_settings(plan):
+        if _needs_resolving(plan):
             try:
-                alone = resolve_graph(Graph({key: plan.node}), review.environment.setting, plan.limits)
+                alone = resolve_graph(Graph({key: plan.node}), review.environment.setting, plan.limits, plan.dialect)
                 resolved |= alone.nodes
             except Problem as unset:
                 yield Report("missing-setting", plan.alias, unset.message, unset.fix, unset.line or "")
     graph = replace(review.graph, nodes=review.graph.nodes | resolved) if resolved else review.graph
-    for problem in run_problems(graph):
+    for problem in run_problems(GraphPlan(graph, Context(review.environment.limits, None, review.graph_plan.dialect))):
         plan = review.nodes[(problem.node or "").lower()]
-        if problem.code == "bad-suspend":
-            yield _suspend_report(plan, problem)
+        if problem.code in ("missing-property", "idle-task", "bad-async", "bad-progress"):
+            continue
+        if problem.code != "bad-target":
+            yield _property_report(plan, problem)
         elif all(
             entry.text.lower() != (problem.line or "").lower() for entry in plan.entries
         ):  # other rules see the lines that run
             yield report_node(plan, problem.code, f"{problem.message}, even in a line that never runs", problem.fix)
 
 
-def _has_settings(plan: NodePlan) -> bool:
-    if "has_settings" not in plan.derived:
-        plan.derived["has_settings"] = "${" in repr(plan.node.properties)
-    return bool(plan.derived["has_settings"])
+def _needs_resolving(plan: NodePlan) -> bool:
+    if "needs_resolving" not in plan.derived:
+        properties = plan.node.properties
+        has_empty = plan.dialect.empty_values_dropped and without_empty(properties) != properties
+        plan.derived["needs_resolving"] = has_empty or "${" in repr(properties)
+    return bool(plan.derived["needs_resolving"])
 
 
-def _suspend_report(plan: NodePlan, problem: Problem) -> Report:
+def _property_report(plan: NodePlan, problem: Problem) -> Report:
+    """The problem quotes its line with the settings filled in, and a finding quotes it as written."""
     key = (problem.line or "").partition("=")[0]
+    if key.endswith("[]"):
+        entry = next((each for each in plan.entries if each.holding(each.text) == problem.line), None)
+        if entry is None:
+            return report_node(plan, problem.code, problem.message, problem.fix)
+        return report_line(entry, problem.code, problem.message, problem.fix)
     line = script_line(key, plan.node.text(key), listed=False) if key else ""
     hidden = () if line == (problem.line or "") else ((problem.line or "").partition("=")[2],)
     ready = problem.fix if problem.fix.startswith("connect ") else None
