@@ -7,7 +7,10 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.memo import parsed_once
+from engine.language.plugins import Plugin, plugins_of
+from engine.language.query_variables import place_variables
 from engine.language.templates import Scanner, Template, cut_template, no_variables, scan_variables
 
 CONSTANT_KINDS = ("text", "int", "long", "float", "double", "boolean", "map", "file", "classpath")
@@ -16,6 +19,9 @@ _PLAIN_PATH = re.compile(r"[\w.-]+")
 _PLAIN_ARGUMENT = r"[\w.-]++(?:\([\w.-]*+\))?"
 _PLAIN_CALL = re.compile(rf"f:(\w++)\(({_PLAIN_ARGUMENT}(?:, ?{_PLAIN_ARGUMENT})*+)\)")
 _ARGUMENT_MARKS = re.compile(r"[(),]")
+_QUERY_START = re.compile(r"\s*+\$")
+_QUERY_MARKS = re.compile(r"""[\[\],]|'(?:[^'\\]|\\.?)*+'?|"(?:[^"\\]|\\.?)*+"?""", re.DOTALL)
+_NESTING = {"(": 1, "[": 1, ")": -1, "]": -1}
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +43,7 @@ class MapConstant:
 class Query:
     text: str
     query: Template
+    dialect: Dialect = MERCURY_4_11
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +53,12 @@ class PluginCall:
     arguments: tuple[Source, ...]
     well_formed: bool = True  # has both brackets
     nested: bool = False  # is itself an argument, and so is null
+    dialect: Dialect = MERCURY_4_11
+
+    @property
+    def plugin(self) -> Plugin | None:
+        """None if the dialect has none of that name."""
+        return plugins_of(self.dialect).get(self.name)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,13 +81,14 @@ class Suffixed:
 Source = Constant | MapConstant | Query | PluginCall | PathRead | Suffixed
 
 
-def parse_source(text: str, scan: Scanner = scan_variables) -> Source:
+def parse_source(text: str, scan: Scanner = scan_variables, dialect: Dialect = MERCURY_4_11) -> Source:
     """Never fails: whatever is nothing else is a path, and reads as null."""
     if _PLAIN_PATH.fullmatch(text):  # most sources
         return PathRead(text, Template(text, (text,)))
     if call := _PLAIN_CALL.fullmatch(text):  # and most of the rest
-        return PluginCall(text, call[1], tuple([parse_key(piece.strip()) for piece in call[2].split(",")]))
-    return _SourceParser(text, scan).source(0, len(text))
+        arguments = tuple([parse_key(piece.strip()) for piece in call[2].split(",")])
+        return PluginCall(text, call[1], arguments, dialect=dialect)
+    return _SourceParser(text, scan, dialect).source(0, len(text))
 
 
 @parsed_once
@@ -116,9 +130,12 @@ def walk_source(source: Source) -> Iterator[Source]:
 class _SourceParser:
     """Finds the syntax in a copy of the text whose variables are blanked out, and cuts the real text there."""
 
-    def __init__(self, text: str, scan: Scanner) -> None:
+    def __init__(self, text: str, scan: Scanner, dialect: Dialect) -> None:
         self.text = text
+        self.dialect = dialect
         self.variables = scan(text)
+        if dialect.bare_source_variables:
+            self.variables = [variable._replace(wrapped=False) for variable in self.variables]
         self.starts = [variable.start for variable in self.variables]
         pieces, position = [], 0
         for variable in self.variables:
@@ -128,19 +145,22 @@ class _SourceParser:
 
     def source(self, start: int, end: int, depth: int = 0) -> Source:
         syntax, text = self.syntax, self.text[start:end]
-        if depth and not self.variables and ":" not in text:  # it means the same alone, and may be known already
-            return parse_key(text)
+        if depth and not self.variables and ":" not in text and not text.startswith("$"):
+            return parse_key(text)  # it means the same alone and in any dialect, and may be known already
         close = syntax.rfind(")", start, end)
         if close >= 0 and (constant := _CONSTANT.match(syntax, start, end)):
             return self.constant(text, constant[1], constant.end(), close)
         if syntax.startswith("$", start, end):
-            return Query(text, self.template(start, end))
+            query = self.template(start, end)
+            if self.dialect.placed_query_variables and not query.is_fixed:
+                query = place_variables(query)
+            return Query(text, query, self.dialect)
         if syntax.startswith("f:", start, end):
             opening = syntax.find("(", start, end)
             well_formed = 0 <= opening < close
             name = self.text[start + 2 : opening if opening >= 0 else end]
             arguments = self.arguments(opening + 1, close, depth) if well_formed and depth == 0 else ()
-            return PluginCall(text, name, arguments, well_formed, nested=depth > 0)
+            return PluginCall(text, name, arguments, well_formed, nested=depth > 0, dialect=self.dialect)
         if syntax.startswith("model.", start, end) and (colon := syntax.find(":", start, end)) >= 0:
             return self.suffixed(text, start, colon, end, depth)
         return PathRead(text, self.template(start, end))
@@ -166,16 +186,21 @@ class _SourceParser:
         return Suffixed(text, path, self.text[colon + 1 : opening].strip(), self.template(opening + 1, end - 1), pieces)
 
     def arguments(self, start: int, end: int, depth: int) -> tuple[Source, ...]:
-        spans, brackets = [], 0
-        for mark in _ARGUMENT_MARKS.finditer(self.syntax, start, end):
-            if mark[0] != ",":
-                brackets += 1 if mark[0] == "(" else -1
-            elif brackets == 0:
-                spans.append(self.trimmed(start, mark.start()))
-                start = mark.end()
-        if start < end:  # even a space is an argument, though a null one
-            spans.append(self.trimmed(start, end))
+        spans = []
+        while start < end:  # even a space is an argument, though a null one
+            comma = self.argument_end(start, end)
+            spans.append(self.trimmed(start, comma))
+            start = comma + 1
         return tuple(self.source(*span, depth + 1) for span in spans)
+
+    def argument_end(self, start: int, end: int) -> int:
+        is_query = self.dialect.whole_query_arguments and _QUERY_START.match(self.syntax, start, end)
+        brackets = 0
+        for mark in (_QUERY_MARKS if is_query else _ARGUMENT_MARKS).finditer(self.syntax, start, end):
+            if mark[0] == "," and brackets == 0:
+                return mark.start()
+            brackets += _NESTING.get(mark[0], 0)
+        return end
 
     def trimmed(self, start: int, end: int) -> tuple[int, int]:
         piece = self.syntax[start:end]

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 _BRACES = re.compile(r"\{([^}]*)\}")
 _NOT_A_VARIABLE = re.compile(r"[:\t\r\n]")
 _LOGIC = re.compile(r"[<>!]|==|&&|\|\|")
+
+QueryPlace = Literal["string", "name", "literal", "index", "nowhere"]
 
 
 class Variable(NamedTuple):
@@ -15,6 +17,8 @@ class Variable(NamedTuple):
     end: int
     wrapped: bool = False  # text goes in between apostrophes
     form: str = "any"  # flows narrow what is inserted: "scalar" (text or number, else null) or "index"
+    place: QueryPlace | None = None  # in a query whose dialect checks variables by their place
+    doubles_backslashes: bool = False  # of the text that is wrapped
 
 
 class Template(NamedTuple):
