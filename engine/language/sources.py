@@ -7,10 +7,12 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from engine.base.errors import Problem
+from engine.base.limits import Limits
 from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.memo import parsed_once
 from engine.language.plugins import Plugin, plugins_of
-from engine.language.query_variables import place_variables
+from engine.language.query_variables import misplaced, place_variables, with_stand_ins
 from engine.language.templates import Scanner, Template, cut_template, no_variables, scan_variables
 
 CONSTANT_KINDS = ("text", "int", "long", "float", "double", "boolean", "map", "file", "classpath")
@@ -114,6 +116,19 @@ def templates_of(source: Source) -> tuple[Template, ...]:
             return (source.path,)
         case PluginCall():
             return ()
+
+
+def invalid_query(source: Source, limits: Limits) -> Problem | None:
+    """What is wrong with the source, or with one of its arguments, as a query. Its variables stand in as data."""
+    for part in source.arguments if isinstance(source, PluginCall) else (source,):
+        if isinstance(part, Query):
+            from engine.language.jsonpath import query_problem  # most graphs have no query
+
+            if stray := next((each for each in part.query.variables if each.place == "nowhere"), None):
+                return misplaced(stray)
+            if problem := query_problem(with_stand_ins(part.query), limits, standard_only=True):
+                return problem
+    return None
 
 
 def walk_source(source: Source) -> Iterator[Source]:

@@ -10,7 +10,8 @@ from engine.base.text_forms import text_form, variable_form
 from engine.base.values import Value
 from engine.language.numbers import read_whole
 from engine.language.paths import Path, parse_path
-from engine.language.plugins import PLUGINS, unknown_plugin
+from engine.language.plugins import unknown_plugin
+from engine.language.query_variables import query_text
 from engine.language.sources import (
     Constant,
     MapConstant,
@@ -54,7 +55,7 @@ def compile_source(
         case PluginCall():
             return _plugin_call(source, site)
         case Query():
-            return _query(source.query, site, optional, rebase or str)
+            return _query(source, site, optional, rebase or str)
         case PathRead():
             return _path_read(source.path, site, optional, borrowed, rebase or str)
         case Suffixed():
@@ -95,6 +96,8 @@ def _variable(variable: Variable, site: Site, in_query: bool) -> Filler:
     read = compile_source(parse(variable.key), site, borrowed=True)
     if variable.form == "index":
         return lambda state: str(read_whole(text_form(read(state)), 32))
+    if variable.place:
+        return lambda state: query_text(variable, read(state))
     if variable.form == "scalar":
         return lambda state: variable_form(_scalar_or_none(read(state)))
     if not variable.wrapped:
@@ -105,9 +108,9 @@ def _variable(variable: Variable, site: Site, in_query: bool) -> Filler:
         text = variable_form(value)
         if type(value) not in (str, bytes):
             return text
-        if in_query:
+        if in_query or variable.doubles_backslashes:
             text = text.replace("\\", "\\\\")
-        else:
+        if not in_query:
             state.host.warn(
                 "quoted-variable",
                 site,
@@ -165,13 +168,13 @@ def _plugin_call(call: PluginCall, site: Site) -> Reader:
             state.host.warn("nested-plugin", site, f"The nested call {call.text} is null", fix)
 
         return nested
-    plugin = PLUGINS.get(call.name)
+    plugin = call.plugin
     if plugin is None or not call.well_formed:
-        return failing(unknown_plugin(call.name, call.well_formed))
+        return failing(unknown_plugin(call.name, call.well_formed, call.dialect))
     if refusal := plugin.count_problem(len(call.arguments)):
         return failing(refusal)
     readers = [
-        compile_source(argument, site, optional=index == 0 and call.name in NULL_TESTS, borrowed=not plugin.keeps)
+        compile_source(argument, site, optional=plugin.argument(index).tested, borrowed=not plugin.keeps)
         for index, argument in enumerate(call.arguments)
     ]
     apply = plugin.apply
@@ -192,12 +195,23 @@ def _plugin_call(call: PluginCall, site: Site) -> Reader:
     return apply_to_many
 
 
-def _query(template: Template, site: Site, optional: bool, rebase: Rebase) -> Reader:
-    from engine.language.jsonpath import find_all, query_problem  # most graphs have no query
+def _query(source: Query, site: Site, optional: bool, rebase: Rebase) -> Reader:
+    from engine.language.jsonpath import find_all, found_as_list, query_problem  # most graphs have no query
 
+    template, dialect = source.query, source.dialect
     fill = compile_template(template, site, in_query=True)
     with_zeros = "".join(part if isinstance(part, str) else "0" for part in template.parts)
     among = _queries_in(site.line)
+    checks_filled = dialect.placed_query_variables and not template.is_fixed
+
+    def read_list(state: State) -> Value:
+        query = fill(state)
+        if checks_filled and (problem := query_problem(query, state.limits, standard_only=True)):
+            raise problem
+        found = found_as_list(rebase(query), state.root, state.limits, among)
+        if found is None and not optional:
+            state.host.missing(site, query, state)
+        return found
 
     def read(state: State) -> Value:
         query = fill(state)
@@ -213,7 +227,7 @@ def _query(template: Template, site: Site, optional: bool, rebase: Rebase) -> Re
             state.host.missing(site, query, state)
         return matches if len(matches) > 1 else matches[0] if matches else None
 
-    return read
+    return read_list if dialect.indefinite_queries_give_lists else read
 
 
 @lru_cache(maxsize=1)  # asked once for each query in the line

@@ -6,13 +6,16 @@ from engine.base.budgets import Budget
 from engine.base.errors import Problem
 from engine.base.text_forms import plain_form
 from engine.base.values import Value
+from engine.language.dialects import MERCURY_4_11
 from engine.language.numbers import read_whole
-from engine.language.plugins import PLUGINS
+from engine.language.plugins import plugins_of
 from engine.language.state import State
 from engine.language.suffixes import boolean_test
 from engine.runtime.compile.constants import CONSTANTS
 
 Pieces = list[tuple[str, Callable[[State], Value]]]  # each bracketed piece as written, and its reader
+
+_PLUGINS = plugins_of(MERCURY_4_11)  # those that have a suffix are the same in every dialect
 
 
 def apply_suffix(state: State, value: Value, name: str, argument: str | None, pieces: Pieces) -> Value:
@@ -27,7 +30,7 @@ def apply_suffix(state: State, value: Value, name: str, argument: str | None, pi
     if name == "concat":
         keep = Budget(state.limits, "The pieces of :concat").keep
         added = [keep(plain_form(read(state))) for text, read in pieces if text.startswith(("model.", "text("))]
-        return PLUGINS["concat"].apply(state, plain_form(value), "", *added)
+        return _PLUGINS["concat"].apply(state, plain_form(value), "", *added)
     if name == "substring" and type(value) is str and len(pieces) in (1, 2):
         start, end, *_ = [*(read_whole(index, 32) for index in argument.split(",")), len(value)]
         return value[start:end] if 0 <= start < end <= len(value) else value
@@ -37,7 +40,7 @@ def apply_suffix(state: State, value: Value, name: str, argument: str | None, pi
 def _convert(state: State, value: Value, name: str) -> Value:
     if name in ("text", "binary", "length", "b64", "uuid"):
         try:
-            return PLUGINS[name].apply(state, value)
+            return _PLUGINS[name].apply(state, value)
         except Problem:
             return value
     if name in ("boolean", "!"):  # unlike the constant, these do not trim

@@ -1,13 +1,15 @@
 """Rules as closures."""
 
 from collections.abc import Callable
+from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
 from engine.base.budgets import Budget
 from engine.base.errors import Problem, Site, clip
 from engine.base.limits import Limits
 from engine.base.text_forms import text_form
-from engine.base.values import Value
+from engine.base.values import Value, map_at
+from engine.language.dialects import Dialect
 from engine.language.jsonpath import find_all
 from engine.language.paths import Path, parse_path
 from engine.language.sources import PathRead, Query, Source, Suffixed, is_constant
@@ -20,6 +22,8 @@ from engine.runtime.flows.state import FlowState, as_int, stored_at
 
 LARGEST_MODEL_INDEX = 1_000
 
+_HEADERS = "input.header."
+_ASCII_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _MISSING = object()  # unlike graphs, flows tell this from a null that is present
 _ACCEPTS: dict[str, Callable[[Value], bool]] = {
     "output.status": lambda value: 100 <= as_int(value) <= 599,
@@ -53,10 +57,12 @@ Reader = Callable[[FlowState, Draft], Value]
 Writer = Callable[[FlowState, Draft, Value], None]
 
 
-def compile_input(rule: Rule, site: Site, *, optional: bool) -> Action:
+def compile_input(rule: Rule, site: Site, *, dialect: Dialect, optional: bool) -> Action:
     """optional: the function has a default for every key, so a source with no value is not reported."""
     source, target = rule
     read = _reader(source, site, optional or source.text.startswith("error."), _lower_header)
+    if dialect.flow_headers_in_any_case and isinstance(source, PathRead) and source.text.startswith(_HEADERS):
+        read = _any_case_reader(source.path, site, read)
     if isinstance(source, PathRead) and source.text.endswith((".ITEM", ".INDEX")):
         read = _element_reader(source.text, read)
     if target.text.startswith("model."):
@@ -99,7 +105,7 @@ def _action(rule: Rule, site: Site, read: Reader, write: Writer, skips_missing: 
 
 
 def _lower_header(path_text: str) -> str:
-    return path_text.lower() if path_text.startswith("input.header.") else path_text
+    return path_text.lower() if path_text.startswith(_HEADERS) else path_text
 
 
 def _reader(source: Source, site: Site, optional: bool, rebase: Callable[[str], str]) -> Reader:
@@ -109,6 +115,21 @@ def _reader(source: Source, site: Site, optional: bool, rebase: Callable[[str], 
     def read(state: FlowState, draft: Draft) -> Value:
         value = evaluate(state)
         return _MISSING if value is None and not is_present(state) else value
+
+    return read
+
+
+def _any_case_reader(path: Template, site: Site, in_lower_case: Reader) -> Reader:
+    fill = compile_template(path, site)
+
+    def read(state: FlowState, draft: Draft) -> Value:
+        name, headers = fill(state).removeprefix(_HEADERS), map_at(state.root["input"], "header")
+        if name.lower() not in headers:
+            wanted = name.translate(_ASCII_LOWER)
+            for key, value in headers.items():
+                if key.translate(_ASCII_LOWER) == wanted:
+                    return value
+        return in_lower_case(state, draft)
 
     return read
 

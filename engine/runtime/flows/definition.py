@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Protocol
 
 from engine.base.errors import Problem, Site
+from engine.language.dialects import Dialect
 from engine.language.paths import Path
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class Flow:
     description: str
     file_name: str
     text: str = field(repr=False)  # the YAML as read
+    dialect: Dialect
     ttl_ms: int
     first_task: str
     exception: str | None

@@ -7,6 +7,7 @@ from engine.base.limits import Limits
 from engine.base.suggest import did_you_mean
 from engine.base.values import kind_of
 from engine.base.yaml_files import load_yaml
+from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.numbers import parse_duration
 from engine.language.settings import Lookup
 from engine.runtime.flows import effects
@@ -18,12 +19,12 @@ from engine.runtime.http import HTTP_TASK
 _MOST_SUGGESTED = 200  # finding near names is quadratic in the number of tasks
 
 
-def load_flow(text: str, file_name: str, lookup: Lookup, limits: Limits) -> Flow:
+def load_flow(text: str, file_name: str, lookup: Lookup, limits: Limits, dialect: Dialect = MERCURY_4_11) -> Flow:
     """Raises Problem, with the file, the line and, in `details["flow_id"]`, the id if it could be read."""
     top = _top_section(text, "flows/" + file_name.removeprefix("flows/"), lookup, limits)
     flow_id = top.string("flow.id", "my-flow")
     try:
-        return _read_flow(top, flow_id, text, file_name)
+        return _read_flow(top, flow_id, text, file_name, dialect, limits)
     except Problem as problem:
         problem.details["flow_id"] = flow_id
         raise
@@ -37,13 +38,15 @@ def _top_section(text: str, name: str, lookup: Lookup, limits: Limits) -> Sectio
     return Section(FlowFile(name, document, lookup), document.value if type(document.value) is dict else {})
 
 
-def _read_flow(top: Section, flow_id: str, text: str, file_name: str) -> Flow:
+def _read_flow(top: Section, flow_id: str, text: str, file_name: str, dialect: Dialect, limits: Limits) -> Flow:
     description = top.string("flow.description", "what the flow does")
     ttl_ms = (parse_duration(top.string("flow.ttl", "30s")) or 1) * 1000
     first_task, exception = top.string("first.task", "TASK"), top.optional("flow.exception")
     if state_machine := top.optional("external.state.machine"):
         check_process(top, "external.state.machine", state_machine)
-    every_reader = [TaskReader(section, flow_id, ttl_ms, bool(state_machine)) for section in _task_sections(top)]
+    every_reader = [
+        TaskReader(section, flow_id, ttl_ms, bool(state_machine), dialect, limits) for section in _task_sections(top)
+    ]
     readers = list({reader.task.name: reader for reader in every_reader}.values())
     tasks = {reader.task.name: reader.task for reader in readers}
     if not any(task.execution == "end" for task in tasks.values()):
@@ -59,6 +62,7 @@ def _read_flow(top: Section, flow_id: str, text: str, file_name: str) -> Flow:
         description=description,
         file_name=file_name,
         text=text,
+        dialect=dialect,
         ttl_ms=ttl_ms,
         first_task=first_task,
         exception=exception,

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from engine.base.errors import Problem, clip
+from engine.language.dialects import Dialect
 from engine.language.mappings import engine_key_of, split_mapping
-from engine.language.plugins import PLUGINS, unknown_plugin
+from engine.language.plugins import unknown_plugin
 from engine.language.sources import Constant, MapConstant, PluginCall, Query, Source, parse_source
 from engine.language.suffixes import rewrite_suffix
 from engine.language.templates import Template, Variable, cut_template
@@ -48,7 +49,7 @@ def unfinished_side(text: str) -> str | None:
     return next((side for index, side in enumerate(sides) if side.endswith((".", ":") if index else ".")), None)
 
 
-def parse_rules(text: str) -> list[Rule]:
+def parse_rules(text: str, dialect: Dialect) -> list[Rule]:
     """The one or two plain rules that a written rule stands for."""
     rules = []
     for source, target in _halves(_BRACKETS.sub(lambda match: f"[{match[1].strip()}]", text)):
@@ -58,7 +59,7 @@ def parse_rules(text: str) -> list[Rule]:
             source, target = f"f:not({source})", target[1:]
         source, target = split_mapping(rewrite_suffix(f"{source} -> {target}"))
         template = cut_template(target, scan_model_variables(target), 0, len(target))
-        rules.append(Rule(parse_source(source, scan_model_variables), template))
+        rules.append(Rule(parse_source(source, scan_model_variables, dialect), template))
     return rules
 
 
@@ -83,8 +84,8 @@ def check_output(rule: Rule, *, decides: bool) -> None:
 
 def plugin_problem(rule: Rule) -> Problem | None:
     call = rule.source
-    if isinstance(call, PluginCall) and not (call.well_formed and call.name in PLUGINS):
-        return unknown_plugin(call.name, call.well_formed)
+    if isinstance(call, PluginCall) and not (call.well_formed and call.plugin):
+        return unknown_plugin(call.name, call.well_formed, call.dialect)
     return None
 
 

@@ -6,9 +6,12 @@ from functools import partial
 from typing import TypeVar
 
 from engine.base.errors import Problem, Site, clip
+from engine.base.limits import Limits
 from engine.base.suggest import did_you_mean
+from engine.language.dialects import Dialect
 from engine.language.numbers import parse_duration, parse_whole
 from engine.language.paths import Path
+from engine.language.sources import invalid_query
 from engine.runtime.flows.actions import Action, compile_input, compile_output
 from engine.runtime.flows.definition import EXECUTIONS, FLOW_PREFIX, RESILIENCE_TASK, Task, task_label
 from engine.runtime.flows.loops import Loop, model_key, parse_condition, parse_statement
@@ -44,13 +47,22 @@ def check_process(section: Section, key: str, process: str) -> None:
 class TaskReader:
     """Builds `task`, or raises the Problem that refuses the flow. It keeps what the flow as a whole has to check."""
 
-    def __init__(self, section: Section, flow_id: str, flow_ttl_ms: int, has_state_machine: bool) -> None:
+    def __init__(
+        self,
+        section: Section,
+        flow_id: str,
+        flow_ttl_ms: int,
+        has_state_machine: bool,
+        dialect: Dialect,
+        limits: Limits,
+    ) -> None:
         self.section = section
         self.problems: list[Problem] = []
         self.references: list[tuple[str, int]] = []  # each task that this one names, and the line
         self.rules: dict[str, list[Rule]] = {"input": [], "output": []}
         self._flow_ttl_ms = flow_ttl_ms
         self._has_state_machine = has_state_machine
+        self._dialect, self._limits = dialect, limits
         self._disabled: Problem | None = None
         self.task = self._read(flow_id)
 
@@ -62,7 +74,7 @@ class TaskReader:
         execution = self._execution()
         retries, following = self._next(execution)
         looping = execution == "pipeline"
-        input_action = partial(compile_input, optional=process == RESILIENCE_TASK)
+        input_action = partial(compile_input, dialect=self._dialect, optional=process == RESILIENCE_TASK)
         return Task(
             name=name,
             site=Site(label),
@@ -192,8 +204,10 @@ class TaskReader:
         for item in self.section.items(key):
             self._require_loadable(item)
             try:
-                for rule in parse_rules(item.text):
+                for rule in parse_rules(item.text, self._dialect):
                     check(rule)
+                    if self._dialect.queries_checked_first and (problem := invalid_query(rule.source, self._limits)):
+                        raise problem
                     if problem := plugin_problem(rule):
                         self.problems.append(
                             self.section.problem(item.line, problem.message, problem.fix, item.written)
