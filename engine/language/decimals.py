@@ -16,7 +16,6 @@ LONGEST_TEXT = 1_000  # characters of text that is taken for a number; also a li
 MOST_DIGITS = 10_000  # of any step
 MOST_PLACES = 1_000
 LARGEST_POWER = 999
-DEFAULT_PLACES = 6
 
 ROUNDING_MODES = {
     "HALF_UP": decimal.ROUND_HALF_UP,
@@ -29,7 +28,6 @@ ROUNDING_MODES = {
 }
 
 _CANONICAL = re.compile(r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?")
-_PLACES = re.compile(r"\+?0*([0-9]{1,4})|-0+")
 _ONE = Decimal(1)
 _SMALLEST_EXPONENT = -100_000  # a step's digits do not count its leading zeros, so those need a bound of their own
 
@@ -95,13 +93,6 @@ def literal(text: str) -> Decimal | None:
 
 def rounding_mode(name: str) -> str | None:
     return ROUNDING_MODES.get(name.upper()) if name.isascii() else None
-
-
-def parse_places(text: str) -> int | None:
-    """The limit of places that a `precision` gives, or None if it is not a valid one."""
-    match = _PLACES.fullmatch(text.strip())
-    places = int(match[1] or 0) if match else None
-    return places if places is not None and places <= MOST_PLACES else None
 
 
 def whole_within(number: Decimal, least: int, most: int) -> int | None:

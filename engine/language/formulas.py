@@ -6,7 +6,9 @@ Text is pasted into an expression only if it can be nothing but the author's own
 from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
-from engine.base.limits import Limits
+from engine.base.errors import Problem
+from engine.language.dialects import Dialect
+from engine.language.plan.entry import Entry
 from engine.base.values import Value
 from engine.language.expressions import Expression, parse_pasted
 from engine.language.expressions.tokens import arithmetic_text
@@ -20,17 +22,20 @@ Steps = tuple[Step, ...]
 
 _WRITTEN_BY_SKILLS = frozenset({"result", "decision", "delay", "stack", "header", "target"})
 _TARGETS: WeakKeyDictionary[Graph, dict[Step, set[Steps]]] = WeakKeyDictionary()
-_DEFAULT_LIMITS = Limits()
 
 
-def parse_in_graph(text: str, graph: Graph, limits: Limits = _DEFAULT_LIMITS) -> Expression:
-    """The expression as it runs in this graph: parsed with its formulas pasted in."""
-    return parse_pasted(text, find_formulas(text, graph), limits)
+def parse_in_graph(entry: Entry, graph: Graph, dialect: Dialect) -> Expression | None:
+    """The line's expression as it runs in this graph, with its formulas pasted in. None if it does not parse."""
+    formulas = find_formulas(entry.formula, graph, dialect)
+    try:
+        return parse_pasted(entry.formula, formulas) if formulas else entry.expression
+    except Problem:
+        return None
 
 
-def find_formulas(text: str, graph: Graph) -> dict[str, str]:
+def find_formulas(text: str, graph: Graph, dialect: Dialect) -> dict[str, str]:
     """The formula for each variable of the expression that names one, by the variable's key."""
-    if is_logical(text):
+    if dialect.checked_text_variables or is_logical(text):
         return {}
     formulas = {}
     for variable in scan_variables(text):

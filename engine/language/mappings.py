@@ -5,7 +5,9 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from engine.base.errors import Problem, clip
-from engine.language.memo import parsed_once
+from engine.language.dialects import Dialect
+from engine.language.memo import parsed_once_in_dialect
+from engine.language.templates import scan_variables
 from engine.language.sources import Source, parse_source
 
 MAPPING_LISTS = ("mapping", "input", "output", "for_each")
@@ -33,10 +35,10 @@ def split_mapping(text: str) -> tuple[str, str]:
     return source, target
 
 
-@parsed_once
-def parse_mapping(text: str) -> Mapping:
+@parsed_once_in_dialect
+def parse_mapping(text: str, dialect: Dialect) -> Mapping:
     source, target = split_mapping(text)
-    return Mapping(parse_source(source), target)
+    return Mapping(parse_source(source, scan_variables, dialect), target)
 
 
 def first_key(path_text: str) -> str:

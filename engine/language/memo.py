@@ -1,7 +1,10 @@
 """One parse for each distinct line, shared by the checker and the runtime."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
+
+from engine.language.dialects import DIALECTS, Dialect
 
 Parsed = TypeVar("Parsed")
 
@@ -29,3 +32,11 @@ class _Memo(dict[str, Parsed]):
 
 def parsed_once(parse: Callable[[str], Parsed]) -> Callable[[str], Parsed]:
     return _Memo(parse).__getitem__
+
+
+def parsed_once_in_dialect(parse: Callable[[str, Dialect], Parsed]) -> Callable[[str, Dialect], Parsed]:
+    def memo_of(dialect: Dialect) -> _Memo[Parsed]:
+        return _Memo(lambda text: parse(text, dialect))
+
+    memos = {dialect: memo_of(dialect) for dialect in DIALECTS.values()}
+    return lambda text, dialect: memos[dialect][text]

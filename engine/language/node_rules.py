@@ -12,7 +12,8 @@ from engine.language.mappings import MAPPING_LISTS, split_mapping
 from engine.language.memo import parsed_once
 from engine.language.model import NAME, RESERVED_NAMES
 from engine.language.paths import Path, parse_path
-from engine.language.plugins import PLUGINS, unknown_plugin
+from engine.language.plugins import plugins_of, unknown_plugin
+from engine.language.dialects import MERCURY_4_12
 from engine.language.suffixes import rewrite_suffix
 
 UNTYPED = ("untyped",)
@@ -87,6 +88,7 @@ def _stored_form(entry: str) -> str:
     source, _ = split_mapping(stored)
     if source.startswith("f:"):
         plugin, _, rest = source[2:].partition("(")
-        if ")" not in rest or plugin not in PLUGINS:
-            raise unknown_plugin(plugin, ")" in rest)
+        # The graph's dialect may yet change, so the checker judges that.
+        if ")" not in rest or plugin not in plugins_of(MERCURY_4_12):
+            raise unknown_plugin(plugin, ")" in rest, MERCURY_4_12)
     return stored

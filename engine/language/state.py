@@ -33,6 +33,9 @@ class Host(Protocol):
     def setting(self, key: str) -> Value: ...
     def set_setting(self, key: str, text: str) -> None: ...
 
+    def decimal_places(self) -> int:
+        """The most that a DECIMAL keeps in a node with no `precision`. Raises Problem for a bad setting."""
+
     def warn(self, code: str, site: Site, message: str, fix: str = "") -> None:
         """Tell the author of a quirk that this run hit. Repeats are dropped."""
 

@@ -2,17 +2,20 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 from engine.base.errors import Problem, clip
 from engine.base.suggest import nearest
-from engine.language.memo import parsed_once
+from engine.language.dialects import Dialect
+from engine.language.memo import parsed_once_in_dialect
 from engine.language.templates import Template, parse_template
 
 NEXT = "next"
 SINK = ".sink"
 
-WORKING_KEYWORDS = ("if", "compute", "execute", "reset", "delay")  # a node needs one of these
-_KEYWORDS = (*WORKING_KEYWORDS, "mapping", "next")
+_WORKING_KEYWORDS = ("if", "compute", "execute", "reset", "delay")
+_TYPED_KEYWORDS = ("condition", "decimal")
+_OTHER_KEYWORDS = ("mapping", "next")
 _MARKERS = ("begin", "end")
 _IF_PART = re.compile(r"\s*+(if|then|else):", re.IGNORECASE | re.ASCII)
 _INDENTED_TARGET = re.compile(r"\n[^\S\n]++(?:then|else):", re.IGNORECASE)
@@ -23,9 +26,12 @@ _IF_FORM = "Write one statement of three lines, between ''' in a script: IF: TES
 
 @dataclass(frozen=True, slots=True)
 class Compute:
+    """COMPUTE, CONDITION or DECIMAL: they differ only in what they make of the expression."""
+
     text: str
     name: str  # a path under the node's `result`
     expression: str
+    keyword: Literal["compute", "condition", "decimal"] = "compute"
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,39 +86,45 @@ class End:
 Statement = Compute | If | Next | MappingStatement | Reset | Delay | Execute | Begin | End
 
 
-def keyword_of(text: str) -> str | None:
-    """The statement's keyword in lower case, if it has a known one."""
+def working_keywords(dialect: Dialect) -> tuple[str, ...]:
+    """A node needs a statement with one of these."""
+    return _WORKING_KEYWORDS + _TYPED_KEYWORDS if dialect.typed_statements else _WORKING_KEYWORDS
+
+
+def keyword_of(text: str, dialect: Dialect) -> str | None:
+    """The statement's keyword in lower case, if it has one that the dialect knows."""
     word, colon, _ = text.strip().partition(":")
     word = word.lower()
-    return word if word in (_KEYWORDS if colon else _MARKERS) else None
+    is_known = (word in _OTHER_KEYWORDS or word in working_keywords(dialect)) if colon else word in _MARKERS
+    return word if is_known else None
 
 
-@parsed_once
-def parse_statement(text: str) -> Statement:
+@parsed_once_in_dialect
+def parse_statement(text: str, dialect: Dialect) -> Statement:
     """Raises Problem for an unknown keyword, a missing arrow or an incomplete IF."""
-    keyword = keyword_of(text)
+    keyword = keyword_of(text, dialect)
     if keyword == "if":
-        return _if(text)
+        return _if(text, dialect)
     rest = text.partition(":")[2].replace("\n", " ").strip()
     match keyword:
-        case "compute":
-            return Compute(text, *_sides(rest, "COMPUTE", "NAME -> EXPRESSION"))
+        case "compute" | "condition" | "decimal":
+            return Compute(text, *_sides(rest, keyword.upper(), "NAME -> EXPRESSION"), keyword)
         case "mapping":
             _sides(rest, "MAPPING", "SOURCE -> TARGET")
             return MappingStatement(text, rest)
         case "next":
-            return Next(text, parse_template(rest))
+            return Next(text, _template(rest, dialect))
         case "reset":
-            return Reset(text, parse_template(rest))
+            return Reset(text, _template(rest, dialect))
         case "delay":
-            return Delay(text, parse_template(rest))
+            return Delay(text, _template(rest, dialect))
         case "execute":
             return Execute(text, rest)
         case "begin":
             return Begin(text)
         case "end":
             return End(text)
-    raise _unknown_keyword(text.strip())
+    raise _unknown_keyword(text.strip(), dialect)
 
 
 def if_target(text: str) -> str:
@@ -139,7 +151,15 @@ def _sides(text: str, keyword: str, form: str) -> tuple[str, str]:
     return left, right
 
 
-def _if(text: str) -> If:
+def _template(text: str, dialect: Dialect) -> Template:
+    template = parse_template(text)
+    if template.is_fixed or not dialect.escaped_target_backslashes:
+        return template
+    parts = (part if isinstance(part, str) else part._replace(doubles_backslashes=True) for part in template.parts)
+    return Template(text, tuple(parts))
+
+
+def _if(text: str, dialect: Dialect) -> If:
     parts: dict[str, list[str]] = {}
     part: list[str] = []
     for line in text.strip().split("\n"):
@@ -155,21 +175,23 @@ def _if(text: str) -> If:
         if not target:
             lack = f"no target after {label}:" if label.lower() in parts else f"no line that starts with {label}:"
             raise Problem("incomplete-if", f"The IF has {lack}", f"{_IF_FORM} The target next goes on with the list.")
-    return If(text, condition, parse_template(then), parse_template(otherwise), bool(_INDENTED_TARGET.search(text)))
+    indented = bool(_INDENTED_TARGET.search(text))
+    return If(text, condition, _template(then, dialect), _template(otherwise, dialect), indented)
 
 
-def _unknown_keyword(text: str) -> Problem:
+def _unknown_keyword(text: str, dialect: Dialect) -> Problem:
     word, colon, _ = text.partition(":")
     word = word.strip().lower()
     if colon and word in ("then", "else"):
         return Problem("incomplete-if", f"{word.upper()}: is a statement of its own, apart from its IF", _IF_FORM)
     first_word = word.split(maxsplit=1)[0] if word else ""
+    keywords = working_keywords(dialect) + _OTHER_KEYWORDS
     if first_word in _MARKERS:
         fix = f"Write {first_word.upper()} alone, with no colon."
-    elif near := nearest(first_word, _KEYWORDS, cutoff=0.8):
+    elif near := nearest(first_word, keywords, cutoff=0.8):
         fix = f"Start it with {near[0].upper()}: and put no space before the colon."
     elif "->" in text:
         fix = "Start it with MAPPING: to copy a value, or with COMPUTE: to calculate one."
     else:
-        fix = "Start it with COMPUTE:, IF:, MAPPING:, NEXT:, RESET:, DELAY: or EXECUTE:, or write BEGIN or END."
+        fix = f"Start it with one of {' '.join(f'{each.upper()}:' for each in keywords)}, or write BEGIN or END."
     return Problem("bad-statement", f"The statement '{clip(text)}' has no known keyword", fix)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from engine.base.errors import Problem, clip
+
 _BRACES = re.compile(r"\{([^}]*)\}")
 _NOT_A_VARIABLE = re.compile(r"[:\t\r\n]")
 _LOGIC = re.compile(r"[<>!]|==|&&|\|\|")
@@ -54,6 +56,16 @@ def scan_variables(text: str) -> list[Variable]:
             beside_dot = text[start - 1 : start] == "." or text[end : end + 1] == "."
             found.append(Variable(match[1], start, end, quoting and not beside_dot))
     return found
+
+
+def query_variable_problem(text: str) -> Problem | None:
+    """The refusal of the text's first variable that is a JSONPath, for dialects that have no such variables."""
+    for variable in scan_variables(text) if "$" in text else ():
+        if variable.key.lstrip().startswith("$"):
+            key = clip(variable.key.strip())
+            fix = f"Map it first, {key} -> model.value, and write {{model.value}} here."
+            return Problem("bad-mapping", f"{{{key}}} is a JSONPath, and a variable cannot be one", fix)
+    return None
 
 
 def no_variables(text: str) -> list[Variable]:

@@ -51,7 +51,8 @@ def explain_absence(root: dict[str, Value], text: str) -> tuple[str, list[str]]:
 def values_named_in(line: str, root: dict[str, Value]) -> dict[str, Any]:
     """The state paths that a line reads, with what they hold now."""
     line = line[:_LONGEST_SCANNED]
-    read = line if line.lstrip()[:8].upper() == "COMPUTE:" or "->" not in line else line.rpartition("->")[0]
+    calculates = line.lstrip().upper().startswith(("COMPUTE:", "CONDITION:", "DECIMAL:"))
+    read = line if calculates or "->" not in line else line.rpartition("->")[0]
     paths = dict.fromkeys(path for path in _PATH_IN_TEXT.findall(read) if re.split(r"[.\[]", path)[0] in root)
     return {path: preview(find(root, path)) for path in islice(paths, _VALUES_SHOWN)}
 

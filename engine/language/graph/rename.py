@@ -104,7 +104,7 @@ class Renaming:
         match keyword[1].upper():
             case "MAPPING":
                 body = self._mapping(body)
-            case "COMPUTE":
+            case "COMPUTE" | "CONDITION" | "DECIMAL":
                 body = self._variables(body)
             case "IF":
                 body = _BRANCH_TARGET.sub(self._jump, self._variables(body))

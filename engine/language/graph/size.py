@@ -7,7 +7,7 @@ from engine.base.limits import Limits
 from engine.language.mappings import MAPPING_LISTS
 from engine.language.model import Graph, Node
 
-_FORMULA = re.compile(r"\s*(?:COMPUTE|IF):", re.I)
+_FORMULA = re.compile(r"\s*(?:COMPUTE|CONDITION|DECIMAL|IF):", re.I)
 _EXECUTE = re.compile(r"\s*EXECUTE:(.*)", re.I | re.S)
 _PROPERTY = re.compile(r"\{([\w-]+)\.([\w-]+)\}")
 _CHARACTERS_PER_LINE = 40  # of a formula or a query

@@ -16,6 +16,11 @@ Names = tuple[tuple[str, str], ...]  # each node that a line names, after the wo
 # Where a mapping puts its value: in the state, or in a part of a request. "nowhere" is a value that is dropped.
 Place = Literal["state", "field", "body", "header", "query", "path_parameter", "nowhere"]
 
+# What a mapping does to its target in the state when the source has no value.
+WhenAbsent = Literal["remove", "write null", "keep"]
+# Which null counts as a value, and so is written: one that a query matches, one that a path leads to, or none.
+PresentNull = Literal["matched", "stored", "none"]
+
 ERROR_SOURCE = "{error.source}"
 
 
@@ -46,6 +51,8 @@ class Entry:
     target: str = ""
     place: Place = "state"
     field: str = ""  # the name in that place of a request
+    when_absent: WhenAbsent = "keep"
+    present_null: PresentNull = "none"
     refusal: Problem | None = None  # why this list may not write to the target
 
     statement: Statement | None = None

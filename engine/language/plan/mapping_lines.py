@@ -9,7 +9,9 @@ from engine.language.plan.entry import Entry, Parameter, Place
 from engine.language.plan.keys import NAMESPACES, keys_of
 from engine.language.plan.node_plan import Form, NodePlan
 from engine.language.plan.reads import source_reads
-from engine.language.sources import Query, Source, parse_key
+from engine.language.sources import Query, Source, parse_key, parse_source
+from engine.language.templates import no_variables, query_variable_problem
+from engine.language.dialects import Dialect
 from engine.language.suffixes import rewrite_suffix
 
 _NAMED_PLACES: dict[str, Place] = {"header": "header", "query": "query", "path_parameter": "path_parameter"}
@@ -23,8 +25,15 @@ def refusal_of(entry: Entry, aliases: Container[str]) -> Problem | None:
 
 def take_mapping(entry: Entry, text: str, plan: NodePlan) -> None:
     """Raises Problem if the text is no mapping."""
-    entry.source, entry.target = parse_mapping(text)
-    entry.reads = tuple(source_reads(entry.source, plan.dialect))
+    dialect = plan.dialect
+    source, target = parse_mapping(text, dialect)
+    if dialect.no_query_variables and (problem := query_variable_problem(source.text)):
+        raise problem
+    entry.source, entry.target = source, target
+    entry.reads = tuple(source_reads(source, dialect))
+    entry.present_null = "stored" if dialect.absent_source_keeps_target else "matched"
+    if target.startswith("model.") or not dialect.absent_source_keeps_target:
+        entry.when_absent = "write null" if target.endswith("]") and "[" in target else "remove"
 
 
 def split_parameter(text: str) -> tuple[str, str | None]:
@@ -58,11 +67,15 @@ def _to_state_under(entry: Entry, plan: NodePlan, namespaces: tuple[str, ...], w
 
 def _item(entry: Entry, plan: NodePlan) -> None:
     _to_state_under(entry, plan, (), "for_each", "Use a target such as model.item.")
+    if not plan.dialect.absent_source_keeps_target:
+        entry.when_absent, entry.present_null = "remove", "none"
 
 
 def _call_output(entry: Entry, plan: NodePlan) -> None:
     """Here a source's `result` is the node's own."""
     _to_state_under(entry, plan, ("output.",), "output[]", "Write to model.KEY or output.body.")
+    if not (plan.dialect.call_output_clears_model and entry.target.startswith("model.")):
+        entry.when_absent, entry.present_null = "keep", "none"
     for position, read in enumerate(entry.reads):
         if read.use == "source" and read.keys[:1] == ("result",):
             in_full = read._replace(keys=(plan.alias, *read.keys))
@@ -71,6 +84,7 @@ def _call_output(entry: Entry, plan: NodePlan) -> None:
 
 def _dictionary_output(entry: Entry, plan: NodePlan) -> None:
     _to_state_under(entry, plan, ("result.",), "A Dictionary", "Write to result.KEY or model.KEY.")
+    entry.when_absent, entry.present_null = "keep", "none"
 
 
 def _call_input(entry: Entry, plan: NodePlan) -> None:
@@ -98,7 +112,7 @@ def _provider_input(entry: Entry, plan: NodePlan) -> None:
     except Problem as problem:
         entry.problem = problem.again()
         return
-    entry.source = parse_key(source)
+    entry.source = parse_source(source, no_variables, plan.dialect)
     entry.reads = tuple(source_reads(entry.source, plan.dialect))
     place, dot, key = entry.target.partition(".")
     if dot and place in _NAMED_PLACES:
@@ -111,16 +125,16 @@ def _provider_input(entry: Entry, plan: NodePlan) -> None:
 
 def _parameter(entry: Entry, plan: NodePlan) -> None:
     name, default = split_parameter(entry.text)
-    source = None if default is None else _default_source(default)
+    source = None if default is None else _default_source(default, plan.dialect)
     entry.parameter = Parameter(name, default, source)
     # A default that finds nothing in the state is literal text, so only a clear path counts as a read.
     reads = source_reads(source, plan.dialect) if source else ()
     entry.reads = tuple(read for read in reads if len(read.keys) > 1 and read.keys[0] in NAMESPACES)
 
 
-def _default_source(default: str) -> Source:
+def _default_source(default: str, dialect: Dialect) -> Source:
     """`$` and `$5` are a currency and a price: neither the whole state nor a faulty query."""
-    source = parse_key(default)
+    source = parse_source(default, no_variables, dialect)
     if not isinstance(source, Query):
         return source
     from engine.language.jsonpath import query_problem  # most graphs have no query

@@ -153,6 +153,7 @@ class NodePlan:
     python_lacks_run = False  # it has what looks like code, which is plain data because it defines no `run`
     server: Server | None = None
     server_problem: Problem | None = None  # why its `server` cannot be used
+    places: int | None = None  # the most that a DECIMAL keeps, if the node says
     blocks = Blocks()
     expanded: Sequence[Entry] = ()  # its statements, with each EXECUTE replaced by those that it names
 

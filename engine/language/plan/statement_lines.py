@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.base.errors import Problem
-from engine.language.expressions import parse_expression
+from engine.language.expressions import Keyword, parse_expression
 from engine.language.model import MATH, unknown_node
+from engine.language.precision import PRECISION, bad_precision, parse_places
 from engine.language.plan.entry import ERROR_SOURCE, Entry, Names
 from engine.language.plan.keys import keys_of
 from engine.language.plan.mapping_lines import take_mapping
@@ -14,7 +15,7 @@ from engine.language.plan.reads import variable_reads
 from engine.language.statements import (
     NEXT,
     SINK,
-    WORKING_KEYWORDS,
+    working_keywords,
     Begin,
     Compute,
     Delay,
@@ -31,7 +32,7 @@ from engine.language.statements import (
     parse_statement,
     reset_names,
 )
-from engine.language.templates import Template, scan_variables
+from engine.language.templates import Template, query_variable_problem, scan_variables
 
 
 def always_jumps(entry: Entry) -> bool:
@@ -41,6 +42,10 @@ def always_jumps(entry: Entry) -> bool:
 
 def finish_statements(plan: NodePlan) -> None:
     plan.refusals = _refusals(plan)
+    if plan.dialect.typed_statements and plan.lines(PRECISION):
+        plan.places = parse_places(plan.text(PRECISION))
+        if plan.places is None:
+            plan.refusals = [bad_precision(plan.text(PRECISION), plan.alias), *plan.refusals]
     _arrange(plan, plan.statements)
 
 
@@ -67,7 +72,7 @@ def expand_executes(plan: NodePlan, neighbours: Neighbours) -> None:
 
 
 def _statement(entry: Entry, plan: NodePlan) -> None:
-    if plan.runs_in_lower_case and keyword_of(entry.text) and entry.text != entry.text.lower():
+    if plan.runs_in_lower_case and keyword_of(entry.text, plan.dialect) and entry.text != entry.text.lower():
         as_written = replace(entry)
         _parse(as_written, plan)
         entry.text = entry.text.lower()
@@ -78,29 +83,33 @@ def _statement(entry: Entry, plan: NodePlan) -> None:
 
 def _parse(entry: Entry, plan: NodePlan) -> None:
     try:
-        entry.statement = statement = parse_statement(entry.text)
+        entry.statement = statement = parse_statement(entry.text, plan.dialect)
         if isinstance(statement, MappingStatement):
             take_mapping(entry, statement.mapping, plan)
             entry.writes = keys_of(entry.target)
-        elif isinstance(statement, Compute):
+            return
+        if isinstance(statement, Compute):
             entry.writes = keys_of(f"result.{statement.name}")
-            _take_expression(entry, statement.expression, plan)
+            _take_expression(entry, statement.expression, plan, statement.keyword)
         else:
             entry.names, templates = _names(statement)
             for template in templates:
                 if "{" in template.text:
                     entry.reads += variable_reads(template.variables, plan.dialect)
             if isinstance(statement, If):
-                _take_expression(entry, statement.condition, plan)
+                _take_expression(entry, statement.condition, plan, "if")
+        if plan.dialect.no_query_variables and (problem := query_variable_problem(entry.text)):
+            entry.statement = entry.expression = None
+            raise problem
     except Problem as problem:
         entry.problem = problem.again()
 
 
-def _take_expression(entry: Entry, text: str, plan: NodePlan) -> None:
+def _take_expression(entry: Entry, text: str, plan: NodePlan, keyword: Keyword) -> None:
     """An expression that does not parse here still may, once the formulas that it names are pasted in."""
     entry.formula = text
     try:
-        entry.expression = parse_expression(text, plan.limits)
+        entry.expression = parse_expression(text, plan.limits, plan.dialect, keyword)
     finally:
         bindings = entry.expression.bindings if entry.expression else None
         variables = scan_variables(text) if bindings is None else [binding.variable for binding in bindings]
@@ -147,11 +156,13 @@ def _refusals(plan: NodePlan) -> list[Problem]:
         fix = "Write each on its own line, with the brackets: statement[]=COMPUTE: NAME -> EXPRESSION."
         return [Problem("missing-property", f"The property 'statement' {lack}", fix, node=plan.alias)]
     faulty = [(entry, entry.problem) for entry in plan.statements if entry.problem and not entry.statement]
-    if unknown := [problem.again().at(entry.site) for entry, problem in faulty if keyword_of(entry.text) is None]:
+    if unknown := [problem.again().at(entry.site) for entry, problem in faulty if keyword_of(entry.text, plan.dialect) is None]:
         return unknown
-    if If in plan.kinds or any(keyword_of(entry.text) in WORKING_KEYWORDS for entry in plan.statements):
+    working = working_keywords(plan.dialect)
+    if If in plan.kinds or any(keyword_of(entry.text, plan.dialect) in working for entry in plan.statements):
         return []
-    message = "A graph.math node needs at least one IF, COMPUTE, EXECUTE, RESET or DELAY"
+    *others, last = map(str.upper, working)
+    message = f"A graph.math node needs at least one {', '.join(others)} or {last}"
     fix = "To map only, use skill=graph.data.mapper with mapping[]. To jump only, add DELAY: 0."
     return [Problem("bad-statement", message, fix, node=plan.alias)]
 

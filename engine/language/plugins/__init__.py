@@ -1,6 +1,6 @@
 """The `f:name(…)` functions of data mapping."""
 
 from engine.language.plugins.declaration import Argument, Plugin
-from engine.language.plugins.table import PLUGINS, plugins_of, unknown_plugin
+from engine.language.plugins.table import plugins_of, unknown_plugin
 
-__all__ = ["PLUGINS", "Argument", "Plugin", "plugins_of", "unknown_plugin"]
+__all__ = ["Argument", "Plugin", "plugins_of", "unknown_plugin"]

@@ -98,7 +98,7 @@ def compile_dictionary_outputs(dictionary: NodePlan, fetcher: NodePlan) -> list[
 def _input(entry: Entry, source: Source) -> Callable[[State, Request], object]:
     site, name = entry.site, entry.field
     if entry.place == "state":
-        assign = failing(entry.refusal) if entry.refusal else compile_assignment(source, entry.target, site)
+        assign = failing(entry.refusal) if entry.refusal else compile_assignment(entry, source)
         return lambda state, request: assign(state)
     read = compile_source(source, site)
 
@@ -125,6 +125,8 @@ def _input(entry: Entry, source: Source) -> Callable[[State, Request], object]:
 
 def _output(entry: Entry, source: Source, rebase: Rebase, target: str, optional: bool = False) -> Action:
     """The target is judged only once there is a value for it."""
+    if entry.when_absent != "keep" and not entry.refusal:
+        return compile_assignment(entry, source, rebase)
     read = compile_source(source, entry.site, optional=optional, rebase=rebase)
     write = failing(entry.refusal) if entry.refusal else compile_target(target, entry.site)
 

@@ -3,7 +3,10 @@
 from engine.base.errors import Problem, Site
 from engine.base.limits import Limits
 from engine.base.values import Value
-from engine.language.decimals import DEFAULT_PLACES, plain_text
+from engine.language.decimals import plain_text
+from engine.language.plan.entry import Entry
+from engine.language.plan.node_plan import NodePlan
+from engine.runtime.compile.mappings import failing_line
 from engine.language.expressions import Expression, Keyword, parse_pasted
 from engine.language.formulas import find_formulas
 from engine.language.model import Graph
@@ -16,37 +19,32 @@ from engine.runtime.compile.sources import failing
 from engine.runtime.compile.terms import TermCompiler
 
 
-def compile_expression(expression: Expression, site: Site, keyword: Keyword, places: int = DEFAULT_PLACES) -> Evaluator:
-    """What the statement stores, or an IF's boolean. A DECIMAL's text has at most `places` fraction digits."""
+def compile_expression(expression: Expression, site: Site, keyword: Keyword, places: int | None = None) -> Evaluator:
+    """What the statement stores, or an IF's boolean. A DECIMAL keeps at most `places`, or else what the host says."""
     compiler = (DecimalCompiler if expression.exact else TermCompiler)(expression, site)
     scope, operand = compiler.scope, compiler.operand(expression.root)
     if keyword == "decimal":
         number = scope.number(operand)
-        return lambda state: plain_text(number(state), places)
+        return lambda state: plain_text(number(state), state.host.decimal_places() if places is None else places)
     return _stored(scope, operand) if keyword == "compute" else scope.truth(operand)
 
 
-def compile_condition(text: str, site: Site, graph: Graph, limits: Limits) -> Evaluator:
-    """An IF's test, which gives a boolean."""
-    return _compile(text, site, graph, limits, "if")
+def compile_formula(entry: Entry, keyword: Keyword, runner: NodePlan, graph: Graph) -> Evaluator:
+    """The line's expression as `runner` runs it, with any formulas from the graph's properties pasted in."""
+    site = entry.site
+    formulas = find_formulas(entry.formula, graph, runner.dialect)
+    if not formulas:
+        if entry.expression is None:
+            return failing_line(entry)
+        return compile_expression(entry.expression, site, keyword, runner.places)
 
-
-def compile_result(text: str, site: Site, graph: Graph, limits: Limits) -> Evaluator:
-    """What a COMPUTE stores: a double, or a boolean if the expression has a logical operator."""
-    return _compile(text, site, graph, limits, "compute")
-
-
-def _compile(text: str, site: Site, graph: Graph, limits: Limits, keyword: Keyword) -> Evaluator:
     def build(pasted: dict[str, str]) -> Evaluator:
         try:
-            return compile_expression(parse_pasted(text, pasted, limits), site, keyword)
+            return compile_expression(parse_pasted(entry.formula, pasted, runner.limits), site, keyword)
         except Problem as problem:
             return failing(problem)
 
-    formulas = find_formulas(text, graph)
     usual = build(formulas)
-    if not formulas:
-        return usual
 
     def evaluate(state: State) -> Value:
         # No mapping can change a formula, but RESET can remove it.
@@ -62,6 +60,8 @@ def _stored(scope: Scope, operand: Operand) -> Evaluator:
     if operand.kinds <= BOOLEAN:
         return operand.evaluate
     fix = f"COMPUTE the test alone first, then choose by it: {{{scope.site.node}.result.test}} ? 10 : 20."
+    if scope.dialect.numeric_ternaries:
+        fix = "To store a number, choose it with a ternary: TEST ? 10 : 20."
 
     def as_boolean(state: State) -> bool:
         value = operand.evaluate(state)

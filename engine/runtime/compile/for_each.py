@@ -9,7 +9,7 @@ from engine.language.paths import Path, require_path
 from engine.language.plan.entry import Entry
 from engine.language.plan.node_plan import NodePlan
 from engine.language.state import State
-from engine.runtime.compile.mappings import Writer, compile_writer
+from engine.runtime.compile.mappings import Action, Writer, compile_on_null, compile_writer
 from engine.runtime.compile.sources import Reader, compile_source, failing
 
 
@@ -18,6 +18,7 @@ class _Column(NamedTuple):
     read: Reader
     target: Path
     write: Writer
+    on_null: Action
 
 
 Lists = list[tuple[_Column, list[Value]]]
@@ -38,7 +39,7 @@ def compile_for_each(plan: NodePlan) -> Callable[[State], Iterator[None]]:
                 if type(value) is list:
                     lists.append((entry, value))
                 elif value is None:
-                    state.remove(entry.target, entry.site)
+                    entry.on_null(state)
                 else:
                     entry.write(state, value)
             except Problem as problem:
@@ -80,7 +81,8 @@ def _column(entry: Entry) -> _Column:
     except Problem as problem:
         raise problem.at(entry.site) from None
     assert entry.source is not None
-    return _Column(entry.site, compile_source(entry.source, entry.site), path, compile_writer(path, entry.site))
+    read = compile_source(entry.source, entry.site)
+    return _Column(entry.site, read, path, compile_writer(path, entry.site), compile_on_null(entry))
 
 
 def _common_length(lists: Lists, state: State) -> int:

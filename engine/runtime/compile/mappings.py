@@ -7,9 +7,9 @@ from engine.base.values import Value
 from engine.language.paths import Path, parse_path, require_path
 from engine.language.plan.entry import Entry
 from engine.language.plan.mapping_lines import refusal_of
-from engine.language.sources import Query, Source
+from engine.language.sources import PathRead, Query, Source
 from engine.language.state import SHORT_TEXT, State
-from engine.runtime.compile.sources import compile_source, compile_template, failing
+from engine.runtime.compile.sources import Rebase, compile_source, compile_template, failing
 
 Action = Callable[[State], object]
 Writer = Callable[[State, Value], None]
@@ -23,7 +23,7 @@ def compile_mapping(entry: Entry, aliases: Container[str]) -> Action:
         return failing_line(entry)
     if refusal := refusal_of(entry, aliases):
         return failing(refusal)
-    return compile_assignment(entry.source, entry.target, entry.site)
+    return compile_assignment(entry, entry.source)
 
 
 def failing_line(entry: Entry) -> Callable[..., Value]:
@@ -32,19 +32,18 @@ def failing_line(entry: Entry) -> Callable[..., Value]:
     return failing(entry.problem)
 
 
-def compile_assignment(source: Source, target: str, site: Site) -> Action:
-    """Write the source to a target already found allowed; a source with no value clears it."""
-    read = compile_source(source, site)
+def compile_assignment(entry: Entry, source: Source, rebase: Rebase | None = None) -> Action:
+    """Write the source to a target already found allowed."""
+    target, site = entry.target, entry.site
+    read = compile_source(source, site, rebase=rebase)
     write = compile_target(target, site)
-    clear = compile_clear(target, site)
-    matched_null = _null_match(source, site) if isinstance(source, Query) else None
+    on_null = compile_on_null(entry, rebase)
 
     def assign(state: State) -> None:
-        value = read(state)
-        if value is not None or (matched_null and matched_null(state)):
-            write(state, value)
+        if (value := read(state)) is None:
+            on_null(state)
         else:
-            clear(state)
+            write(state, value)
 
     path = parse_path(target)
     if path is None or (slot := map_slot(path)) is None:
@@ -61,11 +60,11 @@ def compile_assignment(source: Source, target: str, site: Site) -> Action:
                 parent[key] = value
                 return
         if value is None:
-            clear(state)
+            on_null(state)
         else:
             state.write(path, value, site)
 
-    return assign if matched_null else assign_small
+    return assign_small
 
 
 def compile_target(target: str, site: Site) -> Writer:
@@ -76,13 +75,17 @@ def compile_target(target: str, site: Site) -> Writer:
         return failing(problem)
 
 
-def compile_clear(target: str, site: Site) -> Action:
-    """What a source with no value does to its target: a list slot is nulled, a map key removed."""
-    if target.endswith("]") and "[" in target:
-        write = compile_target(target, site)
-        return lambda state: write(state, None)
-    path = parse_path(target)
-    return lambda state: state.remove(path, site) if path else None
+def compile_on_null(entry: Entry, rebase: Rebase | None = None) -> Action:
+    """What the line does to its target when the source gives null."""
+
+    def act(state: State) -> None:
+        # Most lines never get here, so nothing is prepared for it.
+        if entry.when_absent == "write null" or _is_present(entry, rebase or str, state):
+            state.write(require_path(entry.target), None, entry.site)
+        elif entry.when_absent == "remove" and (path := parse_path(entry.target)):
+            state.remove(path, entry.site)
+
+    return act
 
 
 def compile_writer(path: Path, site: Site) -> Writer:
@@ -110,9 +113,14 @@ def map_slot(path: Path) -> tuple[str, str, str] | None:
     return (path.text, path.text[: -len(key) - 1], key) if type(key) is str and None not in path.steps else None
 
 
-def _null_match(source: Query, site: Site) -> Callable[[State], bool]:
-    """A query that matches one null writes it, where one that matches nothing clears the target."""
-    from engine.language.jsonpath import find_all, query_problem
+def _is_present(entry: Entry, rebase: Rebase, state: State) -> bool:
+    source = entry.source
+    if entry.present_null == "stored" and isinstance(source, PathRead):
+        path = parse_path(rebase(compile_template(source.path, entry.site)(state)))
+        return path is not None and path.exists(state.root)
+    if entry.present_null == "matched" and isinstance(source, Query):
+        from engine.language.jsonpath import find_all, query_problem
 
-    fill = compile_template(source.query, site, in_query=True)
-    return lambda state: not query_problem(query := fill(state)) and bool(find_all(query, state.root, state.limits))
+        query = compile_template(source.query, entry.site, in_query=True)(state)
+        return not query_problem(query) and bool(find_all(query, state.root, state.limits))
+    return False

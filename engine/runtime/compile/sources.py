@@ -34,7 +34,6 @@ Rebase = Callable[[str], str]
 
 _QUERY_START = re.compile(r"[{(,]\s*\$[.\[]")  # of an argument or a variable
 NULL_IDIOM = "model.none"
-NULL_TESTS = frozenset({"defaultValue", "isNull", "notNull"})
 _FEW_ARGUMENTS = 4  # each is within the limit by itself; more than these are weighed together
 
 

@@ -29,7 +29,7 @@ from engine.language.statements import (
     reset_names,
 )
 from engine.language.templates import Template
-from engine.runtime.compile.expressions import compile_condition, compile_result
+from engine.runtime.compile.expressions import compile_formula
 from engine.runtime.compile.mappings import (
     Action,
     compile_mapping,
@@ -38,7 +38,7 @@ from engine.runtime.compile.mappings import (
     failing_line,
     map_slot,
 )
-from engine.runtime.compile.operands import shown
+from engine.runtime.compile.operands import Evaluator, shown
 from engine.runtime.compile.sources import compile_source, compile_template
 
 
@@ -73,12 +73,12 @@ def compile_statement(entry: Entry, runner: NodePlan, graph_plan: GraphPlan) -> 
 
 def _action(entry: Entry, runner: NodePlan, graph_plan: GraphPlan) -> Action:
     statement, site = entry.statement, entry.site
-    node, graph, limits = runner.node, graph_plan.graph, runner.limits
+    node, graph = runner.node, graph_plan.graph
     match statement:
         case Compute():
-            return _compute(statement, site, node, graph, limits)
+            return _compute(statement, compile_formula(entry, statement.keyword, runner, graph), site, node)
         case If():
-            return _if(statement, site, graph, limits)
+            return _if(statement, compile_formula(entry, "if", runner, graph), site, graph)
         case MappingStatement():
             return compile_mapping(entry, graph.nodes)
         case Next():
@@ -112,9 +112,8 @@ def _from_template(template: Template, site: Site, read: Callable[[str], Action]
     return lambda state: read(fill(state))(state)
 
 
-def _compute(statement: Compute, site: Site, node: Node, graph: Graph, limits: Limits) -> Action:
+def _compute(statement: Compute, evaluate: Evaluator, site: Site, node: Node) -> Action:
     name, target = statement.name, f"{node.alias}.result.{statement.name}"
-    evaluate = compile_result(statement.expression, site, graph, limits)
     write, path = compile_target(target, site), parse_path(target)
     text, parent_text, key = (map_slot(path) if path else None) or ("", "", "")
 
@@ -128,14 +127,14 @@ def _compute(statement: Compute, site: Site, node: Node, graph: Graph, limits: L
         else:
             write(state, value)
 
+    action = (lambda state: write(state, evaluate(state))) if statement.keyword == "decimal" else compute
     if not (name.startswith(("model.", "output.", f"{node.alias}.result.")) or "{" in name):
-        return compute
+        return action
     fix = f"Use a plain name, then copy the value: MAPPING: {node.alias}.result.NAME -> TARGET."
-    return _warning(compute, "result-name", site, f"This COMPUTE writes to {clip(target)}", fix)
+    return _warning(action, "result-name", site, f"This {statement.keyword.upper()} writes to {clip(target)}", fix)
 
 
-def _if(statement: If, site: Site, graph: Graph, limits: Limits) -> Action:
-    holds = compile_condition(statement.condition, site, graph, limits)
+def _if(statement: If, holds: Evaluator, site: Site, graph: Graph) -> Action:
     then = _from_template(statement.then, site, lambda text: _branch(text, True, site, graph))
     otherwise = _from_template(statement.otherwise, site, lambda text: _branch(text, False, site, graph))
     targets = (("THEN", statement.then), ("ELSE", statement.otherwise))

@@ -150,17 +150,8 @@ def _presence(source: Source, site: Site, rebase: Callable[[str], str]) -> Calla
         return lambda state: bool(find_all(query(state), state.root, state.limits))
     if isinstance(source, PathRead | Suffixed):
         fill = compile_template(source.path, site)
-        return lambda state: _exists(parse_path(rebase(fill(state))), state)
+        return lambda state: (path := parse_path(rebase(fill(state)))) is not None and path.exists(state.root)
     return lambda state: False
-
-
-def _exists(path: Path | None, tree: Tree) -> bool:
-    if path is None:
-        return False
-    parent, last = Path("", path.steps[:-1]).find(tree.root), path.steps[-1]
-    if type(last) is str:
-        return type(parent) is dict and last in parent
-    return type(last) is int and type(parent) is list and last < len(parent)
 
 
 def _locator(target: Template, site: Site, *, in_state: bool) -> Callable[[FlowState], Path]:
@@ -208,7 +199,7 @@ def _state_writer(target: Template, site: Site) -> Writer:
                 state.host.warn("bad-target", site, f"The value for {path.text} was ignored", fix)
         elif type(path.steps[-1]) is str:
             state.remove(path, site)
-        elif _exists(path, state):
+        elif path.exists(state.root):
             state.write(path, None, site)  # lists never shift
 
     return write
@@ -224,7 +215,7 @@ def _body_writer(target: Template, site: Site, from_constant: bool) -> Writer:
             draft.body = Tree(value, state.limits)
         elif value is not _MISSING:
             draft.body.put(path, value)
-        elif from_constant and _exists(path, draft.body):
+        elif from_constant and path.exists(draft.body.root):
             draft.body.put(path, None)  # a null map entry never reaches the function
 
     return write

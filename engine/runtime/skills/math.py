@@ -33,9 +33,12 @@ def compile_math(plan: NodePlan, graph_plan: GraphPlan) -> Callable[[Walk], Coro
     resolve = compile_for_each(plan) if body else None
     node, alias = plan.node, plan.alias
     store_decision = compile_writer(path_of(alias, "decision"), Site(alias))
+    needs_setting = plan.dialect.typed_statements and plan.places is None
 
     async def run(walk: Walk) -> str:
         state = walk.state
+        if needs_setting:
+            state.host.decimal_places()  # a bad setting fails the node, whether or not it has a DECIMAL
         decision = await _run_block(walk, pre) if pre else NEXT
         if resolve is not None and decision == NEXT:
             decision = await _run_block(walk, body, resolve(state))
