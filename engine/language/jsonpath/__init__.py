@@ -14,7 +14,7 @@ from engine.language.jsonpath.query import Query, Reading
 from engine.language.jsonpath.search import Search
 from engine.language.memo import parsed_once
 
-__all__ = ["Query", "find_all", "parse_query", "portability_problem", "query_problem"]
+__all__ = ["Query", "find_all", "found_as_list", "parse_query", "portability_problem", "query_problem"]
 
 _DEFAULT_LIMITS = Limits()
 
@@ -22,11 +22,12 @@ _DEFAULT_LIMITS = Limits()
 class _Parsed(NamedTuple):
     reading: Reading
     depth: int
+    is_standard: bool
 
 
 def parse_query(query: str, limits: Limits = _DEFAULT_LIMITS) -> Query:
     """Raises Problem if it cannot run."""
-    return _parse(query, limits).query
+    return _parse(query, limits).reading.query
 
 
 def find_all(query: str, root: Value, limits: Limits, among: int = 1) -> list[Value]:
@@ -45,24 +46,35 @@ def find_all(query: str, root: Value, limits: Limits, among: int = 1) -> list[Va
     return _sorted_copy(matches, {})  # type: ignore[no-any-return]
 
 
-def query_problem(query: str, limits: Limits = _DEFAULT_LIMITS) -> Problem | None:
+def found_as_list(query: str, root: Value, limits: Limits, among: int = 1) -> Value:
+    """The value of a definite query, and a list for any other, unless a name that leads to its search is missing."""
+    parsed, matches = parse_query(query, limits), find_all(query, root, limits, among)
+    if parsed.is_definite:
+        return matches[0] if matches else None
+    return matches if matches or not _lacks_name(parsed, root) else None
+
+
+def query_problem(query: str, limits: Limits = _DEFAULT_LIMITS, *, standard_only: bool = False) -> Problem | None:
     """Why the query cannot run, if it cannot."""
     try:
-        _parse(query, limits)
+        parsed = _parse(query, limits)
     except Problem as problem:
         return problem
+    if standard_only and not parsed.is_standard:
+        fix = parsed.reading.caveat or "Write it as RFC 9535 does."
+        return Problem("bad-mapping", f"The JSONPath query {clip(query, 200)} is not standard", fix)
     return None
 
 
 def portability_problem(query: str, limits: Limits = _DEFAULT_LIMITS) -> str | None:
     """A sentence with the portable form, if the query runs here but not in Mercury."""
     try:
-        return _parse(query, limits).caveat
+        return _parse(query, limits).reading.caveat
     except Problem:
         return None
 
 
-def _parse(query: str, limits: Limits) -> Reading:
+def _parse(query: str, limits: Limits) -> _Parsed:
     if len(query) > limits.expression_bytes:
         raise limits.exceeded("expression_bytes", f"A JSONPath query has {len(query):,} characters")
     try:
@@ -74,7 +86,7 @@ def _parse(query: str, limits: Limits) -> Reading:
         raise Problem("bad-mapping", message, fault.fix) from None
     if parsed.depth > limits.nesting:
         raise _too_deep(limits)
-    return parsed.reading
+    return parsed
 
 
 @parsed_once
@@ -85,15 +97,28 @@ def _parse_text(query: str) -> _Parsed:
     if not query.startswith("$"):
         raise Unreadable("it must start with $")
     lexemes = lexemes_of(query)
+    is_standard = True
     try:
         reading = read_standard(lexemes)
-    except (Unreadable, RecursionError):  # jsonpath-rfc9535 recurses once for each test of a long `a || b || …`
+    except (Unreadable, RecursionError) as error:  # jsonpath-rfc9535 recurses once for each test of `a || b || …`
         from engine.language.jsonpath.lenient import read_lenient
 
         if (lenient := read_lenient(lexemes)) is None:
             raise
-        reading = lenient
-    return _Parsed(reading, max(depths_of(lexemes)))
+        reading, is_standard = lenient, isinstance(error, RecursionError) and lenient.caveat is None
+    return _Parsed(reading, max(depths_of(lexemes)), is_standard)
+
+
+def _lacks_name(query: Query, value: Value) -> bool:
+    """Whether the first of the leading steps to find nothing is a name."""
+    for step in query.leading_steps:
+        if isinstance(step, str):
+            if type(value) is not dict or step not in value:
+                return True
+        elif type(value) is not list or not -len(value) <= step < len(value):
+            return False
+        value = value[step]
+    return False
 
 
 def _too_deep(limits: Limits) -> Problem:
