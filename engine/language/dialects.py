@@ -178,10 +178,6 @@ class Dialect:
         "an input rule finds input.header.NAME only in the case in which it is stored",
         "an input rule finds input.header.NAME in any case",
     )
-    flow_cookie_and_session: bool = _differs(
-        "a flow called over HTTP has no input.cookie or input.session",
-        "a flow called over HTTP has the maps input.cookie and input.session",
-    )
 
     def __repr__(self) -> str:
         return f"Dialect({self.name})"

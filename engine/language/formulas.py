@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 from engine.base.errors import Problem
-from engine.language.dialects import Dialect
-from engine.language.plan.entry import Entry
 from engine.base.values import Value
+from engine.language.dialects import Dialect
 from engine.language.expressions import Expression, parse_pasted
 from engine.language.expressions.tokens import arithmetic_text
 from engine.language.mappings import RESERVED_PROPERTIES
 from engine.language.model import Graph, Node
 from engine.language.paths import Path, Step, parse_path
+from engine.language.plan.entry import Entry
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.templates import is_logical, scan_variables
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from engine.base.errors import Problem, clip
 from engine.language.dialects import Dialect
 from engine.language.memo import parsed_once_in_dialect
-from engine.language.templates import scan_variables
 from engine.language.sources import Source, parse_source
+from engine.language.templates import scan_variables
 
 MAPPING_LISTS = ("mapping", "input", "output", "for_each")
 ENGINE_KEYS = frozenset({"cid", "instance", "flow", "ttl", "trace", "parent", "root", "none", "run"})

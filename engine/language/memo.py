@@ -1,7 +1,6 @@
 """One parse for each distinct line, shared by the checker and the runtime."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TypeVar
 
 from engine.language.dialects import DIALECTS, Dialect

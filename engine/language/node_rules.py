@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from engine.base.errors import Problem, Site, clip
 from engine.base.text_forms import quoted
 from engine.base.values import Value
+from engine.language.dialects import MERCURY_4_12
 from engine.language.mappings import MAPPING_LISTS, split_mapping
 from engine.language.memo import parsed_once
 from engine.language.model import NAME, RESERVED_NAMES
 from engine.language.paths import Path, parse_path
 from engine.language.plugins import plugins_of, unknown_plugin
-from engine.language.dialects import MERCURY_4_12
 from engine.language.suffixes import rewrite_suffix
 
 UNTYPED = ("untyped",)

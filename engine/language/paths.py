@@ -30,6 +30,13 @@ class Path(NamedTuple):
                 return None
         return value
 
+    def exists(self, value: Value) -> bool:
+        """Whether anything is stored at this path under `value`, even a null."""
+        parent, last = Path("", self.steps[:-1]).find(value), self.steps[-1]
+        if type(last) is str:
+            return type(parent) is dict and last in parent
+        return type(last) is int and type(parent) is list and last < len(parent)
+
 
 @parsed_once
 def parse_path(text: str) -> Path | None:

@@ -12,6 +12,7 @@ from engine.base.errors import Problem, Site, clip
 from engine.base.limits import Limits
 from engine.base.previews import preview
 from engine.base.values import Value
+from engine.language.precision import PRECISION_SETTING, configured_places
 from engine.language.state import State
 from engine.runtime.call_kinds import call_kind, refusal_to_send
 from engine.runtime.diagnosis import explain_absence
@@ -61,6 +62,7 @@ class Run:
         self.pool = Pool(limits, self.halt)
         self.nested_calls = 0
         self._calls = 0
+        self._decimal_places: int | None = None
         if log is not None:
             log.clock = world.elapsed_ms
 
@@ -159,6 +161,11 @@ class Run:
         if sum(map(len, self.settings.values())) + sum(map(len, self.settings)) > self.limits.state_bytes:
             del self.settings[key]
             raise self.limits.exceeded("state_bytes", "f:setConfig has stored too much")
+
+    def decimal_places(self) -> int:
+        if self._decimal_places is None:  # asked of the workspace, so f:setConfig cannot change it
+            self._decimal_places = configured_places(self.world.ask("setting", PRECISION_SETTING))
+        return self._decimal_places
 
     def warn(self, code: str, site: Site, message: str, fix: str = "") -> None:
         if len(self.warnings) < _MOST_WARNINGS:

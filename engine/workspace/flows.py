@@ -11,6 +11,7 @@ from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.suggest import did_you_mean
 from engine.base.text_files import decode_text
+from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.settings import Lookup
 from engine.workspace.folders import Folder
 
@@ -21,11 +22,11 @@ _SUFFIXES = (".yml", ".yaml")
 
 
 class Flows:
-    def __init__(self, root: Path, limits: Limits, setting: Lookup) -> None:
+    def __init__(self, root: Path, limits: Limits, setting: Lookup, dialect: Dialect = MERCURY_4_11) -> None:
         def parse(raw: bytes, name: str) -> Flow:
             from engine.runtime.flows.loading import load_flow  # brings in YAML
 
-            return load_flow(decode_text(raw, name), Path(name).name, setting, limits)
+            return load_flow(decode_text(raw, name), Path(name).name, setting, limits, dialect)
 
         self._folders = [Folder(base, "flows", limits, parse) for base in (root, catalog.EXAMPLES)]
 

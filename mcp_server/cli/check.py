@@ -39,9 +39,8 @@ async def _check(name: str, workspace: Workspace) -> list[Finding]:
             from engine.authoring.surface.analysis import load_flow
 
             text = common.read_text_file(name, workspace.limits)
-            return list(
-                map(Finding.of, load_flow(text, Path(name).name, workspace.ports.setting, workspace.limits).problems)
-            )
+            setting, dialect = workspace.ports.setting, workspace.config.dialect
+            return list(map(Finding.of, load_flow(text, Path(name).name, setting, workspace.limits, dialect).problems))
         graph_id, graph = common.load_graph(name, workspace)
     except Problem as problem:
         if problem.code in ("unknown-file", "unknown-graph"):

@@ -6,7 +6,8 @@ from itertools import pairwise
 import pytest
 
 import catalog
-from engine.language.plugins import PLUGINS
+from engine.language.dialects import MERCURY_4_12
+from engine.language.plugins import plugins_of
 from tests.support.pages import blocks, complaints, exact
 
 STARTER, MATH, HTTP, CALLS, RETRY, PAUSE = blocks(catalog.guide())
@@ -85,4 +86,4 @@ def test_the_guide_names_only_real_plugins():
     listing = catalog.guide().partition("\nPlugins: ")[2].partition(". `div`")[0]
     named = {name for span in re.findall(r"`([\w ]+)\(", listing) for name in span.split()}
     assert len(named) > 20
-    assert named <= set(PLUGINS)
+    assert named <= set(plugins_of(MERCURY_4_12))

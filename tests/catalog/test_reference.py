@@ -15,8 +15,16 @@ PAGES_WITH_SCRIPTS = [skill["name"] for skill in entries("skills")] + [
 
 
 def examples_of(kind):
-    shown = (entry for entry in entries(kind) if "since" not in entry)
-    return [pytest.param(example, id=entry["name"]) for entry in shown for example in entry["examples"]]
+    return [pytest.param(example, id=entry["name"]) for entry in entries(kind) for example in entry["examples"]]
+
+
+def plugin_examples():
+    versions = [version for entry in entries("plugins") for version in (entry, entry.get("changed")) if version]
+    return [
+        pytest.param(example, version.get("since", "4.11"), id=version["signature"].partition("(")[0])
+        for version in versions
+        for example in version["examples"]
+    ]
 
 
 @pytest.mark.parametrize("example", examples_of("commands"))
@@ -25,10 +33,10 @@ def test_a_command_example_shows_what_it_says(served, session, example):
     assert example["shows"] in json.dumps([replies[-1]["output"][1:], replies[-1].get("result")])
 
 
-@pytest.mark.parametrize("example", examples_of("plugins"))
-def test_a_plugin_example_gives_its_result(served, session, example):
+@pytest.mark.parametrize(("example", "dialect"), plugin_examples())
+def test_a_plugin_example_gives_its_result(served, session, example, dialect):
     script = (
-        "create node root\ncreate node end\nskill=graph.data.mapper\n"
+        f"create node root\nmercury={dialect}\ncreate node end\nskill=graph.data.mapper\n"
         f"mapping[]={example['source']} -> output.body\nconnect root to end with done"
     )
     built = served.ok("build", script=script, bodies=[example["input"]], session=session)

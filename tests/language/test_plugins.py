@@ -235,12 +235,12 @@ def test_a_wrong_count_is_answered_with_the_signature():
     [("divide", "f:div("), ("isnull", "f:isNull("), ("add ", "f:add("), ("conact", "f:concat("), ("zzz", "Use one of")],
 )
 def test_an_unknown_plugin_gets_the_likely_one(name, fix):
-    problem = unknown_plugin(name, well_formed=True)
+    problem = unknown_plugin(name, True, MERCURY_4_11)
     assert (problem.code, fix in problem.fix) == ("unknown-plugin", True)
 
 
 def test_a_known_plugin_without_brackets_is_told_so():
-    assert str(unknown_plugin("uuid", well_formed=False)) == "f:uuid needs both brackets. Fix: Write f:uuid()."
+    assert str(unknown_plugin("uuid", False, MERCURY_4_11)) == "f:uuid needs both brackets. Fix: Write f:uuid()."
 
 
 VALUES = st.recursive(

@@ -2,6 +2,7 @@ import pytest
 
 from engine.base.errors import Problem, Site
 from engine.base.limits import Limits
+from engine.language.dialects import MERCURY_4_11
 from engine.language.formulas import find_formulas
 from engine.language.model import MAPPER, MATH, Graph, Node
 from engine.language.plan.graph_plan import GraphPlan
@@ -34,15 +35,15 @@ def texts(lines):
 
 def test_compute_splits_at_the_last_arrow_and_ignores_line_feeds():
     text = " cOmPuTe:a -> b ->1 +\n2"
-    assert parse_statement(text) == Compute(text, "a -> b", "1 + 2")
-    assert parse_statement(" begin ") == Begin(" begin ")
+    assert parse_statement(text, MERCURY_4_11) == Compute(text, "a -> b", "1 + 2")
+    assert parse_statement(" begin ", MERCURY_4_11) == Begin(" begin ")
 
 
 def test_the_parts_of_an_if_span_lines_and_the_first_of_each_counts():
-    statement = parse_statement("if:\n1 &&\n2\nELSE: low\nthen:\nhigh\nTHEN: other\nmore")
+    statement = parse_statement("if:\n1 &&\n2\nELSE: low\nthen:\nhigh\nTHEN: other\nmore", MERCURY_4_11)
     assert (statement.condition, statement.then.text, statement.otherwise.text) == ("1 && 2", "high", "low")
     assert not statement.indented
-    assert parse_statement("IF: 1\n  THEN: a\nELSE: b").indented
+    assert parse_statement("IF: 1\n  THEN: a\nELSE: b", MERCURY_4_11).indented
 
 
 def test_each_kind_of_target_is_cut_its_own_way():
@@ -86,7 +87,7 @@ def test_a_mistake_after_the_keyword_waits_until_it_is_reached(text, code):
     assert statement.statement is None
     assert (statement.problem.code, statement.written) == (code, text)
     with pytest.raises(Problem):
-        parse_statement(text)
+        parse_statement(text, MERCURY_4_11)
 
 
 @pytest.mark.parametrize(
@@ -147,5 +148,5 @@ def test_only_text_that_nothing_can_write_is_a_formula():
     properties = {"f": "1 + 2", "deep": {"f": "3 * 4"}, "open": {"f": "5 - 6"}, "n": " 7", "yes": "true"}
     graph = graph_of(Node("r", (), properties), math("m", "MAPPING: input.body -> r.open", result={"f": "1 / 2"}))
     text = "{r.f} + {r.deep.f} + {r.open.f} + {r.n} + {r.yes} + {R.f} + {r} + {m.skill} + {m.result.f}"
-    assert find_formulas(text, graph) == {"r.f": "1 + 2", "r.deep.f": "3 * 4"}
-    assert find_formulas("{r.f} > 1", graph) == {}
+    assert find_formulas(text, graph, MERCURY_4_11) == {"r.f": "1 + 2", "r.deep.f": "3 * 4"}
+    assert find_formulas("{r.f} > 1", graph, MERCURY_4_11) == {}

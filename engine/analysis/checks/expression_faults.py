@@ -35,10 +35,10 @@ _HABITS = re.compile(r"""'[^']*'|"[^"]*"|(\b(?i:and|or)\b|[=!]==|<>|(?<![<>=!])=
 _OURS = {"and": "&&", "or": "||", "===": "==", "!==": "!=", "<>": "!=", "=": "==", "^": "**"}
 
 
-def may_hold_formulas(entry: Entry) -> bool:
-    return any(
-        len(keys) > 1 and keys[0] not in NAMESPACES and keys[1] != "result" for keys, *_ in entry.reads
-    ) and not is_logical(entry.formula)
+def may_hold_formulas(entry: Entry, plan: NodePlan) -> bool:
+    if plan.dialect.checked_text_variables or is_logical(entry.formula):
+        return False
+    return any(len(keys) > 1 and keys[0] not in NAMESPACES and keys[1] != "result" for keys, *_ in entry.reads)
 
 
 def syntax_report(entry: Entry, problem: Problem) -> Report:

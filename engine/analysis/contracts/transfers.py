@@ -16,7 +16,6 @@ from engine.analysis.contracts.uses import (
     source_uses,
     type_of,
 )
-from engine.base.errors import Problem
 from engine.language.formulas import parse_in_graph
 from engine.language.mappings import first_key
 from engine.language.model import Graph
@@ -150,10 +149,7 @@ def _statement(entry: Entry, plan: NodePlan, graph: Graph) -> Transfer:
         return _mapping(entry, entry.source, plan)
     statement, expression = entry.statement, entry.expression
     if entry.formula and (plan.reads_nodes or plan.modules):  # it may name formulas
-        try:
-            expression = parse_in_graph(entry.formula, graph)
-        except Problem:
-            expression = None
+        expression = parse_in_graph(entry, graph, plan.dialect)
     uses = [*expression_uses(expression, plan.dialect, computed=bool(entry.writes))] if expression else []
     bound = {binding.variable.key for binding in expression.bindings} if expression else set()
     for read in entry.reads:
@@ -161,5 +157,7 @@ def _statement(entry: Entry, plan: NodePlan, graph: Graph) -> Transfer:
             uses += source_uses(read.source, plan.dialect)
     if not isinstance(statement, Compute):
         return Transfer(tuple(uses))
-    stored = None if expression is None else "boolean" if expression.stores_truth else "number"
+    stored = None
+    if expression is not None:
+        stored = "boolean" if expression.stores_truth else "string" if expression.exact else "number"
     return Transfer(tuple(uses), None, _steps(f"{plan.alias}.result.{statement.name}"), stored)

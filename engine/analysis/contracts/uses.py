@@ -34,6 +34,7 @@ class Use(NamedTuple):
 ANY = Demand()
 GUARDED = Demand(guarded=True)
 LIST = Demand("array", fatal=True, enforced=True)
+_VALUE = Demand(fatal=True)
 _NUMBER = Demand("number", fatal=True)  # not enforced: text that holds a number will do
 
 _CONSTANT_TYPES = {
@@ -92,37 +93,55 @@ def source_uses(source: Source, dialect: Dialect, demand: Demand = ANY) -> Itera
 
 
 def expression_uses(expression: tree.Expression, dialect: Dialect, *, computed: bool) -> Iterator[Use]:
-    pending = [(expression.root, _NUMBER if computed and not expression.logical else Demand(fatal=True), True)]
+    all_needed = dialect.required_variables
+    pending = [(expression.root, _number_in(expression) if computed and not expression.logical else _VALUE, True)]
     while pending:
         term, demand, evaluated = pending.pop()
         if isinstance(term, tree.Alone):
-            yield from source_uses(parse_key(term.variable.key), dialect, demand if evaluated else demand.loosened())
+            if not evaluated:
+                demand = demand.loosened()._replace(fatal=all_needed)
+            yield from source_uses(parse_key(term.variable.key), dialect, demand)
         elif isinstance(term, tree.String | tree.Joined):
+            demand = _VALUE if all_needed else GUARDED if isinstance(term, tree.String) else ANY
             for part in term.parts:
                 if not isinstance(part, str):
-                    yield from source_uses(
-                        parse_key(part.key), dialect, GUARDED if isinstance(term, tree.String) else ANY
-                    )
+                    yield from source_uses(parse_key(part.key), dialect, demand)
         else:
             lazy = isinstance(term, tree.Choice) or (
                 isinstance(term, tree.Chain) and term.operators[0] in tree.CONNECTIVES
             )
-            wanted, inside = _operand_demand(term, expression.logical), tree.children(term)
+            wanted, inside = _operand_demand(term, expression), tree.children(term)
             pending += reversed([(child, wanted, evaluated and not (lazy and n)) for n, child in enumerate(inside)])
 
 
-def _operand_demand(term: tree.Term, logical: bool) -> Demand:
+def _number_in(expression: tree.Expression) -> Demand:
+    """A DECIMAL's numbers are as likely to come as text, which alone keeps their scale."""
+    return _VALUE if expression.exact else _NUMBER
+
+
+def _operand_demand(term: tree.Term, expression: tree.Expression) -> Demand:
     if isinstance(term, tree.Call) or (isinstance(term, tree.Unary) and term.operators[-1] != "!"):
-        return _NUMBER
-    if not isinstance(term, tree.Chain) or term.operators[0] in tree.CONNECTIVES:
-        return Demand(fatal=True)
+        return _number_in(expression)
+    if expression.exact or not isinstance(term, tree.Chain) or term.operators[0] in tree.CONNECTIVES:
+        return _VALUE
     if term.operators[0] in tree.EQUALITIES | tree.ORDERINGS:
-        shown = [_LITERAL_TYPES[type(side)] for side in term.operands if type(side) in _LITERAL_TYPES]
-        if len(term.operands) > 2 or not shown:
-            return Demand(fatal=True)
-        return Demand(shown[0], fatal=True, enforced=term.operators[0] in tree.EQUALITIES)
-    may_join_text = "+" in term.operators and (logical or tree.String in map(type, term.operands))
-    return Demand(fatal=True) if may_join_text else _NUMBER
+        literals = [side for side in term.operands if type(side) in _LITERAL_TYPES]
+        if len(term.operands) > 2 or not literals:
+            return _VALUE
+        enforced = term.operators[0] in tree.EQUALITIES and not _takes_either_type(literals[0], expression)
+        return Demand(_LITERAL_TYPES[type(literals[0])], fatal=True, enforced=enforced)
+    may_join_text = "+" in term.operators and (expression.logical or tree.String in map(type, term.operands))
+    return _VALUE if may_join_text else _NUMBER
+
+
+def _takes_either_type(literal: tree.Term, expression: tree.Expression) -> bool:
+    """Whether both a number and text can equal it."""
+    if isinstance(literal, tree.Boolean):
+        return expression.dialect.numeric_ternaries and not expression.logical  # the text true is a boolean there
+    may_be_decimal = not isinstance(literal, tree.String) or not any(
+        isinstance(part, str) and part.strip("-.0123456789") for part in literal.parts
+    )
+    return expression.dialect.decimal_text_comparison and may_be_decimal
 
 
 def _argument_demands(call: PluginCall, dialect: Dialect, outer: Demand) -> tuple[Demand, ...]:

@@ -18,9 +18,9 @@ from engine.language.templates import no_variables, query_variable_problem
 
 
 def data_problems(node: Node, dialect: Dialect, limits: Limits) -> Iterator[Problem]:
-    if dialect.typed_statements and node.skill == MATH and PRECISION in node.properties:
-        if parse_places(node.text(PRECISION)) is None:
-            yield bad_precision(node.text(PRECISION), node.alias)
+    has_precision = dialect.typed_statements and node.skill == MATH and PRECISION in node.properties
+    if has_precision and parse_places(node.text(PRECISION)) is None:
+        yield bad_precision(node.text(PRECISION), node.alias)
     if not (dialect.no_query_variables or dialect.queries_checked_first):
         return
     for key in (*MAPPING_LISTS, "statement"):
@@ -38,10 +38,9 @@ def default_problems(graph: Graph, dialect: Dialect, limits: Limits) -> Iterator
         dictionary = graph.nodes.get(name)
         for line in dictionary.lines("input") if dictionary else ():
             parameter, default = split_parameter(line)
-            if default and "$" in default:
-                if problem := invalid_query(parse_source(default, no_variables, dialect), limits):
-                    problem.fix = f"For text, write {clip(parameter)}:text({clip(default)}). {problem.fix}"
-                    yield problem.at(Site(graph.nodes[name].alias, line))
+            if default and (problem := invalid_query(parse_source(default, no_variables, dialect), limits)):
+                problem.fix = f"For text, write {clip(parameter)}:text({clip(default)}). {problem.fix}"
+                yield problem.at(Site(graph.nodes[name].alias, line))
 
 
 def _line_problem(key: str, line: str, dialect: Dialect, limits: Limits) -> Problem | None:

@@ -4,15 +4,15 @@ import re
 from collections.abc import Container
 
 from engine.base.errors import Problem, clip
+from engine.language.dialects import Dialect
 from engine.language.mappings import parse_mapping, split_mapping, target_problem
 from engine.language.plan.entry import Entry, Parameter, Place
 from engine.language.plan.keys import NAMESPACES, keys_of
 from engine.language.plan.node_plan import Form, NodePlan
 from engine.language.plan.reads import source_reads
 from engine.language.sources import Query, Source, parse_key, parse_source
-from engine.language.templates import no_variables, query_variable_problem
-from engine.language.dialects import Dialect
 from engine.language.suffixes import rewrite_suffix
+from engine.language.templates import no_variables, query_variable_problem
 
 _NAMED_PLACES: dict[str, Place] = {"header": "header", "query": "query", "path_parameter": "path_parameter"}
 _SUFFIX = re.compile(r"(?<!\Af):")  # a colon other than that of a leading f:

@@ -48,6 +48,10 @@ class Property(NamedTuple):
     listed: bool = False  # is written KEY[]=
     required: str = ""  # if it is, the line to add
     ours: bool = False  # Mercury takes it for plain data
+    needs: str = ""  # the field of Dialect without which it is plain data
+
+    def is_in(self, dialect: Dialect) -> bool:
+        return not self.needs or bool(getattr(dialect, self.needs))
 
 
 class Neighbours(Protocol):
@@ -169,7 +173,7 @@ class NodePlan:
         self.by_key: dict[str, list[Entry]] = {}
         self.entries: list[Entry] = []  # its own lines
         for declared in declaration.properties:
-            if declared.key in self.properties:
+            if declared.key in self.properties and declared.is_in(dialect):
                 self.by_key[declared.key] = self._entries(declared.key, declared.listed)
         for key, entries in self.by_key.items():
             self.entries += entries

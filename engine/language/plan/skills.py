@@ -3,6 +3,7 @@
 from engine.language import model
 from engine.language.plan import calling, mapping_lines, statement_lines
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, Form, Property, Role
+from engine.language.precision import PRECISION
 
 TEXT = Form("text")
 
@@ -40,6 +41,7 @@ _SKILLS = (
             Property(
                 "statement", statement_lines.STATEMENT, listed=True, required="statement[]=COMPUTE: NAME -> EXPRESSION"
             ),
+            Property(PRECISION, TEXT, needs="typed_statements"),
         ),
         finish=statement_lines.finish_statements,
         link=statement_lines.expand_executes,

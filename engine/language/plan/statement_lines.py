@@ -6,16 +6,15 @@ from dataclasses import replace
 from engine.base.errors import Problem
 from engine.language.expressions import Keyword, parse_expression
 from engine.language.model import MATH, unknown_node
-from engine.language.precision import PRECISION, bad_precision, parse_places
 from engine.language.plan.entry import ERROR_SOURCE, Entry, Names
 from engine.language.plan.keys import keys_of
 from engine.language.plan.mapping_lines import take_mapping
 from engine.language.plan.node_plan import Blocks, Form, Neighbours, NodePlan, Route
 from engine.language.plan.reads import variable_reads
+from engine.language.precision import PRECISION, bad_precision, parse_places
 from engine.language.statements import (
     NEXT,
     SINK,
-    working_keywords,
     Begin,
     Compute,
     Delay,
@@ -31,6 +30,7 @@ from engine.language.statements import (
     next_target,
     parse_statement,
     reset_names,
+    working_keywords,
 )
 from engine.language.templates import Template, query_variable_problem, scan_variables
 
@@ -42,7 +42,7 @@ def always_jumps(entry: Entry) -> bool:
 
 def finish_statements(plan: NodePlan) -> None:
     plan.refusals = _refusals(plan)
-    if plan.dialect.typed_statements and plan.lines(PRECISION):
+    if plan.lines(PRECISION):
         plan.places = parse_places(plan.text(PRECISION))
         if plan.places is None:
             plan.refusals = [bad_precision(plan.text(PRECISION), plan.alias), *plan.refusals]
@@ -156,7 +156,9 @@ def _refusals(plan: NodePlan) -> list[Problem]:
         fix = "Write each on its own line, with the brackets: statement[]=COMPUTE: NAME -> EXPRESSION."
         return [Problem("missing-property", f"The property 'statement' {lack}", fix, node=plan.alias)]
     faulty = [(entry, entry.problem) for entry in plan.statements if entry.problem and not entry.statement]
-    if unknown := [problem.again().at(entry.site) for entry, problem in faulty if keyword_of(entry.text, plan.dialect) is None]:
+    if unknown := [
+        problem.again().at(entry.site) for entry, problem in faulty if keyword_of(entry.text, plan.dialect) is None
+    ]:
         return unknown
     working = working_keywords(plan.dialect)
     if If in plan.kinds or any(keyword_of(entry.text, plan.dialect) in working for entry in plan.statements):

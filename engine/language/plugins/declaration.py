@@ -3,7 +3,7 @@
 signature     as help shows it. `?` marks an argument that may be left out, and `…` any number of further ones
 takes         the kind of each argument (see `KINDS`); the last stands for all further ones. Default: any
 gives         the result's JSON Schema type, if it is always the same
-returns       the positions, from 0, of the arguments that it may give back unchanged
+returns       the positions, from 0, of the arguments among which it chooses its result
 traits        any of `any-count`, `converts-each`, `keeps` and `asks-host` (see `Plugin`)
 other_names   what other languages call it, where spelling alone would not find it or would find another
 since         the dialect that brought it. Default: 4.11

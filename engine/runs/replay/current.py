@@ -35,7 +35,7 @@ class CurrentLibrary:
         self._copies = recording.record.library
         self.context = Context(recording.limits, self.setting, workspace.config.dialect)
         self.graphs = Graphs(workspace.root, self.context)
-        self._flows = Flows(workspace.root, recording.limits, self.setting)
+        self._flows = Flows(workspace.root, recording.limits, self.setting, workspace.config.dialect)
 
     def setting(self, key: str) -> Value:
         """Today's configuration, except that the demo API is not started and stays where it was."""

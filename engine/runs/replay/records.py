@@ -9,6 +9,7 @@ from engine.base.exact_json import dump_exact, load_exact
 from engine.base.limits import Limits
 from engine.base.masking import Masker
 from engine.base.values import Value
+from engine.language.dialects import DIALECTS, MERCURY_4_11
 from engine.language.model import Graph
 from engine.runs.record import Launch, PinnedLibrary, RunRecord
 from engine.runs.replay import plain_values
@@ -139,7 +140,7 @@ def _dump_library(library: PinnedLibrary, workspace: Workspace) -> Fields:
         if isinstance(used, Program):
             return plain_values.dump_program(used)
         settings = {key: setting(key) for key in sorted(used.setting_keys)}
-        return {"file": used.file_name, "text": used.text, "settings": settings}
+        return {"file": used.file_name, "text": used.text, "settings": settings, "mercury": used.dialect.name}
 
     return {
         "graphs": {graph_id: dump(program) for graph_id, program in library.programs.items()},
@@ -156,7 +157,8 @@ def _load_library(saved: Fields, limits: Limits) -> PinnedLibrary:
         library.programs[graph_id] = refusal or plain_values.load_program(each, limits)
     for flow_id, each in saved["flows"].items():
         refusal = optional(plain_values.load_problem, each.get("refusal"))
-        library.flows[flow_id] = refusal or load_flow(each["text"], each["file"], each["settings"].get, limits)
+        dialect = DIALECTS[each.get("mercury", MERCURY_4_11.name)]
+        library.flows[flow_id] = refusal or load_flow(each["text"], each["file"], each["settings"].get, limits, dialect)
     return library
 
 

@@ -1,19 +1,18 @@
 """Expressions as closures. Mistakes in them are raised when they are evaluated, not here."""
 
 from engine.base.errors import Problem, Site
-from engine.base.limits import Limits
 from engine.base.values import Value
 from engine.language.decimals import plain_text
-from engine.language.plan.entry import Entry
-from engine.language.plan.node_plan import NodePlan
-from engine.runtime.compile.mappings import failing_line
 from engine.language.expressions import Expression, Keyword, parse_pasted
 from engine.language.formulas import find_formulas
 from engine.language.model import Graph
 from engine.language.paths import find
+from engine.language.plan.entry import Entry
+from engine.language.plan.node_plan import NodePlan
 from engine.language.state import State
 from engine.runtime.compile.arithmetic import truth
 from engine.runtime.compile.decimal_terms import DecimalCompiler
+from engine.runtime.compile.mappings import failing_line
 from engine.runtime.compile.operands import BOOLEAN, Evaluator, Operand, Scope, shown
 from engine.runtime.compile.sources import failing
 from engine.runtime.compile.terms import TermCompiler

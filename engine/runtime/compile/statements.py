@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple, NoReturn
 
 from engine.base.errors import Problem, Site, clip
-from engine.base.limits import Limits
 from engine.base.text_forms import variable_form
 from engine.language.mappings import RESERVED_PROPERTIES, first_key
 from engine.language.model import Graph, Node, unknown_node

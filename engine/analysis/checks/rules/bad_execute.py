@@ -14,7 +14,9 @@ from engine.language.statements import keyword_of
 def bad_execute(review: Review, plan: NodePlan) -> Iterator[Report]:
     if not all(key in review.nodes for key in plan.executes):
         return
-    entries = {entry.written: entry for entry in plan.statements if keyword_of(entry.written) == "execute"}
+    entries = {
+        entry.written: entry for entry in plan.statements if keyword_of(entry.written, plan.dialect) == "execute"
+    }
     for problem in plan.refusals:
         entry = entries.get(problem.line or "")
         if entry and problem.node == plan.alias and problem.code != "unknown-node":

@@ -11,6 +11,8 @@ from engine.language.plan.keys import NAMESPACES
 from engine.language.plan.node_plan import NodePlan
 from engine.language.statements import keyword_of
 
+_WITH_EXPRESSIONS = ("if", "compute", "condition", "decimal")
+
 
 @node_rule(
     "bad-expression",
@@ -28,11 +30,11 @@ def bad_expression(plan: NodePlan) -> Iterator[Report]:
         if not entry.formula and "${" not in entry.written:
             continue
         if unset := [key for key in UNSET_SETTING.findall(entry.written) if plan.settings.get(key.strip()) is None]:
-            if entry.formula or (entry.problem and keyword_of(entry.written) in ("if", "compute")):
+            if entry.formula or (entry.problem and keyword_of(entry.written, plan.dialect) in _WITH_EXPRESSIONS):
                 yield _dollar_report(entry, unset[0])
         elif entry.expression:
             yield from expression_faults(plan, entry, entry.expression)
-        elif entry.formula and entry.problem and not may_hold_formulas(entry):
+        elif entry.formula and entry.problem and not may_hold_formulas(entry, plan):
             yield syntax_report(entry, entry.problem)
 
 

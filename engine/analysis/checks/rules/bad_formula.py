@@ -26,8 +26,8 @@ from engine.language.plan.node_plan import NodePlan
 def bad_formula(review: Review, plan: NodePlan) -> Iterator[Report]:
     """An expression that takes text from a node's property is parsed with that text in it."""
     for entry in plan.statements:
-        if entry.formula and may_hold_formulas(entry):
-            formulas = find_formulas(entry.formula, review.graph)
+        if entry.formula and may_hold_formulas(entry, plan):
+            formulas = find_formulas(entry.formula, review.graph, plan.dialect)
             if any("${" in formula for formula in formulas.values()):
                 continue
             try:

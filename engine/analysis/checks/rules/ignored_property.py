@@ -11,7 +11,9 @@ from engine.language.plan.entry import script_line
 from engine.language.plan.node_plan import NodePlan
 from engine.language.plan.skills import ROLES, SKILLS
 
-_SKILL_KEYWORDS = frozenset({key for skill in SKILLS.values() for key in skill.by_key} - {"ttl"} | {"feature"})
+_SKILL_KEYWORDS = frozenset(
+    {key for skill in SKILLS.values() for key in skill.by_key} - {"ttl", "precision"} | {"feature"}
+)
 _INSTEAD = {
     "exception": "Only a call can be caught. Move it to the fetcher, task or extension node, or test first with IF.",
     "feature": "Move it to the Provider node.",
@@ -21,7 +23,7 @@ _INSTEAD = {
 
 @node_rule("ignored-property", when=lambda plan: plan.role in ROLES)
 def ignored_property(plan: NodePlan) -> Iterator[Report]:
-    own = plan.declaration.by_key
+    own = {key: declared for key, declared in plan.declaration.by_key.items() if declared.is_in(plan.dialect)}
     for key, value in plan.node.properties.items():
         if key in own or key in ("skill", "purpose"):
             continue
