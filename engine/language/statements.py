@@ -13,7 +13,7 @@ from engine.language.templates import Template, parse_template
 NEXT = "next"
 SINK = ".sink"
 
-_WORKING_KEYWORDS = ("if", "compute", "execute", "reset", "delay")
+_WORKING_KEYWORDS = ("compute", "if", "execute", "reset", "delay")
 _TYPED_KEYWORDS = ("condition", "decimal")
 _OTHER_KEYWORDS = ("mapping", "next")
 _MARKERS = ("begin", "end")
@@ -193,5 +193,5 @@ def _unknown_keyword(text: str, dialect: Dialect) -> Problem:
     elif "->" in text:
         fix = "Start it with MAPPING: to copy a value, or with COMPUTE: to calculate one."
     else:
-        fix = f"Start it with one of {' '.join(f'{each.upper()}:' for each in keywords)}, or write BEGIN or END."
+        fix = f"Start it with {', '.join(f'{each.upper()}:' for each in keywords)}, or write BEGIN or END."
     return Problem("bad-statement", f"The statement '{clip(text)}' has no known keyword", fix)
