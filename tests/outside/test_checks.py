@@ -90,8 +90,10 @@ URL = "server.url=http://127.0.0.1:9"
         ([*TASK, URL, "server.header[]=hunter22"], "Header 1"),
     ],
 )
-def test_a_malformed_server_is_one_error(tools, lines, words):
+def test_a_malformed_server_is_one_error_and_refuses_the_run(tools, lines, words):
     assert_finds(tools, through(*lines).replace("purpose=", "mercury=4.12\npurpose="), ("bad-server", words))
+    report = tools.tool("run", body={})
+    assert (report["code"], report.get("path") or []) == ("bad-server", [])
 
 
 def test_a_credential_in_a_servers_header_is_named_and_not_repeated(tools):

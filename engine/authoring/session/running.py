@@ -183,9 +183,9 @@ def _stale_warnings(session: SessionState, instance: Instance) -> list[RunWarnin
 
 def _shared_record_warnings(session: SessionState, instance: Instance) -> list[RunWarning]:
     """The built-in store keeps dry runs apart. A task of the user's own cannot tell them from real ones."""
-    graph_id, own_tasks = instance.program.graph_id, session.workspace.config.tasks
+    graph_id, config = instance.program.graph_id, session.workspace.config
     plans = (instance.program.plan.of(node) for node in instance.program.graph.nodes.values() if node.skill == RESUME)
-    resume = next((plan for plan in plans if plan.text("task") in own_tasks), None)
+    resume = next((plan for plan in plans if plan.server or config.defines_task(plan.text("task"))), None)
     if resume is None or not instance.has_own_cid or graph_id not in session.workspace.graphs.deployed_ids():
         return []
     message = f"This draft is named like the deployed graph {graph_id}, so it consumes that graph's record for this cid"

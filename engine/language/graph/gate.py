@@ -10,6 +10,7 @@ from engine.language.mappings import MAPPING_LISTS, engine_key_of
 from engine.language.model import ISLAND, JS, MATH, RESUME, SUSPEND, Graph, Node
 from engine.language.numbers import parse_duration
 from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.server import SERVER_KEY, server_problems
 from engine.language.plan.skills import CALLING_SKILLS
 
 _DURATION = "a whole number of seconds, or one followed by s, m, h or d"
@@ -82,6 +83,8 @@ def _node_problems(node: Node, graph_plan: GraphPlan) -> Iterator[Problem]:
         yield _bad_suspend(node, message, "Name another node as the handler.", "exception")
     if "ttl" in node.properties and node.skill not in (None, SUSPEND) and node.key != "suspend":
         yield from _deadline_problems(node)
+    if any(key.startswith(SERVER_KEY) for key in node.properties):  # this spares the others their lowering
+        yield from server_problems(graph_plan.of(node))
     yield from _engine_key_problems(node)
     yield from call_problems(node, graph_plan.dialect)
 

@@ -37,7 +37,7 @@ def gate(review: Review) -> Iterator[Report]:
     graph = replace(review.graph, nodes=review.graph.nodes | resolved) if resolved else review.graph
     for problem in run_problems(GraphPlan(graph, Context(review.environment.limits, None, review.graph_plan.dialect))):
         plan = review.nodes[(problem.node or "").lower()]
-        if problem.code in ("missing-property", "idle-task", "bad-async", "bad-progress"):
+        if problem.code in ("missing-property", "idle-task", "bad-async", "bad-progress", "bad-server"):
             continue
         if problem.code != "bad-target":
             yield _property_report(plan, problem)
