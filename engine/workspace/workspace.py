@@ -123,7 +123,7 @@ class Workspace:
         self.ports.outside.notice_changes()
         # Graphs and flows have the configuration compiled in, so they start afresh with it.
         self.graphs = Graphs(self.root, self.context)
-        self.flows = Flows(self.root, self.limits, self.ports.setting)
+        self.flows = Flows(self.root, self.limits, self.ports.setting, self.config.dialect)
 
     def _readable_graph(self, graph_id: str) -> Graph | None:
         try:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from engine.base.errors import Problem, clip
 from engine.language.graph.call_gate import call_problems
+from engine.language.graph.data_gate import data_problems, default_problems
 from engine.language.mappings import MAPPING_LISTS, engine_key_of
 from engine.language.model import ISLAND, JS, MATH, RESUME, SUSPEND, Graph, Node
 from engine.language.numbers import parse_duration
@@ -20,7 +21,7 @@ def run_problems(graph_plan: GraphPlan) -> list[Problem]:
     """Every broken rule of the check that `run` makes first. The graph has its `${…}` resolved."""
     graph, dialect = graph_plan.graph, graph_plan.dialect
     of_nodes = _of_each_node(graph, f"run_problems {dialect.name}", lambda node: _node_problems(node, graph_plan))
-    return [*of_nodes, *_suspend_link_problems(graph)]
+    return [*of_nodes, *default_problems(graph, dialect, graph_plan.context.limits), *_suspend_link_problems(graph)]
 
 
 def gate_problems(graph_plan: GraphPlan) -> list[Problem]:
@@ -87,6 +88,7 @@ def _node_problems(node: Node, graph_plan: GraphPlan) -> Iterator[Problem]:
         yield from server_problems(graph_plan.of(node))
     yield from _engine_key_problems(node)
     yield from call_problems(node, graph_plan.dialect)
+    yield from data_problems(node, graph_plan.dialect, graph_plan.context.limits)
 
 
 def _suspend_node_problems(node: Node) -> Iterator[Problem]:

@@ -21,6 +21,8 @@ from engine.language.plan.node_plan import Context, NodePlan
     "missing-setting",
     "bad-suspend",
     "bad-target",
+    "bad-mapping",
+    "bad-precision",
     hides_the_walk=["missing-root-or-end", "bad-suspend"],
 )
 def gate(review: Review) -> Iterator[Report]:
@@ -39,7 +41,7 @@ def gate(review: Review) -> Iterator[Report]:
         plan = review.nodes[(problem.node or "").lower()]
         if problem.code in ("missing-property", "idle-task", "bad-async", "bad-progress", "bad-server"):
             continue
-        if problem.code != "bad-target":
+        if problem.code not in ("bad-target", "bad-mapping"):
             yield _property_report(plan, problem)
         elif all(
             entry.text.lower() != (problem.line or "").lower() for entry in plan.entries
