@@ -10,7 +10,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -171,16 +171,23 @@ def endurance(root: Path) -> Iterator[Figure]:
     yield Figure("Memory after 100,000 calls", sizes[1], "MB", round(sizes[0] * 1.05, 1))
 
 
+def report(figures: Iterable[Figure]) -> bool:
+    """Print the figures, and say whether any missed its target."""
+    missed = False
+    for what, measured, unit, target in figures:
+        verdict = "" if target is None else f"target {target}" + " MISSED" * (measured > target)
+        missed |= verdict.endswith("MISSED")
+        print(f"{what:48} {measured:8.2f} {unit:3} {verdict}", flush=True)
+    return missed
+
+
 def main() -> int:
     missed = False
     for benchmark in (start_up, command_line, edits, growth, endurance):
         if sys.argv[1:] and benchmark.__name__ not in sys.argv:
             continue
         with tempfile.TemporaryDirectory() as folder:
-            for what, measured, unit, target in benchmark(Path(folder)):
-                verdict = "" if target is None else f"target {target}" + " MISSED" * (measured > target)
-                missed |= verdict.endswith("MISSED")
-                print(f"{what:48} {measured:8.2f} {unit:3} {verdict}", flush=True)
+            missed |= report(benchmark(Path(folder)))
     return int(missed)
 
 

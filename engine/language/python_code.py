@@ -17,6 +17,8 @@ from engine.language.model import TASK
 
 CODE_PROPERTY = "python"
 FUNCTION = "run"
+# The sandbox can call these, but cannot pass one as a value.
+BUILT_IN_METHODS = frozenset({*dir(dict), *dir(list), *dir(set), *dir(str)})
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -9,7 +9,7 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from engine.language.python_code import Function, run_function, signature
+from engine.language.python_code import BUILT_IN_METHODS, Function, run_function, signature
 
 _ANNOTATIONS = ("annotation", "returns", "type_params")  # the sandbox never evaluates them
 _KEY_SETTERS = ("update", "setdefault")
@@ -19,9 +19,10 @@ class Need(NamedTuple):
     """Something that the sandbox may lack."""
 
     line: int
-    name: str  # dotted, in full: datetime.datetime.utcnow
+    name: str  # dotted, in full, as in datetime.datetime.utcnow; or an idiom
     trial: str  # a few lines that fail if it does
     is_module: bool = False
+    instead: str = ""  # for an idiom: what to write if the trial fails
 
 
 class KeyRead(NamedTuple):
@@ -33,10 +34,10 @@ class KeyRead(NamedTuple):
 def needs_of(tree: ast.Module) -> list[Need]:
     """Each need once, at its first line. Modules come first."""
     nodes = list(_walk(tree))
-    found = [*_imports(nodes), *_members(nodes), *_free_names(tree, nodes)]
+    found = [*_imports(nodes), *_members(nodes), *_free_names(tree, nodes), *_idioms(nodes)]
     first: dict[str, Need] = {}
     for need in sorted(found, key=lambda need: (not need.is_module, need.line)):
-        first.setdefault(need.trial, need)
+        first.setdefault(need.trial + need.instead, need)
     return list(first.values())
 
 
@@ -135,6 +136,23 @@ def _free_names(tree: ast.Module, nodes: list[ast.AST]) -> Iterator[Need]:
         for node in own:
             if isinstance(node, ast.Name) and node.id not in local and node.id not in shared:
                 yield Need(node.lineno, node.id, f"class Child({node.id}): pass" if node in bases else node.id)
+
+
+def _idioms(nodes: list[ast.AST]) -> Iterator[Need]:
+    """Two ways of writing that are common in Python, and that the sandbox compiles but may be unable to run."""
+    defined = {node.name for node in nodes if isinstance(node, Function)}
+    modules = {_alias_name(node) for node in nodes if isinstance(node, ast.alias)}
+    for node in nodes:
+        match node:
+            case ast.Call(ast.Name("next"), [ast.GeneratorExp(), *_]):
+                yield Need(node.lineno, "next of a generator", "next(n for n in [1])", instead="Write next(iter(…)).")
+            case ast.keyword("key", ast.Attribute() as method) | ast.Call(
+                ast.Name("map" | "filter"), [ast.Attribute() as method, *_]
+            ) if method.attr in BUILT_IN_METHODS - defined and _dotted(method)[0] not in modules:
+                is_unbound = _dotted(method)[0] in ("str", "dict", "list", "set")
+                written = ".".join(_dotted(method))
+                call = f"item.{method.attr}()" if is_unbound else f"{written}(item)"
+                yield Need(method.lineno, f"{written} as a value", "{}.get", instead=f"Write lambda item: {call}")
 
 
 def _binds(node: ast.AST) -> tuple[str, ...]:

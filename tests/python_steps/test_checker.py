@@ -41,6 +41,9 @@ def with_keys(code, *lines):
         ("def run(body):\n    return json.dumps(body)", "python-lacks", 2, "import json"),
         ("def a():\n    n = 1\ndef run(body):\n    return n", "python-lacks", 4, "'n'"),
         ('def run(body):\n    return f"{body["orders"]} {"\\n".join(nope)}"', "python-lacks", 2, "nope"),
+        ("def run(body):\n    return max(body, key=body.get)", "python-lacks", 2, "lambda item: body.get(item)"),
+        ("def run(body):\n    return [*map(str.lower, body)]", "python-lacks", 2, "lambda item: item.lower()"),
+        ("def run(body):\n    return next((k for k in body), None)", "python-lacks", 2, "next(iter("),
         ("def run(body):\n    return body['order']", "python-key", 2, "Did you mean orders"),
         ("def run(data):\n    x = data['deep']\n    return data.get('top', 5)", "python-key", 3, "'top'"),
     ],
@@ -115,6 +118,7 @@ def test_sound_code_has_no_findings_and_runs(tools):
     "script",
     [
         step(AWKWARD),
+        with_keys("class A:\n    def get(self, n): return n\ndef run(): return max([1], key=A().get)"),
         with_keys("def run(body):\n    return body['any']", "input[]=input.body -> *"),
         with_keys("def run(body):\n    body['new'] = 1\n    return body['new']"),
         with_keys("def run(body):\n    body = body.get('deep')\n    return body['x']"),

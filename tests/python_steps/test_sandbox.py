@@ -48,6 +48,8 @@ async def bench(tmp_path):
 SAME_AS_A_TASK = [
     "def run(body): return body",
     "def run(): return None",
+    "def run(): return [2**63 - 1, 2**63, -(2**63) - 1]",
+    "def run(): return {'a': {'gone': None}, 'b': '\\x00é'}",
     "def run(order, /): return order['n'] + 1",
     "def run(*, body, headers): return [body['n'], headers]",
     "def run(headers): return headers",
@@ -90,6 +92,9 @@ async def test_the_code_gives_the_same_answer_as_a_workspace_task(bench, tmp_pat
         ("def run(body)\n    return 1", "SyntaxError: Expected `:`, found newline (line 1: def run(body))"),
         ("def run(body):\n    return [1,", "(line 2: return [1,)"),
         ("def run(body):\n    return run(body)", "RecursionError"),
+        ("def run(body):\n    get = body.get", "wrap .get(…) in a lambda"),
+        ("def run(body): return next(n for n in [1])", "write next(iter(…))"),
+        ("def run(body):\n    for n in range(200): body = [body]\n    return body", "[limits] nesting"),
         ("def run(body, other): pass", "missing 1 required positional argument: 'other'"),
         ("class A:\n    def run(self): pass", "no function named run"),
         ("def run(body): pass\nreturn 1", "returned outside any function"),

@@ -11,7 +11,7 @@ import pytest
 
 from tests.python_steps.samples import step
 from tests.support.scripts import GREETER, write_workspace
-from tests.support.server import TIMEOUT_S, ServerProcess
+from tests.support.server import TIMEOUT_S, ServerProcess, minigraph
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Processes are found through /proc")
 
@@ -90,3 +90,8 @@ def test_a_busy_worker_ends_with_the_server(server):
     finally:
         if state_of(worker):
             os.kill(worker, signal.SIGKILL)
+
+
+def test_a_command_that_ends_right_after_a_step_exits_cleanly(tmp_path):
+    done = minigraph("test", "example-python", "--workspace", tmp_path)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -21,7 +21,7 @@ SCHEMA = {
     "write": {"node", "line", "path", "value"},
     "delay": {"node", "delay_ms"},
     "call.start": {"node", "call", "kind", "target", "request"},
-    "call.end": {"node", "call", "kind", "target", "mocked", "answer"},
+    "call.end": {"node", "call", "kind", "target", "mocked", "answer", "printed"},
     "exception": {"node", "status", "handler"},
     "loop.summary": {"node", "event", "line", "count", "omitted"},
     "trace.gap": {"omitted"},
@@ -37,6 +37,8 @@ def test_version_1_has_exactly_these_events_and_fields(tools, desk):
         tools.ok("import_graph", graph_id=name, session=name)
         body = {"outage": 1, "from": 100, "to": 200, "message": "hi"} | ({"person_id": 100} if "retry" in name else {})
         reports.append(tools.tool("run", body=body, trace=True, session=name))
+    printing = node("root", "task", "task=a.step", "python=def run(): print(1)") + node("end", None) + links("root end")
+    reports.append(tools.run(printing, trace=True))
     desk.write("tasks.py", "def send(body):\n    return {}\n")
     desk.write(
         "minigraph.toml", '[tasks]\nsend = {call = "tasks.py:send", effect = "write"}\n[limits]\ntrace_events = 6'

@@ -4,11 +4,11 @@ Values cross as JSON text where they can, which takes half the time of crossing 
 """
 
 import json
-from typing import Any, NamedTuple
+from typing import Any
 
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
-from engine.base.values import ITEM_BYTES, Value
+from engine.base.values import ITEM_BYTES, Value, weigh
 from engine.language.python_code import FUNCTION, Signature
 from engine.runtime.ports import Answer
 from engine.workspace.adapters.python_values import to_python
@@ -38,28 +38,16 @@ def _mg_plain(item, depth):
 _mg_refused = []
 _mg_result = {call}
 try:
-    _mg_text, _mg_value = _mg_json.dumps(_mg_result), None
+    _mg_text, _mg_value = _mg_json.dumps(_mg_result, ensure_ascii=False), None
 except (TypeError, ValueError, RecursionError):
     _mg_text, _mg_value = None, _mg_plain(_mg_result, 0)
 _mg_type(_mg_result) is _mg_type(()), _mg_text, _mg_value, _mg_refused[:1]
 """
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _SCALARS = (
     *("str", "int", "float", "bool", "NoneType", "bytes"),
     *("Decimal", "date", "datetime", "time", "timedelta", "PosixPath"),
 )
-
-
-class Returned(NamedTuple):
-    """What `run` returned, as the driver's last line gives it."""
-
-    is_tuple: bool
-    text: str | None  # the result as JSON, if it has that form
-    value: Any  # else the result itself
-
-    @property
-    def is_small(self) -> bool:
-        """Whether reading it takes so little time that other work can wait."""
-        return self.text is not None and len(self.text) < 100_000
 
 
 def script_and_inputs(
@@ -80,21 +68,27 @@ def script_and_inputs(
     return code + _DRIVER.format(call=call, scalars=_SCALARS, nesting=limits.nesting + 1), inputs
 
 
-def checked(script_value: Any) -> Returned:
-    """The step's code shares the script with the driver, so the script's value could be anything."""
+def read_answer(script_value: object, limits: Limits) -> Answer:
+    """Raises Problem for a result that is no value, or is too large.
+
+    The step's code shares the script with the driver, so the script's value could be anything.
+    """
     match script_value:
         case (bool(is_tuple), str() | None as text, value, []):
-            return Returned(is_tuple, text, value)
+            result = value if text is None else _decoded(text, limits)
+            if text is not None and not is_tuple and not _needs_conversion(text):
+                weigh(result, limits)
+                return Answer(200, result)
+            return answer_of(tuple(result) if is_tuple and type(result) is list else result, limits)
         case (_, _, _, [str(kind)]):
             fix = "Return maps, lists, text, numbers, booleans, bytes, dates or dataclasses."
             raise Problem("bad-result", f"The result holds an object of type {clip(kind)}", fix)
     raise _stray_return()
 
 
-def read_answer(returned: Returned, limits: Limits) -> Answer:
-    """Raises Problem for a result that is no value, or is too large."""
-    result = returned.value if returned.text is None else _decoded(returned.text, limits)
-    return answer_of(tuple(result) if returned.is_tuple and type(result) is list else result, limits)
+def _needs_conversion(text: str) -> bool:
+    """Whether this JSON may hold a null map entry, half a character or a whole number beyond 64 bits."""
+    return "null" in text or "\\u" in text or b"0" * 19 in text.encode().translate(_DIGITS_TO_ZERO)
 
 
 def _decoded(text: str, limits: Limits) -> Any:

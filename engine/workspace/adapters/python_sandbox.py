@@ -6,70 +6,72 @@ passed in, so the sandbox refuses every way out. Each call has a fresh interpret
 
 from __future__ import annotations
 
-import asyncio
 import datetime
+import re
 from dataclasses import replace
 
 import pydantic_monty as monty
 
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
-from engine.base.threads import DaemonThreads
-from engine.base.values import Value, scrub
-from engine.language.python_code import Signature, line_of, no_run
-from engine.runtime.ports import Answer, PythonJob
-from engine.workspace.adapters.python_driver import Returned, checked, read_answer, script_and_inputs
+from engine.base.values import scrub
+from engine.language.python_code import BUILT_IN_METHODS, line_of, no_run
+from engine.runtime.ports import Answer, Call, PythonJob
+from engine.workspace.adapters.python_driver import read_answer, script_and_inputs
+from engine.workspace.adapters.python_workers import Turn, Workers
 
 _EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
 _LONGEST_MESSAGE = 2_000
+_NO_ATTRIBUTE = re.compile(r"AttributeError: (?!'NoneType').* has no attribute '(\w+)'")
 
 
 class PythonSandbox:
     def __init__(self) -> None:
-        self._pools: dict[int, monty.AsyncMonty] = {}  # by size, since the limit may change while steps run
-        self._threads = DaemonThreads()
+        self._workers: dict[int, Workers] = {}  # by their number, since the limit may change while steps run
 
-    async def run(self, name: str, job: PythonJob, body: Value, headers: dict[str, str], limits: Limits) -> Answer:
+    async def run(self, call: Call, job: PythonJob, limits: Limits) -> Answer:
         """Failure is an answer. Cancelling the call ends its worker."""
-        printed = _Printed(limits.python_printed)
-        try:
-            returned = await self._returned(job, body, headers, printed, limits)
-            if returned.is_small:
-                answer = read_answer(returned, limits)
-            else:
-                answer = await self._threads.run(lambda: read_answer(returned, limits))
-        except Problem as problem:
-            status = 408 if problem.details.get("limit") == "python_ms" else 500
-            answer = Answer(status, f"The Python step {name} failed. {problem}")
-        return replace(answer, printed=printed.text()) if printed.length else answer
+        if limits.python_workers not in self._workers:
+            try:
+                self._workers[limits.python_workers] = Workers(limits.python_workers)
+            except (OSError, RuntimeError) as error:
+                return _failure(call, cannot_start(error))
+        return await self._workers[limits.python_workers].run(lambda turn: _answer(turn, call, job, limits))
 
-    async def aclose(self) -> None:
-        while self._pools:
-            await self._pools.popitem()[1].__aexit__(None, None, None)
+    def close(self) -> None:
+        while self._workers:
+            self._workers.popitem()[1].close()
 
-    async def _returned(
-        self, job: PythonJob, body: Value, headers: dict[str, str], printed: _Printed, limits: Limits
-    ) -> Returned:
-        script, inputs = script_and_inputs(job.code, job.signature or Signature(), body, headers, limits)
-        if job.signature is None:  # a syntax error, which would hide `run` from us, is the better thing to report
-            script = job.code
-        try:
-            pool = self._pools.get(limits.python_workers) or await self._new_pool(limits.python_workers)
-            async with pool.checkout(limits=_resources(limits), os_policy=_surroundings(job)) as session:
-                returned = await session.feed_run(script, inputs=inputs, print_callback=printed.add)
-        except monty.MontyError as error:
-            raise _explained(error, job.code, limits) from None
-        except (OSError, RuntimeError, ValueError) as error:  # ValueError: it does not know the time zone
-            raise cannot_start(error) from None
-        if job.signature is None:
-            raise no_run()
-        return checked(returned)
 
-    async def _new_pool(self, size: int) -> monty.AsyncMonty:
-        pool = await monty.AsyncMonty(min_processes=0, max_processes=size).__aenter__()
-        if self._pools.setdefault(size, pool) is not pool:  # another first call was quicker
-            await asyncio.shield(pool.__aexit__(None, None, None))
-        return self._pools[size]
+def _answer(turn: Turn, call: Call, job: PythonJob, limits: Limits) -> Answer:
+    printed = _Printed(limits.python_printed)
+    try:
+        answer = read_answer(_script_value(turn, call, job, printed, limits), limits)
+    except Problem as problem:
+        answer = _failure(call, problem)
+    return replace(answer, printed=printed.text()) if printed.length else answer
+
+
+def _failure(call: Call, problem: Problem) -> Answer:
+    status = 408 if problem.details.get("limit") == "python_ms" else 500
+    return Answer(status, f"The Python step {call.target} failed. {problem}")
+
+
+def _script_value(turn: Turn, call: Call, job: PythonJob, printed: _Printed, limits: Limits) -> object:
+    # Code in which we found no `run` is still compiled: a syntax error would be the better thing to report.
+    script, inputs = job.code, dict[str, object]()
+    if job.signature is not None:
+        script, inputs = script_and_inputs(job.code, job.signature, call.body, call.headers, limits)
+    try:
+        with turn.session(_resources(limits), _surroundings(job)) as session:
+            value = session.feed_run(script, inputs=inputs, print_callback=printed.add)
+    except monty.MontyError as error:
+        raise _explained(error, job.code, limits) from None
+    except (OSError, RuntimeError, ValueError) as error:  # ValueError: it does not know the time zone
+        raise cannot_start(error) from None
+    if job.signature is None:
+        raise no_run()
+    return value
 
 
 class _Printed:
@@ -110,7 +112,16 @@ def _explained(error: monty.MontyError, code: str, limits: Limits) -> Problem:
         return limits.exceeded("python_ms", f"It ran for too many milliseconds{place}")
     if said.startswith("MemoryError") and "memory limit" in said:
         return limits.exceeded("python_bytes", f"It needed too many bytes of memory{place}")
-    return Problem("task-failed", clip(scrub(said), _LONGEST_MESSAGE) + place)
+    return Problem("task-failed", clip(scrub(said), _LONGEST_MESSAGE) + place, _workaround(said))
+
+
+def _workaround(said: str) -> str:
+    """For the errors that correct Python meets most often in the sandbox."""
+    if (found := _NO_ATTRIBUTE.match(said)) and found[1] in BUILT_IN_METHODS:
+        return f"If the method is passed as a value, wrap .{found[1]}(…) in a lambda."
+    if said == "TypeError: 'list' object is not an iterator":
+        return "A generator expression is a list in the sandbox: write next(iter(…))."
+    return ""
 
 
 def cannot_start(error: Exception) -> Problem:

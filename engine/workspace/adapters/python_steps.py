@@ -34,7 +34,7 @@ class PythonSteps:
         assert call.python is not None
         if problem := self.refusal(call.python.code):
             return Answer(problem.status, f"The Python step {call.target} was not run. {problem}", delivery="unsent")
-        return await self._sandbox.run(call.target, call.python, call.body, call.headers, self._config().limits)
+        return await self._sandbox.run(call, call.python, self._config().limits)
 
     def compiled(self, code: str) -> Objection | None:
         return self._trials.compiled(code)
@@ -47,7 +47,7 @@ class PythonSteps:
 
     async def aclose(self) -> None:
         if "_sandbox" in vars(self):
-            await self._sandbox.aclose()
+            self._sandbox.close()
         if "_trials" in vars(self):
             self._trials.close()
 

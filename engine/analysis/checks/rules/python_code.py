@@ -90,6 +90,8 @@ def _lacking(judge: PythonJudge, tree: ast.Module) -> Iterator[tuple[Need, str, 
 def _explained(judge: PythonJudge, need: Need, objection: Objection, tree: ast.Module) -> tuple[str, str] | None:
     """The message and the fix; None if the trial failed only for want of arguments."""
     name = clip(need.name)
+    if need.instead:
+        return f"the sandbox does not support {name}", need.instead
     if need.trial.startswith("class ") and objection.kind == "TypeError":
         return f"the sandbox cannot make a subclass of {name}", f"Use {name} itself."
     if objection.kind not in _ABSENCE:
