@@ -75,7 +75,7 @@ async def test_the_tool_list_is_small_flat_and_annotated(tmp_path):
     assert len(listed.encode()) <= 16_000
     assert not [word for word in ("$ref", "anyOf", "oneOf", "allOf", "additionalProperties") if f'"{word}"' in listed]
     assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {
-        *("help", "inspect", "check_graph", "describe_graph", "list_graphs")
+        *("help", "inspect", "check_graph", "describe_graph", "list_graphs", "list_workflows")
     }
     assert {tool.name for tool in tools if tool.annotations.open_world_hint} == {
         *("build", "command", "run", "execute_node", "call_graph", "test_graph", "deploy_graph", "import_openapi")

@@ -133,8 +133,11 @@ def test_running_an_old_instance_says_so(tools):
     assert [warning["code"] for warning in tools.ok("run")["warnings"]] == ["stale-instance"]
 
 
-def test_a_dry_run_warns_before_it_takes_a_deployed_graphs_record(tools):
+def test_a_dry_run_warns_before_a_store_of_the_users_own_gives_it_a_real_record(tools):
     tools.ok("import_graph", graph_id="example-purchase")
+    assert tools.ok("instantiate_graph", model={"cid": "A"})["warnings"] == []
+    (tools.workspace / "minigraph.toml").write_text('tasks."v1.store" = "tasks.py:store"', encoding="utf-8")
+    tools.ok("update_node", name="resume", set={"task": "v1.store"})
     assert [each["code"] for each in tools.ok("instantiate_graph", model={"cid": "A"})["warnings"]] == ["shared-record"]
     tools.ok("update_node", name="root", set={"name": "my-purchase"})
     assert tools.ok("instantiate_graph", model={"cid": "A"})["warnings"] == []

@@ -218,3 +218,21 @@ def test_a_saved_test_meets_the_same_rules_and_no_real_record(desk):
     ]
     desk.ok("test_graph", graph_id="order", cases=[{"name": "once", "steps": [*steps, {"expect": {"status": 409}}]}])
     assert desk.ok("list_workflows")["workflows"][0]["state"] == "waiting"
+
+
+def test_a_dry_runs_conflict_names_its_session(desk):
+    desk.ok("build", script=piggy_bank(once=True), session="mine")
+    dry(desk, "mine", 1000)
+    again = desk.tool("run", session="mine", model={"cid": "A"})
+    assert (again["code"], again["workflow"]["session"]) == ("workflow-ended", "mine")
+    assert "mine" in again["fix"]
+
+
+def test_execute_leaves_the_record_and_a_resumed_run_can_become_a_test(desk):
+    desk.ok("build", script=piggy_bank())
+    dry(desk, "default", 4)
+    desk.ok("instantiate_graph", model={"cid": "A"})
+    desk.ok("execute_node", name="resume")
+    resumed = desk.ok("run", body={"coins": 1}, model={"cid": "A"})
+    assert resumed["output"]["body"] == {"saved": 5}
+    assert desk.ok("test_graph", from_run=resumed["run_id"])["passed"] == 1

@@ -215,3 +215,12 @@ def test_a_task_that_declares_no_effect_counts_as_a_write(desk, shop, configure,
     shop.will("ship", 503)
     desk.call()
     assert desk.call()["body"]["count"] == calls
+
+
+def test_a_task_that_could_not_be_loaded_is_tried_again_and_one_that_raised_is_in_doubt(desk, configure, tmp_path):
+    configure('tasks."v1.pay" = "tasks.py:pay"')
+    pay = node("pay", "task", "task=v1.pay", "input[]=model.cid -> cid")
+    desk.start(workflow([node("hold"), pay], "resume hold suspend", "hold pay done"))
+    assert [desk.call()["status"] for _ in "12"] == [500, 500]
+    (tmp_path / "tasks.py").write_text("def pay(body):\n    raise OSError\n", encoding="utf-8")
+    assert [desk.call()["status"] for _ in "12"] == [500, 409]

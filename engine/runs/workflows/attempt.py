@@ -69,6 +69,7 @@ class Attempt:
         self._ledger = Ledger(claim.notes)
         self._noted = set(self._ledger.entries.values())
         self._unnoted: dict[Entry, None] = {}  # changes that go with the next note
+        self._has_unnoted_write = False  # then that note must be durable
         self._draws: Counter[str] = Counter()
         self._newly_drawn: dict[str, Any] = {}
         self._refusals: dict[tuple[Frame, str], list[Entry]] = {}  # that no write has followed yet
@@ -281,25 +282,28 @@ class Attempt:
                 refusal.followed_at = entry.order
                 self._unnoted[refusal] = None
         self._unnoted[entry] = None
-        await self._in_turn(lambda: self._flush(durable=True))
+        self._has_unnoted_write = True
+        await self._in_turn(self._flush)
         self._require_unfailed()
 
     async def _note_if_possible(self, entry: Entry) -> None:
         """The answer is in hand, so the run goes on. What could not be noted goes with the next note."""
         self._unnoted[entry] = None
         with suppress(Problem):
-            await self._in_turn(lambda: self._flush(durable=False))
+            await self._in_turn(self._flush)
 
-    async def _flush(self, durable: bool) -> None:
-        if self.has_moved_on or self.has_failed:  # the release notes everything
+    async def _flush(self) -> None:
+        """Writes that begin together share one note."""
+        if self.has_moved_on or self.has_failed or not self._unnoted:  # a release notes everything
             return
         entries, self._unnoted = self._unnoted, {}
+        durable, self._has_unnoted_write = self._has_unnoted_write, False
         self._noted.update(entries)
         try:
-            if entries or durable:
-                await self._claim.note(entries, durable)
+            await self._claim.note(entries, durable)
         except Problem:
             self._unnoted = entries | self._unnoted
+            self._has_unnoted_write |= durable
             raise
 
     async def _in_turn(self, step: Callable[[], Awaitable[None]]) -> None:

@@ -4,9 +4,10 @@ from typing import Any
 
 from engine.base.errors import Problem
 from engine.base.masking import Masker
+from engine.base.text_forms import quoted
 from engine.base.values import publish
 from engine.runs.workflows.ledger import Entry
-from engine.runs.workflows.writes import unpacked
+from engine.runs.workflows.writes import UNKNOWN, unpacked
 from engine.workspace.stores.store import NEEDS_DECISION, RUNNING, Key, Saved
 
 STOPPED = "workflow-stopped"
@@ -40,12 +41,14 @@ def ended(saved: Saved, masker: Masker, *, waited: bool) -> Problem:
 
 def decision_on(entry: Entry, instead: str | None = None) -> dict[str, Any]:
     """What a person is asked: about an uncertain write or, given what would be sent `instead`, about a changed one."""
-    if instead is None:
-        question = f"It is not known whether {entry.call} (node {entry.node}) took effect, and it is unsafe to repeat"
+    is_uncertain = instead is None or entry.outcome == UNKNOWN
+    if is_uncertain:
+        question = f"It is not known whether {entry.call} (node {entry.node}) took effect, and "
+        question += "it is unsafe to repeat" if instead is None else "a new attempt would have sent something else"
     else:
-        made = f"{entry.call} (node {entry.node}, outcome: {entry.outcome})"
-        question = f"An earlier attempt made {made}, and a new one would have sent something else: {instead}"
-    return {"write": entry.number, "why": DIFFERENT if instead else UNCERTAIN, "question": question}
+        made = f"{entry.call} (node {entry.node}, {entry.outcome})"
+        question = f"An earlier attempt made {made}, and a new one would have sent a different request: {instead}"
+    return {"write": entry.number, "why": UNCERTAIN if is_uncertain else DIFFERENT, "question": question}
 
 
 def needs_decision(key: Key, decision: dict[str, Any]) -> Problem:
@@ -72,6 +75,15 @@ def record_changed(key: Key) -> Problem:
 def attempt_over(key: Key) -> Problem:
     message = f"The run of {key} has already failed, so this was not done"
     return _conflict(STOPPED, message, "Repeat the call.", key, None)
+
+
+def of_dry_run(problem: Problem, session: str) -> Problem:
+    """Without the session, its advice would lead to the real workflow with the same cid."""
+    if "workflow" in problem.details:
+        problem.details["workflow"]["session"] = session
+        problem.fix += f" This is a dry run's workflow: steer_workflow needs session={quoted(session)}, "
+        problem.fix += 'and its action "clear" starts over.'
+    return problem
 
 
 def _conflict(code: str, message: str, fix: str, key: Key, state: str | None) -> Problem:

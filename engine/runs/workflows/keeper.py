@@ -51,7 +51,7 @@ class RunKeeper:
                 return Answer(problem.status, str(problem), delivery="unsent")
             if frame is not None:
                 frame.attempt.fail()
-            return Answer(problem.status, problem.message, veto=problem)
+            return Answer(problem.status, problem.message, veto=self._placed(problem))
 
     def drawn(self, port: str, place: Place, fresh: Value) -> Value:
         frame = self._frame_around(place.scope)
@@ -60,6 +60,9 @@ class RunKeeper:
     def let_go(self) -> None:
         for attempt in filter(None, self._attempts.values()):
             attempt.fail()
+
+    def _placed(self, problem: Problem) -> Problem:
+        return problem if self._session is None else conflicts.of_dry_run(problem, self._session)
 
     def _frame_around(self, scope: Scope | None) -> Frame | None:
         """What a walk does after it has paused belongs to the workflow that called it, if any."""
@@ -115,7 +118,7 @@ class RunKeeper:
                 return await self._resume(key, scope, terms)
             await self._suspend(key, record, ttl_s, scope, terms)
         except Problem as problem:
-            return refusal(problem) if problem.status == 409 else store_tasks.failure(problem)
+            return refusal(self._placed(problem)) if problem.status == 409 else store_tasks.failure(problem)
         return store_tasks.STORED
 
     async def _suspend(self, key: Key, record: dict[str, Value], ttl_s: int, scope: Scope, terms: Terms) -> None:

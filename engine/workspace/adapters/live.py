@@ -67,7 +67,8 @@ class LivePorts:
             if call.target in config.tasks:
                 return await run_task(self._code, config.tasks[call.target].call, call, config.limits)
         except Problem as problem:
-            return Answer(problem.status, f"The task {call.target} failed. {problem}")
+            delivery = problem.details.get("delivery", "answered")
+            return Answer(problem.status, f"The task {call.target} failed. {problem}", delivery=delivery)
         if call.target in BUILT_IN_TASKS:
             return call_built_in(call)
         fix = did_you_mean(call.target, self.task_names(), "Add it under [tasks] in minigraph.toml.")

@@ -41,7 +41,13 @@ class UserCode:
         # A failure comes back as a value: raised, it would be logged as unhandled once the caller has given up.
         def begin() -> Any:
             try:
-                result = start(self._function(path, file, name))
+                function = self._function(path, file, name)
+            except BaseException as error:
+                problem = self._explained(error, path)
+                problem.details["delivery"] = "unsent"  # so a workflow may simply try again
+                return problem
+            try:
+                result = start(function)
                 return result if inspect.isawaitable(result) else finish(result)
             except BaseException as error:
                 return self._explained(error, path)

@@ -118,7 +118,7 @@ class RedisStore:
         pattern = f"*graph:{_literal(wanted.graph)}:{_literal(wanted.cid)}*"
         step, done, found = place[1].encode(), int(place[2]), list[Saved]()
         while step is not None and len(found) < size:
-            asked = step, done, pattern, wanted.state or "", size - len(found)
+            asked = step, done, pattern, wanted.state or "", size - len(found), wanted.cid or ""
             now, step, done, told = await self._run(scripts.SCAN, None, *asked)
             met = (self._saved(each, now) for each in told)
             found += (replace(each, record=None) for each in met if _is_wanted(each.key, wanted))

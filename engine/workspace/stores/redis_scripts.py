@@ -120,8 +120,8 @@ return 'closed'
 """
 )
 
-# ARGV: SCAN's cursor, how many of that step's keys are done, the pattern, the state or '', and the most to give.
-# Gives the time, where to go on in the same terms, and the workflows.
+# ARGV: SCAN's cursor, how many of that step's keys are done, the pattern, the state or '', the most to give,
+# and the cid or ''. Gives the time, where to go on in the same terms, and the workflows.
 SCAN = (
     _COMMON
     + f"""
@@ -133,6 +133,7 @@ for at = ARGV[2] + 1, #names do
     key = key:sub({len(OURS) + 1})
     if redis.call('EXISTS', key) == 1 then key = '' end
   end
+  if ARGV[6] ~= '' and not (key .. ':'):find(':' .. ARGV[6] .. ':', 1, true) then key = '' end -- a longer cid
   local readable, seen = false, nil
   if key:sub(1, 6) == 'graph:' then readable, seen = pcall(look, key) end -- another program's key may be of any type
   if readable and seen.state ~= '' and (ARGV[4] == '' or ARGV[4] == seen.state) then
