@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from dataclasses import replace
 from typing import NamedTuple
 
 from engine.base.errors import Problem, clip
@@ -36,7 +37,7 @@ async def answer_event(runner: Runner, content: bytes, ttl: str | None) -> Event
     runner.calls_running += 1
     try:
         async with asyncio.timeout(ttl_ms / 1000):
-            answer = refusal or await workspace.ports.call(call)
+            answer = refusal or await _make(workspace, replace(call, deadline_ms=ttl_ms))
     except TimeoutError:
         answer = Answer(408, f"{call.target} did not answer within {ttl_ms} ms")
     finally:
@@ -61,11 +62,16 @@ def _call_for(workspace: Workspace, event: Event) -> tuple[Call, Answer | None]:
     if name not in workspace.config.event_tasks:
         fix = "The owner can add it to tasks under [event] in minigraph.toml."
         raise Problem("private-task", f"The task {name} is private", fix, status=403)
-    call, refusal = function_call(name, node or name, event.body, event.headers, event.workflow_cid)
+    return function_call(name, node or name, event.body, event.headers, event.workflow_cid)
+
+
+async def _make(workspace: Workspace, call: Call) -> Answer:
+    if refusal := await workspace.ports.prepare(call):
+        return refusal
     # Listing a task is the owner's approval of its writes, as deploying a graph is.
     if workspace.config.writes == "deny" and (veto := refuse_writes(workspace, Consent())(call)):
-        refusal = Answer(veto.status, veto.message)
-    return call, refusal
+        return Answer(veto.status, veto.message)
+    return await workspace.ports.call(call)
 
 
 def _milliseconds(ttl: str | None) -> int:

@@ -6,6 +6,7 @@ itself, and waits longer for the child to leave than our own client waits for us
 
 from __future__ import annotations
 
+import json
 import os
 import signal
 import subprocess
@@ -127,7 +128,7 @@ class ChildProcess:
             fields = parse_json(line.decode("utf-8-sig", "replace"), self._limits)
             return SessionMessage(types.jsonrpc_message_adapter.validate_python(fields, by_name=False))
         except (ValueError, Problem):
-            return None
+            return _failure_in_place_of(line)
 
     async def _write(self, stdin: ByteSendStream, to_send: MemoryObjectReceiveStream[SessionMessage]) -> None:
         async for each in to_send:
@@ -146,6 +147,16 @@ class ChildProcess:
                 await anyio.lowlevel.checkpoint()
         if unfinished.strip() and len(unfinished) <= _LONGEST_LOG_LINE:
             self._last_words.append(unfinished)
+
+
+def _failure_in_place_of(line: bytes) -> SessionMessage | None:
+    """If the line is meant as an answer, with a NaN in it say, its call should not wait out its deadline."""
+    with suppress(ValueError, RecursionError):
+        fields = json.loads(line)
+        if isinstance(fields, dict) and "method" not in fields and isinstance(fields.get("id"), int):
+            error = types.ErrorData(code=types.PARSE_ERROR, message="Its answer is not valid JSON-RPC")
+            return SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=fields["id"], error=error))
+    return None
 
 
 async def _has_left(process: Process) -> bool:

@@ -27,24 +27,43 @@ for _name in ("client", "mcp.client"):
 
 @asynccontextmanager
 async def connected(server: Program | Endpoint, limits: Limits) -> AsyncIterator[_Connection]:
+    """A program is greeted in the older way first, because some exit at a first message that they do not know."""
+    if isinstance(server, Program):
+        connection = _Connection(ChildProcess(server, limits), "legacy")
+        try:
+            async with connection.opened():
+                yield connection
+            return
+        except Problem:
+            if not connection.refused_greeting:
+                raise
     connection = _Connection(ChildProcess(server, limits) if isinstance(server, Program) else OverHttp(server, limits))
-    with connection.explaining():
-        async with connection.client:
-            yield connection
+    async with connection.opened():
+        yield connection
 
 
 class _Connection:
-    def __init__(self, transport: ChildProcess | OverHttp) -> None:
+    def __init__(self, transport: ChildProcess | OverHttp, mode: str = "auto") -> None:
         self.tools_changed = False
+        self.refused_greeting = False
+        self._is_greeted = False
         self._transport = transport
         self._forgotten = False
-        self.client = Client(
+        self._client = Client(
             transport.streams(),
+            mode=mode,
             client_info=types.Implementation(name=NAME, version=VERSION),
             message_handler=self._hear,
             validate_tool_results=False,  # the tool has acted by then, so its result must not be thrown away
             cache=None,
         )
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        with self._explaining():
+            async with self._client:
+                self._is_greeted = True
+                yield
 
     @property
     def is_open(self) -> bool:
@@ -53,17 +72,17 @@ class _Connection:
     async def tools(self) -> list[Tool]:
         self.tools_changed = False
         found, cursor = [], None
-        with self.explaining():
+        with self._explaining():
             for _ in range(_MOST_PAGES):
-                page = await self.client.list_tools(cursor=cursor)
+                page = await self._client.list_tools(cursor=cursor)
                 found += page.tools
                 if not (cursor := page.next_cursor):
                     return list(map(_described, found))
         raise Problem("server-failed", f"Its list of tools has more than {_MOST_PAGES} pages", status=502)
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> ToolResult:
-        with self.explaining():
-            result = await self.client.call_tool(tool, arguments)
+        with self._explaining():
+            result = await self._client.call_tool(tool, arguments)
         texts = [text for block in result.content if (text := _text_of(block)) is not None]
         structured = result.structured_content
         if structured is None and result.content and not texts:  # only images, sound or links
@@ -71,7 +90,7 @@ class _Connection:
         return ToolResult(structured, "\n".join(texts), result.is_error)
 
     @contextmanager
-    def explaining(self) -> Iterator[None]:
+    def _explaining(self) -> Iterator[None]:
         try:
             yield
         except Exception as error:
@@ -85,11 +104,12 @@ class _Connection:
         if isinstance(error, SessionNotFoundError):
             self._forgotten = True
             return ServerForgotUs("server-failed", "The server has ended the session", "Try again.", status=503)
-        if isinstance(error, ConnectionClosedError) or not self._transport.is_open:
-            return self._transport.why_closed(error)
-        if isinstance(error, MCPError):
+        if isinstance(error, MCPError) and not isinstance(error, ConnectionClosedError):
+            self.refused_greeting = not self._is_greeted
             message = f"The server answered with the error {error.code}: {error.message}"
             return Problem("server-failed", message, status=_REFUSALS.get(error.code, 502))
+        if isinstance(error, ConnectionClosedError):
+            return self._transport.why_closed(error)
         return Problem("server-failed", f"The server's answer cannot be used ({type(error).__name__})", status=502)
 
     async def _hear(self, message: object) -> None:

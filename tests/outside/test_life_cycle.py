@@ -5,7 +5,9 @@ import signal
 
 import pytest
 
-from tests.support.scripts import task
+from tests.support.model_apis import KEY, running_model_apis
+from tests.support.scripts import task, write_workspace
+from tests.support.served import Served
 from tests.support.server import ServerProcess
 
 
@@ -100,4 +102,29 @@ def test_even_a_stubborn_server_ends_with_ours(servers, ending):
         if ending == "SIGTERM":
             server.process.terminate()
             server.process.wait(60)
+    servers.wait_until(lambda: not servers.is_alive(pid))
+
+
+def test_a_program_that_speaks_only_the_newest_revision_works_too(tools, servers):
+    servers.configure(servers.plain("modern"))
+    assert output(tools, "mcp.plain.echo", {"text": "a"})["body"] == {"text": "a"}
+
+
+def test_an_answer_that_is_not_json_fails_its_call_at_once(tools, servers):
+    servers.configure(servers.plain())
+    assert output(tools, "mcp.plain.nan")["status"] == 502
+
+
+def test_another_engine_can_call_a_tool_and_the_model_through_serve(tools, servers, tmp_path_factory):
+    beside = tmp_path_factory.mktemp("beside")
+    with running_model_apis() as model:
+        model.says.append("Hello")
+        llm = f'[llm]\napi = "openai"\nurl = "{model.url}"\nmodel = "m"\nkey = "{KEY}"'
+        offered = '[event]\ntasks = ["llm.chat", "mcp.plain.pid"]\n[network]\nwrites = "deny"'
+        write_workspace(beside, "\n".join([servers.plain("stubborn"), llm, offered]))
+        with Served(beside) as served:
+            entries = (f'"{name}" = {{ url = "{served.link}" }}' for name in ("llm.chat", "mcp.plain.pid"))
+            servers.configure("[tasks]", *entries)
+            assert output(tools, "llm.chat", {"prompt": "Hi"})["body"]["text"] == "Hello"
+            pid = output(tools, "mcp.plain.pid")["body"]
     servers.wait_until(lambda: not servers.is_alive(pid))
