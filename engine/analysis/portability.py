@@ -58,7 +58,7 @@ def _task(pattern: str, there: str, fix: str) -> Extension:
 
 
 def _python_line(plan: NodePlan) -> str | None:
-    return plan.lines("task")[0].line if plan.python else None
+    return plan.lines("task")[0].line if plan.python and not plan.server else None
 
 
 def _is_root(plan: NodePlan) -> bool:

@@ -10,7 +10,7 @@ from engine.language.dialects import MERCURY_4_12
 from engine.language.plugins import plugins_of
 from tests.support.pages import blocks, complaints, exact
 
-STARTER, MATH, HTTP, CALLS, RETRY, PAUSE = blocks(catalog.guide())
+STARTER, MATH, HTTP, PYTHON, CALLS, RETRY, PAUSE = blocks(catalog.guide())
 ENDS = "create node root\nname=guide\ncreate node end\n"
 
 
@@ -62,6 +62,10 @@ def test_the_http_snippet_fetches_for_each_item(answers):
     )
     script = ENDS + looping + chain("root", "lookup", "end")
     assert answers(script, {"ids": [200, 100]}) == [{"name": ["Mary", "Peter"]}]
+
+
+def test_the_python_snippet_splits_an_address(answers):
+    assert answers(ENDS + PYTHON + chain("root", "split", "end"), {"email": "Ada@X.org"}) == [["ada", "x.org"]]
 
 
 def test_the_task_and_extension_snippet_calls_both(answers):
