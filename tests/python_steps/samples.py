@@ -12,7 +12,7 @@ def run(body):
 
 connect root to end with trap
 """
-    work = {"path": "${not.a.setting} {model.x} -> work.result"}  # a comment
+    work = {"path": "${not.a.setting} {model.x} -> work.result"}  # {$..a} f:nope(1)
     if body.get("n"):
     \t  work["n"] = f"{body['n']}"
 

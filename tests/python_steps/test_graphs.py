@@ -3,7 +3,9 @@
 import json
 
 import pytest
+import yaml
 
+from engine.base.matching import ANYTHING
 from tests.python_steps.samples import AWKWARD, step
 from tests.support.scripts import task, through, write_workspace
 from tests.support.server import minigraph
@@ -26,7 +28,9 @@ def events(report, kind):
 def test_a_step_runs_in_each_dialect_and_its_text_is_never_filled(tools, dialect):
     write_workspace(tools.workspace, '[config]\n"not.a.setting" = "filled"')
     script = step(AWKWARD).replace("purpose=Test", f"purpose=Test\nmercury={dialect}")
-    assert body_of(tools.run(script, {"n": 1})) == {"path": "${not.a.setting} {model.x} -> work.result", "n": "1"}
+    built = tools.ok("build", script=script, bodies=[{"n": 1}])
+    assert built["findings"] == []
+    assert built["runs"][0]["output"]["body"] == {"path": "${not.a.setting} {model.x} -> work.result", "n": "1"}
 
 
 def test_a_rename_leaves_the_code_alone(tools):
@@ -79,6 +83,15 @@ def test_it_has_no_effect_so_tests_run_it_unmocked_and_a_mock_still_wins(tools):
         {"name": "mocked", "body": {"n": 2}, "mocks": [mock], "expect": {"body": {"n": 0}}},
     ]
     assert tools.ok("test_graph", cases=cases)["passed"] == 2
+
+
+def test_a_case_made_from_a_run_has_no_mock_and_leaves_chance_open(tools):
+    code = "import random, time\ndef run(body):\n    return {'n': body['n'], 'r': random.random(), 't': time.time()}"
+    run_id = tools.ok("build", script=step(code), bodies=[{"n": 1}])["runs"][0]["run_id"]
+    tools.ok("test_graph", graph_id=tools.ok("deploy_graph", graph_id="g")["graph_id"], from_run=run_id, save=True)
+    [case] = yaml.safe_load((tools.workspace / "graph-tests" / "g.yaml").read_text(encoding="utf-8"))["cases"]
+    assert "mocks" not in case
+    assert case["expect"]["body"] == {"n": 1, "r": ANYTHING, "t": ANYTHING}
 
 
 def test_the_contract_comes_from_the_mappings_and_not_from_the_code(tools):

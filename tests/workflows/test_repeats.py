@@ -75,6 +75,17 @@ def test_a_key_made_by_uuid_stays_the_same_and_makes_the_write_safe(desk, shop):
     assert repeats == [first] * 3 and shop.names() == ["charge", "pay", "ship"]
 
 
+def test_a_python_step_is_no_write_and_gives_a_repeat_the_same_answer(desk, shop):
+    code = "python='''\nimport random, time\ndef run():\n    return f'{random.random()} {time.time()}'\n'''"
+    nodes = [write("charge"), node("mint", "task", "task=mint.key", code)]
+    nodes.append(write("pay", "input[]=mint.result -> headers.idempotency-key", "input[]=mint.result -> body.key"))
+    desk.start(workflow(nodes, "resume charge suspend", "charge mint pay done"))
+    shop.will("pay", 504, 504)
+    assert [desk.call()["status"] for _ in "123"] == [504, 504, 200]
+    first, *repeats = [request for request in shop.requests if request[0] == "pay"]
+    assert repeats == [first] * 2
+
+
 def test_ids_drawn_after_the_last_write_are_new(desk, shop):
     nodes = [write("charge"), write("pay"), mapper("mint", "f:uuid() -> output.body.id", "int(503) -> output.status")]
     desk.start(workflow(nodes, "resume charge suspend", "charge pay mint done"))

@@ -154,7 +154,7 @@ def _exchanges(record: RunRecord, workspace: Workspace) -> list[_Exchange]:
 
 def _is_built_in(call: Call, workspace: Workspace) -> bool:
     is_ours = call.kind == "task" and call.target in BUILT_IN_TASKS and not workspace.config.defines_task(call.target)
-    return is_ours or call.kind == KEEPER
+    return is_ours or call.kind in (KEEPER, "python")
 
 
 def _needs_mock(call: Call, answer: Answer | None, workspace: Workspace) -> bool:
