@@ -40,9 +40,10 @@ def copy_in_redis(server: RedisServer, count: int) -> None:
         key = "graph:order:A"
         record, ours = client.get(key), client.hgetall(OURS + key)
         for number in range(count):
-            pipeline.set(f"{key}{number}", record, ex=3600)
-            status = ours[b"status"].replace(b'"A"', b'"A%d"' % number)
-            pipeline.hset(f"{OURS}{key}{number}", mapping=ours | {b"status": status})
+            copy = f"graph:order:{number}"
+            pipeline.set(copy, record, ex=3600)
+            status = ours[b"status"].replace(b'"A"', b'"%d"' % number)
+            pipeline.hset(OURS + copy, mapping=ours | {b"status": status})
         pipeline.execute()
 
 

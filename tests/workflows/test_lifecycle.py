@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.support.replays import Desk as CommandLine
+from tests.support.served import Served
 from tests.support.workflows import mapper, node, order, piggy_bank, workflow, write
 
 
@@ -236,3 +237,19 @@ def test_execute_leaves_the_record_and_a_resumed_run_can_become_a_test(desk):
     resumed = desk.ok("run", body={"coins": 1}, model={"cid": "A"})
     assert resumed["output"]["body"] == {"saved": 5}
     assert desk.ok("test_graph", from_run=resumed["run_id"])["passed"] == 1
+
+
+def test_once_with_a_store_of_the_users_own_is_reported(tools):
+    built = tools.ok("build", script=piggy_bank(once=True).replace("v1.redis.retrieve.model", "no.op"))
+    assert ("ignored-property", "once=true") in [(each["code"], each.get("line")) for each in built["findings"]]
+
+
+def test_over_http_the_state_is_in_headers(tmp_path, desk):
+    desk.deploy(piggy_bank())
+    with Served(tmp_path) as served:
+        replies = [
+            served.http.post("/api/graph/order", json={"coins": coins}, headers={"x-correlation-id": "A"}).headers
+            for coins in (1000, 1)
+        ]
+    told = [(each["x-workflow-state"], each.get("x-workflow-previous")) for each in replies]
+    assert told == [("finished", None), ("waiting", "finished")]
