@@ -5,18 +5,18 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from engine.base.errors import Problem, clip
-from engine.language.dialects import Dialect
+from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.memo import parsed_once_in_dialect
 from engine.language.sources import Source, parse_source
 from engine.language.templates import scan_variables
 
 MAPPING_LISTS = ("mapping", "input", "output", "for_each")
 ENGINE_KEYS = frozenset({"cid", "instance", "flow", "ttl", "trace", "parent", "root", "none", "run"})
+_ENGINE_KEYS_WITH_INDEX = ENGINE_KEYS | {"iteration_index"}
 RESERVED_PROPERTIES = frozenset(
     {"skill", "mapping", "statement", "input", "output", "feature", "exception", "extension", "status", "error"}
     | {"dictionary", "for_each", "concurrency", "purpose", "task", "suspend"}
 )
-_ENGINE_KEY = re.compile(rf"model\.({'|'.join(sorted(ENGINE_KEYS))})(?![^.\[])")
 _FIRST_KEY = re.compile(r"[^.\[]*")
 
 
@@ -46,20 +46,29 @@ def first_key(path_text: str) -> str:
     return match[0] if match else ""
 
 
-def engine_key_of(target: str) -> str | None:
+def engine_keys(dialect: Dialect) -> frozenset[str]:
+    """The keys of `model` that a graph may not write, and that a suspended workflow does not keep."""
+    return _ENGINE_KEYS_WITH_INDEX if dialect.reserved_iteration_index else ENGINE_KEYS
+
+
+def engine_key_of(target: str, dialect: Dialect = MERCURY_4_11) -> str | None:
     """The reserved model key that this target would write, if any."""
-    match = _ENGINE_KEY.match(target)
-    return match[1] if match else None
+    key = first_key(target[len("model.") :]) if target.startswith("model.") else None
+    return key if key in engine_keys(dialect) else None
+
+
+def engine_key_problem(target: str, dialect: Dialect = MERCURY_4_11) -> Problem | None:
+    if key := engine_key_of(target, dialect):
+        return Problem("bad-target", f"model.{key} belongs to the engine", f"Use another key, such as model.my_{key}.")
+    return None
 
 
 def target_problem(target: str, aliases: Container[str]) -> Problem | None:
     """Why a mapper may not write here, if it may not. `aliases` are the graph's node names in lower case."""
     if target.startswith(("output.", "output[")):
         return None
-    if key := engine_key_of(target):
-        return Problem("bad-target", f"model.{key} belongs to the engine", f"Use another key, such as model.my_{key}.")
     if target.startswith("model."):
-        return None
+        return engine_key_problem(target)
     alias, dot, rest = target.partition(".")
     if not dot or alias.lower() not in aliases:
         return Problem(

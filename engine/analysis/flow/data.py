@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from engine.analysis.flow.control import ControlFlow
-from engine.language.mappings import ENGINE_KEYS
+from engine.language.mappings import engine_keys
 from engine.language.model import SUSPEND
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.keys import Keys, PathIndex
@@ -46,7 +46,7 @@ class DataFlow:
     def is_given(self, keys: Keys) -> bool:
         """Whether the path needs no write: it may hold a value from the start."""
         if len(keys) < 2 or keys[0] == "model":
-            return len(keys) < 2 or keys[1] in ENGINE_KEYS
+            return len(keys) < 2 or keys[1] in engine_keys(self._graph_plan.dialect)
         if keys[0] in ("input", "output", "error"):
             return keys[0] != "output"
         owner = self._graph_plan.by_alias.get(keys[0])

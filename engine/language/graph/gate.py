@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from engine.base.errors import Problem, clip
+from engine.base.errors import Problem, Site, clip
+from engine.language.dialects import Dialect
 from engine.language.graph.call_gate import call_problems
 from engine.language.graph.data_gate import data_problems, default_problems
-from engine.language.mappings import MAPPING_LISTS, engine_key_of
+from engine.language.mappings import MAPPING_LISTS, engine_key_problem
 from engine.language.model import ISLAND, JS, MATH, RESUME, SUSPEND, Graph, Node
 from engine.language.numbers import parse_duration
 from engine.language.plan.graph_plan import GraphPlan
@@ -86,7 +87,7 @@ def _node_problems(node: Node, graph_plan: GraphPlan) -> Iterator[Problem]:
         yield from _deadline_problems(node)
     if any(key.startswith(SERVER_KEY) for key in node.properties):  # this spares the others their lowering
         yield from server_problems(graph_plan.of(node))
-    yield from _engine_key_problems(node)
+    yield from _engine_key_problems(node, graph_plan.dialect)
     yield from call_problems(node, graph_plan.dialect)
     yield from data_problems(node, graph_plan.dialect, graph_plan.context.limits)
 
@@ -117,15 +118,14 @@ def _deadline_problems(node: Node) -> Iterator[Problem]:
         yield _bad_suspend(node, message, f"Set ttl to {_DURATION}, such as ttl=10s.", "ttl")
 
 
-def _engine_key_problems(node: Node) -> Iterator[Problem]:
+def _engine_key_problems(node: Node, dialect: Dialect) -> Iterator[Problem]:
     entries = [entry for key in MAPPING_LISTS if key in node.properties for entry in node.lines(key)]
     if "statement" in node.properties:
         entries += [entry for entry in node.lines("statement") if entry.lstrip()[:8].lower() == "mapping:"]
     for entry in entries:
         _, arrow, target = entry.rpartition("->")
-        if arrow and (key := engine_key_of(target.strip())):
-            fix = f"Use another key, such as model.my_{key}."
-            yield Problem("bad-target", f"model.{key} belongs to the engine", fix, node=node.alias, line=entry)
+        if arrow and (problem := engine_key_problem(target.strip(), dialect)):
+            yield problem.at(Site(node.alias, entry))
 
 
 def _suspend_link_problems(graph: Graph) -> Iterator[Problem]:

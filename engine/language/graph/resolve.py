@@ -76,7 +76,7 @@ class _Resolver:
             properties |= {key: self.filled(data[key], settings) for key in sorted(data)}
             for key, value in properties.items():
                 if value is None and not self.drops_empty:
-                    raise _missing_setting(key, node.properties[key])
+                    raise missing_setting(key, node.properties[key])
             properties = self.expanded(properties)
             if self.drops_empty:
                 properties = without_empty(properties)
@@ -109,7 +109,7 @@ class _Resolver:
         return _sorted(nested)
 
 
-def _missing_setting(key: str, written: str) -> Problem:
+def missing_setting(key: str, written: str) -> Problem:
     setting = clip(next(setting_keys(written)))
     return Problem(
         "missing-setting",

@@ -5,7 +5,7 @@ from collections.abc import Container
 
 from engine.base.errors import Problem, clip
 from engine.language.dialects import Dialect
-from engine.language.mappings import parse_mapping, split_mapping, target_problem
+from engine.language.mappings import engine_key_problem, parse_mapping, split_mapping, target_problem
 from engine.language.plan.entry import Entry, Parameter, Place
 from engine.language.plan.keys import NAMESPACES, keys_of
 from engine.language.plan.node_plan import Form, NodePlan
@@ -20,7 +20,9 @@ _SUFFIX = re.compile(r"(?<!\Af):")  # a colon other than that of a leading f:
 
 def refusal_of(entry: Entry, aliases: Container[str]) -> Problem | None:
     """Why the line may not write to its target. `aliases` are the graph's node names in lower case."""
-    return target_problem(entry.target, aliases) if entry.key in ("mapping", "statement") else entry.refusal
+    if entry.refusal is None and entry.key in ("mapping", "statement"):
+        return target_problem(entry.target, aliases)
+    return entry.refusal
 
 
 def take_mapping(entry: Entry, text: str, plan: NodePlan) -> None:
@@ -30,6 +32,7 @@ def take_mapping(entry: Entry, text: str, plan: NodePlan) -> None:
     if dialect.no_query_variables and (problem := query_variable_problem(source.text)):
         raise problem
     entry.source, entry.target = source, target
+    entry.refusal = engine_key_problem(target, dialect)
     entry.reads = tuple(source_reads(source, dialect))
     entry.present_null = "stored" if dialect.absent_source_keeps_target else "matched"
     if target.startswith("model.") or not dialect.absent_source_keeps_target:
@@ -59,9 +62,7 @@ def _to_state(entry: Entry, plan: NodePlan) -> None:
 
 def _to_state_under(entry: Entry, plan: NodePlan, namespaces: tuple[str, ...], who: str, fix: str) -> None:
     _to_state(entry, plan)
-    if entry.target.startswith("model."):
-        entry.refusal = target_problem(entry.target, ())
-    elif entry.source is not None and not entry.target.startswith(namespaces):
+    if entry.source is not None and not entry.target.startswith(("model.", *namespaces)):
         entry.refusal = Problem("bad-target", f"{who} cannot write '{clip(entry.target)}'", fix)
 
 
@@ -89,9 +90,7 @@ def _dictionary_output(entry: Entry, plan: NodePlan) -> None:
 
 def _call_input(entry: Entry, plan: NodePlan) -> None:
     _to_state(entry, plan)
-    if entry.target.startswith("model."):
-        entry.refusal = target_problem(entry.target, ())
-    else:
+    if not entry.target.startswith("model."):
         entry.writes, entry.field = (), entry.target
         entry.place = "nowhere" if plan.iterates and "." in entry.target else "field"
 

@@ -13,6 +13,7 @@ from engine.base.text_forms import text_form
 from engine.base.values import Value
 from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.dotted_keys import nest_keys
+from engine.language.empty_values import without_empty
 from engine.language.mappings import RESERVED_PROPERTIES
 from engine.language.model import Graph, Node
 from engine.language.plan.entry import Entry
@@ -157,6 +158,7 @@ class NodePlan:
     python_lacks_run = False  # it has what looks like code, which is plain data because it defines no `run`
     server: Server | None = None
     server_problem: Problem | None = None  # why its `server` cannot be used
+    progress = ""  # what whoever watches the run is told when the walk arrives here
     places: int | None = None  # the most that a DECIMAL keeps, if the node says
     blocks = Blocks()
     expanded: Sequence[Entry] = ()  # its statements, with each EXECUTE replaced by those that it names
@@ -183,6 +185,8 @@ class NodePlan:
         self._index_entries()
         self.steps: Sequence[Entry] = () if node.skill is None else self.entries  # all that runs, borrowed lines too
         self.route = self._route_by_connections()
+        if dialect.progress_events and type(self.properties.get("progress")) is str:
+            self.progress = self._entries("progress", listed=False)[0].text.strip()
         if declaration.finish is not None:
             declaration.finish(self)
         self._lookup = None  # a plan outlives the workspace's configuration
@@ -234,6 +238,11 @@ class NodePlan:
         return bool(self.by_key.get("for_each"))
 
     @property
+    def is_async(self) -> bool:
+        """Whether the node starts its graph or flow, and does not wait for it."""
+        return self.text("async") == "true"
+
+    @property
     def skill_writes(self) -> list[Keys]:
         """The paths that the skill itself may write, beside those of its lines."""
         return [*((self.alias, key) for key in self.declaration.own_keys), *self.declaration.other_writes]
@@ -282,6 +291,10 @@ class NodePlan:
 
     def _entries(self, key: str, listed: bool) -> list[Entry]:
         value = self.properties[key]
+        if self.dialect.empty_values_dropped and type(value) is not str:
+            value = without_empty({key: value}).get(key)
+            if value is None:
+                return []
         entries = []
         for item in (value if type(value) is list else ()) if listed else (value,):
             text = item if type(item) is str else text_form(item)
@@ -290,6 +303,8 @@ class NodePlan:
                 asked = {name: self.setting(name) for name in setting_keys(text)}
                 entry.text = fill_settings(text, asked.get)
                 entry.hidden = tuple(text_form(each) for each in asked.values() if each not in (None, ""))
+        while listed and entries and entries[-1].written and not entries[-1].text and self.dialect.empty_values_dropped:
+            entries.pop()  # an unset ${…}
         return entries
 
     def _index_entries(self) -> None:

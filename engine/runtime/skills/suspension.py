@@ -4,7 +4,8 @@ from functools import partial
 
 from engine.base.errors import Problem, Site
 from engine.base.values import Value, map_at
-from engine.language.mappings import ENGINE_KEYS
+from engine.language.dialects import Dialect
+from engine.language.mappings import engine_keys
 from engine.language.paths import find, path_of
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import NodePlan
@@ -61,7 +62,7 @@ def compile_suspend(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
         record = {
             "node": walk.came_from.alias,
             "ttl": store.ttl_s,
-            "model": {key: value for key, value in walk.state.read(_MODEL).items() if key not in ENGINE_KEYS},
+            "model": _without_engine_keys(walk.state.read(_MODEL), plan.dialect),
             "seen": {step.alias: passed for step, passed in walk.marks.visited.items()},
             "run": dict.fromkeys(sorted(step.alias for step in walk.marks.complete), True),
         }
@@ -113,8 +114,13 @@ def _take_up(walk: Walk, scope: Scope, headers: dict[str, str], site: Site) -> N
         walk.state.host.warn("workflow-restarted", site, message, f"To refuse such calls, give {site.node} once=true.")
 
 
+def _without_engine_keys(model: dict[str, Value], dialect: Dialect) -> dict[str, Value]:
+    reserved = engine_keys(dialect)
+    return {key: value for key, value in model.items() if key not in reserved}
+
+
 def _restore(walk: Walk, record: dict[str, Value], paused_at: Step, site: Site) -> Resumption:
-    saved = {key: value for key, value in map_at(record, "model").items() if key not in ENGINE_KEYS}
+    saved = _without_engine_keys(map_at(record, "model"), walk.program.plan.dialect)
     for key, value in {**saved, "run": "resume"}.items():
         walk.state.write(path_of("model", key), value, site)
     marks = walk.marks

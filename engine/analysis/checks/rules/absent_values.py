@@ -53,6 +53,10 @@ def _unwritten(review: Review, entry: Entry, read: Read) -> Report | None:
             message = f"{path} has no value: what an executed node computes goes under the node that has the EXECUTE"
             ready = entry.with_source(read.path, meant) if entry.node != owner.alias or len(callers) == 1 else None
             return report_line(entry, "execute-result", message, f"Write {clip(meant)}.", ready)
+    if owner and owner.is_async and keys[1] == "result":
+        message = f"{path} has no value: {owner.alias} has async=true, so it does not wait for an answer"
+        fix = f"Remove async=true from {owner.alias}, or do not read its result."
+        return report_line(entry, "unwritten-read", message, fix)
     if review.drafting or _intended(review).meeting(keys):
         return None
     if idle := review.data.idle_writer(keys):

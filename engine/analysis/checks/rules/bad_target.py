@@ -7,7 +7,7 @@ from engine.analysis.checks.finding import Report, report_line
 from engine.analysis.checks.registry import neighbour_rule
 from engine.analysis.checks.review import Review
 from engine.base.errors import Problem
-from engine.language.mappings import ENGINE_KEYS, target_problem
+from engine.language.mappings import target_problem
 from engine.language.model import NAME, RESERVED_NAMES
 from engine.language.paths import require_path
 from engine.language.plan.entry import Entry
@@ -22,7 +22,7 @@ _PLAIN_MODEL_KEY = re.compile(r"model\.[\w-]+")
 def bad_target(review: Review, plan: NodePlan) -> Iterator[Report]:
     for entry in plan.mappings:
         target = entry.target
-        if _PLAIN_MODEL_KEY.fullmatch(target) and target[len("model.") :] not in ENGINE_KEYS:
+        if entry.refusal is None and _PLAIN_MODEL_KEY.fullmatch(target):
             continue  # every list may write there
         try:
             _judge_target(review, plan, entry)

@@ -9,7 +9,7 @@ from engine.analysis.checks.review import Review
 from engine.base.errors import Problem
 from engine.language.empty_values import without_empty
 from engine.language.graph.gate import root_and_end_problems, run_problems
-from engine.language.graph.resolve import resolve_graph
+from engine.language.graph.resolve import missing_setting, resolve_graph
 from engine.language.model import Graph, Node
 from engine.language.plan.entry import script_line
 from engine.language.plan.graph_plan import GraphPlan
@@ -21,6 +21,10 @@ from engine.language.plan.node_plan import Context, NodePlan
     "missing-setting",
     "bad-suspend",
     "bad-target",
+    "idle-task",
+    "bad-async",
+    "bad-progress",
+    "unset-setting",
     "bad-mapping",
     "bad-precision",
     hides_the_walk=["missing-root-or-end", "bad-suspend"],
@@ -34,12 +38,13 @@ def gate(review: Review) -> Iterator[Report]:
             try:
                 alone = resolve_graph(Graph({key: plan.node}), review.environment.setting, plan.limits, plan.dialect)
                 resolved |= alone.nodes
+                yield from _dropped_reports(plan, alone.nodes[key])
             except Problem as unset:
                 yield Report("missing-setting", plan.alias, unset.message, unset.fix, unset.line or "")
     graph = replace(review.graph, nodes=review.graph.nodes | resolved) if resolved else review.graph
     for problem in run_problems(GraphPlan(graph, Context(review.environment.limits, None, review.graph_plan.dialect))):
         plan = review.nodes[(problem.node or "").lower()]
-        if problem.code in ("missing-property", "idle-task", "bad-async", "bad-progress", "bad-server"):
+        if problem.code in ("missing-property", "bad-server"):
             continue
         if problem.code not in ("bad-target", "bad-mapping"):
             yield _property_report(plan, problem)
@@ -55,6 +60,15 @@ def _needs_resolving(plan: NodePlan) -> bool:
         has_empty = plan.dialect.empty_values_dropped and without_empty(properties) != properties
         plan.derived["needs_resolving"] = has_empty or "${" in repr(properties)
     return bool(plan.derived["needs_resolving"])
+
+
+def _dropped_reports(plan: NodePlan, resolved: Node) -> Iterator[Report]:
+    """For each property that is dropped because it is nothing but a `${…}` with no value."""
+    for key, written in plan.node.properties.items():
+        if key not in resolved.properties and type(written) is str and key in plan.properties:
+            unset, declared = missing_setting(key, written), plan.declaration.by_key.get(key)
+            code = "missing-setting" if key == "skill" or (declared and declared.required) else "unset-setting"
+            yield Report(code, plan.alias, f"{unset.message}, so it is dropped", unset.fix, unset.line or "")
 
 
 def _property_report(plan: NodePlan, problem: Problem) -> Report:

@@ -12,7 +12,7 @@ from engine.language.plan.node_plan import NodePlan
 from engine.language.plan.skills import ROLES, SKILLS
 
 _SKILL_KEYWORDS = frozenset(
-    {key for skill in SKILLS.values() for key in skill.by_key} - {"ttl", "precision"} | {"feature"}
+    {key for skill in SKILLS.values() for key in skill.by_key} - {"ttl", "precision", "async"} | {"feature"}
 )
 _INSTEAD = {
     "exception": "Only a call can be caught. Move it to the fetcher, task or extension node, or test first with IF.",
@@ -25,13 +25,15 @@ _INSTEAD = {
 def ignored_property(plan: NodePlan) -> Iterator[Report]:
     own = {key: declared for key, declared in plan.declaration.by_key.items() if declared.is_in(plan.dialect)}
     for key, value in plan.node.properties.items():
-        if key in own or key in ("skill", "purpose"):
+        if key in own or key in ("skill", "purpose", "progress"):
             continue
         texts = plan.node.lines(key) or [text_form(value)]
         if key in _SKILL_KEYWORDS and plan.node.skill:
             fix, replacement = _other_skills_key(plan, key, texts[0])
         elif meant := next((word for word in own if not own[word].ours and one_edit_apart(key.lower(), word)), None):
             fix, replacement = f"Did you mean {meant}?", script_line(meant, texts[0], own[meant].listed)
+        elif plan.node.skill and plan.dialect.progress_events and one_edit_apart(key.lower(), "progress"):
+            fix, replacement = "Did you mean progress?", script_line("progress", texts[0], listed=False)
         else:
             continue
         line = script_line(key, texts[0], type(value) is list)

@@ -20,6 +20,8 @@ def single_shot_retry(review: Review) -> Iterator[Report]:
         once = {f.key for f in calls if failing and review.environment.single_shot(review.graph, f.node)}
         for key in failing:
             for repeated in once.intersection(_run_again(flow, key) if once else ()):
+                if repeated == key and review.nodes[key].is_async:  # it fails only if it has started nothing
+                    continue
                 once.remove(repeated)
                 yield _repeated_write(review, review.nodes[repeated])
 
