@@ -99,13 +99,10 @@ class Scheduler:
 
     def after(self, ms: float, then: Callable[[], None]) -> int:
         """Call `then` later. Returns a ticket for `cancel`."""
-        place = self.place
-
-        def fire(_: None) -> None:
-            self.place = place
-            then()
-
-        ticket = self._ticket(fire)
+        if (place := self.place) is None:
+            ticket = self._ticket(lambda _: then())
+        else:
+            ticket = self._ticket(lambda _: self._call_at(place, then))
         self.timeline.start_timer(ticket, ms)
         return ticket
 
@@ -141,6 +138,7 @@ class Scheduler:
                         places[branch] = self.place
             elif self._waits:
                 ticket, self.now_ms, answer = await self.timeline.next()
+                self.place = None
                 self._waits.pop(ticket)(answer)
             else:
                 return
@@ -158,6 +156,10 @@ class Scheduler:
     async def _serve_others(self) -> None:
         await asyncio.sleep(0)
         self.slice_end = perf_counter() + SLICE_S
+
+    def _call_at(self, place: Place, then: Callable[[], None]) -> None:
+        self.place = place
+        then()
 
     def _ticket(self, then: Callable[[Any], None]) -> int:
         self._tickets += 1

@@ -102,3 +102,33 @@ def test_a_parent_can_handle_a_child_that_has_ended(desk):
     sorry = mapper("sorry", "error.message.last_answer.body.saved -> output.body.saved")
     desk.deploy(plain(child("part", "bank", "exception=sorry"), sorry, path="part") + links("sorry end"))
     assert desk.call(coins=1)["body"] == {"saved": 1000}
+
+
+def test_each_item_of_a_list_has_a_workflow_that_a_repeat_takes_one_step(desk, shop):
+    def in_4_12(script):
+        return script.replace("purpose=", "mercury=4.12\npurpose=")
+
+    desk.deploy(in_4_12(order()), "inner")
+    desk.start(in_4_12(parent_of("inner", "for_each[]=input.body.items -> model.item")))
+    shop.will("charge", 200, 503, 200)
+    assert [desk.call(items=[1, 2, 3])["status"] for _ in "12"] == [503, 200]
+    assert shop.names() == ["charge", "charge", "charge", "ship"]
+    rows = desk.ok("list_workflows", graph_id="inner", cid="A")["workflows"]
+    assert sorted((row["index"], row["node"]) for row in rows) == [(index, "charge") for index in "012"]
+
+
+def test_writes_inside_a_flow_are_not_repeated(desk, shop, tmp_path):
+    def task(name, **more):
+        sent = [f"text({shop.url}) -> host", f"text(/{name}) -> url", "text(POST) -> method", "f:uuid() -> body.id"]
+        named = {"name": name, "process": "async.http.request", "description": name}
+        return named | {"input": sent, "output": ["result -> output.body"]} | more
+
+    tasks = [task("pay", execution="sequential", next=["book"]), task("book", execution="end")]
+    flow = {"flow": {"id": "books", "description": "Pay and book", "ttl": "20s"}, "first.task": "pay", "tasks": tasks}
+    (tmp_path / "flows").mkdir()
+    (tmp_path / "flows" / "books.yml").write_text(json.dumps(flow), encoding="utf-8")
+    desk.start(parent_of("flow://books"))
+    shop.will("book", 503)
+    shop.will("ship", 503)
+    assert [desk.call()["status"] for _ in "123"] == [503, 503, 200]
+    assert shop.names() == ["pay", "book", "ship"]
