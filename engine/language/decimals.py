@@ -101,7 +101,7 @@ def whole_within(number: Decimal, least: int, most: int) -> int | None:
 
 def plain_text(number: Decimal, most_places: int | None = None) -> str:
     """The number with its scale, rounded if that is above `most_places`. Any zero is 0."""
-    if most_places is not None and _scale(number) > most_places:
+    if most_places is not None and scale_of(number) > most_places:
         number = number.quantize(_unit(most_places), decimal.ROUND_HALF_UP, _ROUNDING)
     return format(number, "f") if number else "0"
 
@@ -152,7 +152,7 @@ def ceiling(number: Decimal) -> Decimal:
     return number.quantize(_ONE, decimal.ROUND_CEILING, _ROUNDING)
 
 
-def _scale(number: Decimal) -> int:
+def scale_of(number: Decimal) -> int:
     return -int(number.as_tuple().exponent)
 
 
@@ -162,4 +162,4 @@ def _unit(places: int) -> Decimal:
 
 def _unscaled(number: Decimal) -> Decimal:
     """The same number with a scale of 0 or more, if it has no more digits than a step may."""
-    return _EXACT.quantize(number, _ONE) if _scale(number) < 0 else _EXACT.plus(number)
+    return _EXACT.quantize(number, _ONE) if scale_of(number) < 0 else _EXACT.plus(number)

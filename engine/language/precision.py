@@ -35,3 +35,9 @@ def bad_precision(written: str, alias: str) -> Problem:
     message = f"A math node's precision is the places that DECIMAL keeps, and '{clip(written)}' is not {_ALLOWED}"
     fix = "Write it as in precision=2. If it is your own data, give it another name."
     return Problem("bad-precision", message, fix, node=alias, line=f"{PRECISION}={written}")
+
+
+def overridden_round(asked: str, kept: int, alias: str) -> tuple[str, str]:
+    """The message and the fix for a round() to more places than the node keeps."""
+    message = f"round() gives {clip(asked)} places, but {alias} keeps at most {kept}, and rounds the result again"
+    return message, f"Add {PRECISION}={clip(asked)} to {alias}."

@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator
 
 from engine.analysis.checks.finding import Report, report_line
+from engine.analysis.checks.number_faults import number_faults
 from engine.base.errors import Problem, clip
 from engine.language.expressions import Expression, parse_expression
-from engine.language.expressions.names import term_problem
+from engine.language.expressions.hints import NULL_TEST
+from engine.language.expressions.names import mode_term, term_problem
 from engine.language.expressions.tokens import arithmetic_text, mask_variables
 from engine.language.expressions.tree import (
     EQUALITIES,
@@ -54,9 +56,12 @@ def syntax_report(entry: Entry, problem: Problem) -> Report:
 
 def expression_faults(plan: NodePlan, entry: Entry, expression: Expression) -> Iterator[Report]:
     bare: list[tuple[Name, Problem]] = []
+    modes = set()  # where each rounding mode stands: it is a word, and its round() answers for it
     for term in expression.walk():
-        if type(term) is Alone or type(term) is Number:
+        if type(term) is Alone or type(term) is Number or (term.start, term.end) in modes:
             continue
+        if mode := mode_term(term, expression):
+            modes.add((mode.start, mode.end))
         if isinstance(term, Chain):
             yield from _comparison_faults(entry, expression, term)
         elif isinstance(term, String):
@@ -69,7 +74,8 @@ def expression_faults(plan: NodePlan, entry: Entry, expression: Expression) -> I
     if bare:
         yield _missing_braces(plan, entry, expression, bare)
     if isinstance(entry.statement, Compute):
-        yield from _stored_faults(plan, entry, expression)
+        yield from _stored_faults(plan, entry, entry.statement, expression)
+    yield from number_faults(entry, expression)
 
 
 def _missing_braces(plan: NodePlan, entry: Entry, expression: Expression, bare: list[tuple[Name, Problem]]) -> Report:
@@ -89,7 +95,7 @@ def _missing_braces(plan: NodePlan, entry: Entry, expression: Expression, bare: 
 
 def _quoting_faults(entry: Entry, expression: Expression, term: String) -> Iterator[Report]:
     variable = next((part for part in term.parts if not isinstance(part, str) and part.wrapped), None)
-    if variable and term.quote == "'":
+    if variable and term.quote == "'" and not expression.dialect.bare_text_in_strings:
         name = f"{{{clip(variable.key)}}}"
         message = f"{name} stands inside '…', but a text value brings its own quotes, and Mercury then fails"
         bare = _edited(expression.text, [(term.start, term.end, expression.text[variable.start : variable.end])])
@@ -104,18 +110,25 @@ def _comparison_faults(entry: Entry, expression: Expression, chain: Chain) -> It
     if first in ORDERINGS and len(chain.operators) > 1:
         a, b, c = (clip(expression.source(operand)) for operand in chain.operands[:3])
         message = f"Comparisons do not chain: this compares the true or false of {a} {first} {b} with {c}"
-        yield report_line(
-            entry, "chained-comparison", message, f"Write {a} {first} {b} && {b} {chain.operators[1]} {c}."
-        )
+        code = "bad-expression" if expression.dialect.strict_booleans else "chained-comparison"
+        yield report_line(entry, code, message, f"Write {a} {first} {b} && {b} {chain.operators[1]} {c}.")
     elif first in EQUALITIES:
         for one, other in (chain.operands[:2], chain.operands[1::-1]):
-            if _is_quoted_variable(one) and _is_plain_word(other):
+            if expression.dialect.required_variables and _tests_presence(one, other):
+                message = f"This cannot test for a missing value: {clip(expression.source(one))} fails if there is none"
+                yield report_line(entry, "text-comparison", message, f"Write {NULL_TEST}.")
+            elif not expression.dialect.bare_text_in_strings and _is_quoted_variable(one) and _is_plain_word(other):
                 name = expression.source(one)[1:-1]
                 message = f"In double quotes {clip(name)} gains apostrophes, so it never equals this word"
                 bare = _with_formula(entry, _edited(expression.text, [(one.start, one.end, name)]))
                 yield report_line(
                     entry, "text-comparison", message, f"Write {clip(name)} with no quotes around it.", bare
                 )
+
+
+def _tests_presence(one: Term, other: Term) -> bool:
+    is_variable = isinstance(one, String) and len(one.parts) == 1 and _has_variable(one)
+    return is_variable and isinstance(other, String) and other.parts == ("null",)
 
 
 def _is_quoted_variable(term: Term) -> bool:
@@ -132,19 +145,21 @@ def _is_plain_word(term: Term) -> bool:
     )
 
 
-def _stored_faults(plan: NodePlan, entry: Entry, expression: Expression) -> Iterator[Report]:
-    root = expression.root
-    if isinstance(entry.statement, Compute) and parse_path(f"result.{entry.statement.name}") is None:
-        message = f"'{clip(entry.statement.name)}' cannot name a result"
-        yield report_line(
-            entry, "bad-statement", message, "Write COMPUTE: NAME -> EXPRESSION, with a plain name first."
-        )
-    if gives_boolean(root):
+def _stored_faults(plan: NodePlan, entry: Entry, statement: Compute, expression: Expression) -> Iterator[Report]:
+    root, keyword = expression.root, statement.keyword.upper()
+    if parse_path(f"result.{statement.name}") is None:
+        message = f"'{clip(statement.name)}' cannot name a result"
+        fix = f"Write {keyword}: NAME -> EXPRESSION, with a plain name first."
+        yield report_line(entry, "bad-statement", message, fix)
+    if gives_boolean(root) or statement.keyword != "compute":
         return
     if expression.stores_truth and isinstance(root, Choice | Chain | Unary | Call):
         test = next((expression.source(term) for term in walk_term(root) if gives_boolean(term)), "TEST")
         message = "A COMPUTE with a comparison anywhere in it stores true or false, never the number"
         fix = f"First write COMPUTE: test -> {clip(test)}, then put {{{plan.alias}.result.test}} in its place."
+        if expression.dialect.numeric_ternaries:
+            message = "A COMPUTE with one of < > == != ! && || and no ternary stores true or false, never the number"
+            fix = f"Choose the number with a ternary: {clip(test)} ? A : B."
         yield report_line(entry, "compute-is-boolean", message, fix)
     elif not expression.stores_truth and _gives_text(root):
         fix = "Make text with MAPPING: and text(…), f:concat or f:ternary."

@@ -38,7 +38,7 @@ def term_problem(term: Term, expression: Expression) -> Problem | None:
         case Member():
             return Problem("bad-expression", f"Values have no members, such as .{clip(term.name)}", _BY_PLUGIN)
         case Call(callee=Name() as callee):
-            return _call_problem(callee, len(term.arguments))
+            return _call_problem(callee, len(term.arguments), expression)
         case Call():
             fix = _BY_PLUGIN if isinstance(term.callee, Member | Joined) else "To multiply, write * before the (."
             return Problem("bad-expression", f"{clip(expression.source(term.callee))} is not a function", fix)
@@ -51,6 +51,11 @@ def mode_term(term: Term, expression: Expression) -> Term | None:
         case Call(callee=Name() as callee, arguments=(_, _, mode)) if expression.exact and built_in(callee) == "round":
             return mode
     return None
+
+
+def rounded_places(term: Term, expression: Expression) -> Term | None:
+    """The argument that gives the places, if the term is a DECIMAL's round()."""
+    return term.arguments[1] if isinstance(term, Call) and mode_term(term, expression) else None
 
 
 def unknown_mode(written: str) -> Problem:
@@ -69,8 +74,6 @@ def _decimal_problem(term: Term) -> Problem | None:
     if name in ARGUMENT_COUNTS and name not in DECIMAL_FUNCTIONS:
         fix = f"It has {', '.join(DECIMAL_FUNCTIONS)}. {inexact}"
         return Problem("bad-expression", f"{name} is not exact, so a DECIMAL cannot use it", fix)
-    if name in ("min", "max") and not count:
-        return Problem("bad-expression", f"{name} takes at least 1 argument, not 0", f"Write {name}(x, y).")
     if name != "round":
         return None
     if count != 3:
@@ -102,7 +105,7 @@ def _name_problem(term: Name) -> Problem:
     return Problem("missing-braces", f"'{name}' is a bare name, and only a name in braces reads the state", fix)
 
 
-def _call_problem(callee: Name, count: int) -> Problem | None:
+def _call_problem(callee: Name, count: int, expression: Expression) -> Problem | None:
     name = built_in(callee)
     if name not in ARGUMENT_COUNTS:
         if name.lower() == "not":
@@ -117,9 +120,13 @@ def _call_problem(callee: Name, count: int) -> Problem | None:
             fix = f"They are {', '.join(ARGUMENT_COUNTS)}. {_BY_PLUGIN}"
         return Problem("bad-expression", f"{clip(callee.name)} is not one of the built-in functions", fix)
     wanted = ARGUMENT_COUNTS[name]
+    if wanted is None and not count and expression.dialect.finite_arithmetic:
+        return Problem("bad-expression", f"{name} takes at least 1 argument, not 0", f"Write {name}(x, y).")
     if wanted is None or wanted == count:
         return None
     fix = f"Write {name}({', '.join('xy'[:wanted])})."
     if name == "round":
         fix = "Write round(x), or round(x * 100) / 100 for two places."
+    if name == "round" and expression.dialect.typed_statements:
+        fix = "Write round(x). For places, use a DECIMAL statement, with round(x, 2, HALF_UP)."
     return Problem("bad-expression", f"{name} takes {wanted} argument{'s' * (wanted != 1)}, not {count}", fix)

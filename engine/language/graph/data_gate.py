@@ -37,10 +37,17 @@ def default_problems(graph: Graph, dialect: Dialect, limits: Limits) -> Iterator
     for name in dict.fromkeys(name.strip().lower() for node in users for name in node.lines("dictionary")):
         dictionary = graph.nodes.get(name)
         for line in dictionary.lines("input") if dictionary else ():
-            parameter, default = split_parameter(line)
-            if default and (problem := invalid_query(parse_source(default, no_variables, dialect), limits)):
-                problem.fix = f"For text, write {clip(parameter)}:text({clip(default)}). {problem.fix}"
+            if problem := default_problem(line, dialect, limits):
                 yield problem.at(Site(graph.nodes[name].alias, line))
+
+
+def default_problem(line: str, dialect: Dialect, limits: Limits) -> Problem | None:
+    """For a Dictionary's `name:default`."""
+    parameter, default = split_parameter(line)
+    if not default or not (problem := invalid_query(parse_source(default, no_variables, dialect), limits)):
+        return None
+    problem.fix = f"For text, write {clip(parameter)}:text({clip(default)}). {problem.fix}"
+    return problem
 
 
 def _line_problem(key: str, line: str, dialect: Dialect, limits: Limits) -> Problem | None:

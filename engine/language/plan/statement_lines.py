@@ -1,9 +1,11 @@
 """Lowering the statements of a graph.math node: each alone, then with EXECUTE expanded and cut into blocks."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from engine.base.errors import Problem
+from engine.language.decimals import ROUNDING_MODES
 from engine.language.expressions import Keyword, parse_expression
 from engine.language.model import MATH, unknown_node
 from engine.language.plan.entry import ERROR_SOURCE, Entry, Names
@@ -33,6 +35,8 @@ from engine.language.statements import (
     working_keywords,
 )
 from engine.language.templates import Template, query_variable_problem, scan_variables
+
+_ROUNDING_MODE = re.compile(rf"""(?<=,)\s*(['"]?)(?:{"|".join(ROUNDING_MODES)})\1\s*(?=\))""", re.IGNORECASE)
 
 
 def always_jumps(entry: Entry) -> bool:
@@ -136,7 +140,7 @@ def _names(statement: Statement) -> tuple[Names, tuple[Template, ...]]:
 
 
 def _case_matters(statement: Statement) -> bool:
-    """Keywords and the targets of jumps match in any case. All else does not."""
+    """Keywords, rounding modes and the targets of jumps match in any case. All else does not."""
     match statement:
         case If():
             variables = (*statement.then.variables, *statement.otherwise.variables)
@@ -145,6 +149,8 @@ def _case_matters(statement: Statement) -> bool:
             text = "".join(variable.key for variable in statement.target.variables)
         case Execute():
             text = ""
+        case Compute(keyword="decimal"):
+            text = _ROUNDING_MODE.sub("", statement.text.partition(":")[2])
         case _:
             text = statement.text.partition(":")[2]
     return text != text.lower()

@@ -50,7 +50,6 @@ KINDS = {
         Argument("list or nothing", "array"),
         Argument("as text", "string"),
         Argument("as whole", "integer"),
-        Argument("text", "string", required=True, exact=True),
         Argument("json", "string", required=True),
         Argument("decimal", required=True),  # a number, or text that spells a decimal
         Argument("count", "integer", required=True),

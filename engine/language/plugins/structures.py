@@ -18,10 +18,14 @@ _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 @implements("json")
 def from_json(state: State, value: Value) -> Value:
+    return spelt_in_json(value, state.limits)
+
+
+def spelt_in_json(value: Value, limits: Limits) -> Value:
     if type(value) not in (str, bytes):
         raise wrong_kind("json", 1, value, "text or bytes", "A map or a list needs no f:json: map it as it is.")
     try:
-        return read_structure(variable_form(value).strip() or "{}", state.limits)
+        return read_structure(variable_form(value).strip() or "{}", limits)
     except ValueError as error:
         fix = "Pass strict JSON: names and text in double quotes, and no trailing comma."
         raise bad_argument("json", 1, value, f"which is not a JSON object or array: {error}", fix) from None
@@ -60,9 +64,13 @@ def snake_case(state: State, value: Value) -> Value:
     return _respelt("snakeCase", value, "_".join)
 
 
-def _respelt(plugin: str, value: Value, join: Callable[[list[str]], str]) -> Value:
+def as_structure(plugin: str, position: int, value: Value) -> Value:
     if type(value) not in (dict, list):
-        raise wrong_kind(plugin, 1, value, "a map or a list", "It renames keys, so pass the map that has them.")
+        raise wrong_kind(plugin, position, value, "a map or a list", "It renames keys, so pass the map that has them.")
+    return value
+
+
+def _respelt(plugin: str, value: Value, join: Callable[[list[str]], str]) -> Value:
     spellings: dict[str, str] = {}  # the rows of a list repeat their keys
 
     def spell(key: str) -> str:
@@ -76,7 +84,7 @@ def _respelt(plugin: str, value: Value, join: Callable[[list[str]], str]) -> Val
             return {spell(key): rename(inner) for key, inner in item.items()}
         return list(map(rename, item)) if type(item) is list else item
 
-    return rename(value)
+    return rename(as_structure(plugin, 1, value))
 
 
 def _words(key: str) -> list[str]:

@@ -2,13 +2,15 @@
 
 from engine.base.errors import Problem, Site
 from engine.base.values import Value
-from engine.language.decimals import plain_text
+from engine.language.decimals import plain_text, scale_of
 from engine.language.expressions import Expression, Keyword, parse_pasted
+from engine.language.expressions.names import rounded_places
 from engine.language.formulas import find_formulas
 from engine.language.model import Graph
 from engine.language.paths import find
 from engine.language.plan.entry import Entry
 from engine.language.plan.node_plan import NodePlan
+from engine.language.precision import overridden_round
 from engine.language.state import State
 from engine.runtime.compile.arithmetic import truth
 from engine.runtime.compile.decimal_terms import DecimalCompiler
@@ -23,8 +25,7 @@ def compile_expression(expression: Expression, site: Site, keyword: Keyword, pla
     compiler = (DecimalCompiler if expression.exact else TermCompiler)(expression, site)
     scope, operand = compiler.scope, compiler.operand(expression.root)
     if keyword == "decimal":
-        number = scope.number(operand)
-        return lambda state: plain_text(number(state), state.host.decimal_places() if places is None else places)
+        return _as_text(scope, scope.number(operand), places)
     return _stored(scope, operand) if keyword == "compute" else scope.truth(operand)
 
 
@@ -51,6 +52,19 @@ def compile_formula(entry: Entry, keyword: Keyword, runner: NodePlan, graph: Gra
         return usual(state) if len(intact) == len(formulas) else build(intact)(state)
 
     return evaluate
+
+
+def _as_text(scope: Scope, number: Evaluator, places: int | None) -> Evaluator:
+    is_rounded = rounded_places(scope.expression.root, scope.expression) is not None
+
+    def as_text(state: State) -> str:
+        value, kept = number(state), state.host.decimal_places() if places is None else places
+        if is_rounded and (asked := scale_of(value)) > kept:
+            message, fix = overridden_round(str(asked), kept, scope.site.node)
+            state.host.warn("precision-overrides-round", scope.site, message, fix)
+        return plain_text(value, kept)
+
+    return as_text
 
 
 def _stored(scope: Scope, operand: Operand) -> Evaluator:

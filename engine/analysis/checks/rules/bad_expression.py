@@ -34,7 +34,7 @@ def bad_expression(plan: NodePlan) -> Iterator[Report]:
                 yield _dollar_report(entry, unset[0])
         elif entry.expression:
             yield from expression_faults(plan, entry, entry.expression)
-        elif entry.formula and entry.problem and not may_hold_formulas(entry, plan):
+        elif entry.statement and entry.formula and entry.problem and not may_hold_formulas(entry, plan):
             yield syntax_report(entry, entry.problem)
 
 

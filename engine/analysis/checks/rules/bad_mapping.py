@@ -7,6 +7,7 @@ from engine.analysis.checks.clues import CALL_SHAPED
 from engine.analysis.checks.finding import Report, report_line
 from engine.analysis.checks.registry import node_rule
 from engine.base.errors import Problem
+from engine.language.graph.data_gate import default_problem
 from engine.language.jsonpath import query_problem
 from engine.language.mappings import first_key
 from engine.language.model import NAME, RESERVED_NAMES
@@ -14,7 +15,8 @@ from engine.language.plan.answer_paths import call_source, dictionary_source
 from engine.language.plan.entry import Entry
 from engine.language.plan.node_plan import DICTIONARY, NodePlan
 from engine.language.plan.reads import Read
-from engine.language.sources import Query
+from engine.language.sources import Query, invalid_query
+from engine.language.statements import MappingStatement
 
 _OTHER_ARROW = re.compile(r"\s*(?:=>|→|—>|- >)\s*")
 
@@ -22,16 +24,25 @@ _OTHER_ARROW = re.compile(r"\s*(?:=>|→|—>|- >)\s*")
 @node_rule("bad-mapping")
 def bad_mapping(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.entries:
-        if entry.problem and entry.key != "statement":
+        if entry.problem and (entry.key != "statement" or isinstance(entry.statement, MappingStatement)):
             mended, arrows = _OTHER_ARROW.subn(" -> ", entry.written[:1000])
             ready = entry.holding(mended) if arrows == 1 and len(entry.written) < 1000 else None
             yield report_line(entry, "bad-mapping", entry.problem.message, entry.problem.fix, ready)
+        checked_first = plan.dialect.queries_checked_first
+        if checked_first and "$" in entry.text and (problem := _refused_query(plan, entry)):
+            yield report_line(entry, "bad-mapping", f"{problem.message}, so no run can start", problem.fix)
         for read in entry.reads:
-            is_query = type(read.source) is Query and read.source.query.is_fixed
+            is_query = not checked_first and type(read.source) is Query and read.source.query.is_fixed
             if is_query and (problem := query_problem(read.path, plan.limits)):
                 yield report_line(entry, "bad-mapping", problem.message, problem.fix)
             if entry.key == "output" and read.use == "source":
                 yield from _unreadable_output(plan, entry, read)
+
+
+def _refused_query(plan: NodePlan, entry: Entry) -> Problem | None:
+    if entry.parameter is not None:
+        return default_problem(entry.text, plan.dialect, plan.limits)
+    return invalid_query(entry.source, plan.limits) if entry.source else None
 
 
 def _unreadable_output(plan: NodePlan, entry: Entry, read: Read) -> Iterator[Report]:

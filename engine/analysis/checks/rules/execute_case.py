@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from engine.analysis.checks.finding import Report, report_line
 from engine.analysis.checks.registry import node_rule
 from engine.base.errors import clip
+from engine.language.expressions.names import mode_term
 from engine.language.expressions.tree import Name, String
 from engine.language.plan.entry import Entry
 from engine.language.plan.node_plan import NodePlan
@@ -38,6 +39,7 @@ def _case_sensitive(entry: Entry) -> Iterator[str]:
             yield names.text
     if entry.expression:
         terms = (term for term in entry.expression.walk() if isinstance(term, Name | String))
-        yield from map(entry.expression.source, terms)
+        modes = [mode for term in entry.expression.walk() if (mode := mode_term(term, entry.expression))]
+        yield from (entry.expression.source(term) for term in terms if term not in modes)  # a mode is read in any case
         if "Math." in entry.formula:
             yield "Math"

@@ -10,6 +10,7 @@ from engine.language.expressions.tree import Alone, Chain
 from engine.language.jsonpath import portability_problem
 from engine.language.plan.entry import Entry
 from engine.language.plan.node_plan import NodePlan
+from engine.language.query_variables import with_stand_ins
 from engine.language.sources import Constant, Query
 from engine.language.statements import If
 
@@ -37,10 +38,9 @@ def line_hints(plan: NodePlan) -> Iterator[Report]:
 def _query_hints(plan: NodePlan, entry: Entry) -> Iterator[Report]:
     for read in entry.reads:
         if isinstance(read.source, Query):
-            sample = "".join(part if isinstance(part, str) else "0" for part in read.source.query.parts)
-            if advice := portability_problem(sample, plan.limits):
+            if advice := portability_problem(with_stand_ins(read.source.query), plan.limits):
                 yield report_line(entry, "not-portable", "This JSONPath query is not standard", advice)
-            elif "[*]" in read.path:
+            elif "[*]" in read.path and not plan.dialect.indefinite_queries_give_lists:
                 message = "With exactly one match, [*] gives that value and not a list of one"
                 fix = "If a list is always needed, use for_each[] and append each item to TARGET[]."
                 yield report_line(entry, "wildcard-one-match", message, fix)

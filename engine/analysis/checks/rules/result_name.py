@@ -13,8 +13,8 @@ from engine.language.statements import Compute
 def result_name(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.statements:
         if isinstance(entry.statement, Compute):
-            name = entry.statement.name
+            name, keyword = entry.statement.name, entry.statement.keyword.upper()
             if name.startswith(("model.", "output.", f"{plan.alias}.result.")) or "{" in name:
-                message = f"COMPUTE always writes under its node's result, here to {plan.alias}.result.{clip(name)}"
-                fix = f"Write COMPUTE: NAME -> EXPRESSION, then copy it: MAPPING: {plan.alias}.result.NAME -> TARGET."
+                message = f"{keyword} always writes under its node's result, here to {plan.alias}.result.{clip(name)}"
+                fix = f"Write {keyword}: NAME -> EXPRESSION, then copy it: MAPPING: {plan.alias}.result.NAME -> TARGET."
                 yield report_line(entry, "result-name", message, fix)

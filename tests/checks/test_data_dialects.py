@@ -1,0 +1,122 @@
+"""The rules on statements, expressions, mappings, plugins and queries, in each dialect."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.checks.drafts import ENVIRONMENT, check_commands, sketch, with_replacement
+
+ZONES = 'keys=["near", "far"] ; near=["PT"] ; far=0..9 ; rate=2.50 ; off=false ; word=gold ; fee=3 + 4'
+
+
+def graph(lines, dialect):
+    return sketch("root>a>end", root=f"purpose=Test ; mercury={dialect}", a=lines, zones=ZONES)
+
+
+def codes(lines, dialect, environment=ENVIRONMENT):
+    found = check_commands(graph(lines, dialect), environment)
+    return " ".join(finding.code for finding in found if finding.node == "a")
+
+
+@pytest.mark.parametrize(
+    ("lines", "old", "new"),
+    [
+        ("COMPUTE: x -> {input.body.n} > 3 ? 10 : 20", "compute-is-boolean", ""),
+        ("COMPUTE: x -> ({input.body.n} > 3) * 20", "compute-is-boolean", "bad-expression"),
+        ("COMPUTE: x -> {input.body.n} > 3 ? true : false", "", "bad-expression"),
+        ("COMPUTE: x -> {input.body.n} > 3 ? 1 : false", "compute-is-boolean", "bad-expression"),
+        ("COMPUTE: x -> '{input.body.n}' == 'gold'", "bad-expression", ""),
+        ("COMPUTE: x -> \"{input.body.n}\" == 'gold'", "text-comparison", ""),
+        ('COMPUTE: x -> "{input.body.n}" == "null"', "", "text-comparison"),
+        ("COMPUTE: x -> 1 < {input.body.n} < 3", "chained-comparison", "bad-expression"),
+        ("COMPUTE: x -> {input.body.n} / 0.0", "", "bad-expression"),
+        ("COMPUTE: x -> max()", "", "bad-expression"),
+        ("COMPUTE: x -> 'a' + true == {input.body.n}", "", ""),
+        ("COMPUTE: t -> {input.body.n} > 3 ; COMPUTE: x -> {a.result.t} * 40", "", "bad-expression"),
+        ("COMPUTE: t -> {input.body.n} > 3 ; COMPUTE: x -> {a.result.t} ? 40 : 0", "", ""),
+        ("COMPUTE: x -> {zones.rate} > 2", "text-comparison", ""),
+        ("COMPUTE: x -> {zones.rate} * 2 > 2", "text-comparison", "text-comparison"),
+        ("COMPUTE: x -> {zones.fee} * 2", "", "bad-expression"),
+        ("COMPUTE: x -> {zones.word} == 'gold' ? 1 : 2", "compute-is-boolean", "bad-expression"),
+        ("COMPUTE: x -> {$.input.body.n} + 1", "", "bad-mapping"),
+        ("DELAY: 0 ; MAPPING: text({$.input.body.n}) -> model.x", "", "bad-mapping"),
+        ("precision=two ; COMPUTE: x -> 1", "", "bad-precision"),
+        ("precison=2 ; COMPUTE: x -> 1", "", "ignored-property"),
+        ("precision=two ; int(1) -> output.body", "", ""),
+        ("text(Hi {input.body.n}!) -> output.body", "quoted-variable", ""),
+        ("$.input.body.l[*] -> output.body", "wildcard-one-match", ""),
+        ("$.input.body.l[?(@.a = 1)] -> output.body", "not-portable", "bad-mapping"),
+        ("$.input.body.l[?@.a == '{input.body.k}'] -> output.body", "", ""),
+        ("$.input.body.l[0]{input.body.k} -> output.body", "", "bad-mapping"),
+        ("f:length($.input.body['a','b']) -> output.body", "bad-mapping", ""),
+        ("model.none -> output.body.a", "", "bad-source"),
+        ("model.none -> model.a", "", ""),
+        ("f:eq(input.body.a, input.body.b, input.body.c) -> output.body", "", "plugin-arguments"),
+        ("f:eq(input.body.a, int(1), int(1)) -> output.body", "", "plugin-arguments"),
+    ],
+)
+def test_a_line_is_judged_by_its_dialect(lines, old, new):
+    assert (codes(lines, "4.11"), codes(lines, "4.12")) == (old, new)
+
+
+@pytest.mark.parametrize(
+    ("lines", "code"),
+    [
+        ("CONDITION: x -> {input.body.n} > 3 ? 1 : 0", ""),
+        ("CONDITION: x -> n > 3", "missing-braces"),
+        ("CONDITION: x -> {zones.off}", "text-comparison"),
+        ("CONDITION: model.x -> true", "result-name"),
+        ("DECIMAL: x -> round('{input.body.n}' * '1.5', 2, half_up)", ""),
+        ("DECIMAL: x -> '{input.body.day}' < '2031-01-01' ? 1 : 2", ""),
+        ("DECIMAL: x -> round({input.body.n}, 2)", "bad-expression"),
+        ("DECIMAL: x -> round({input.body.n}, 2, NEAREST)", "bad-expression"),
+        ("DECIMAL: x -> round({input.body.n}, 7, UP)", "precision-overrides-round"),
+        ("DECIMAL: x -> sqrt({input.body.n})", "bad-expression"),
+        ("DECIMAL: x -> 2 * PI", "bad-expression"),
+        ("DECIMAL: x -> '06' + 1", "bad-expression"),
+        ("DECIMAL: x -> 1e1500", "bad-expression"),
+        ("DECIMAL: x -> 1 / 1e-400", ""),
+        ("DECIMAL: x -> 1 ; CONDITION: y -> {a.result.x} > 5", ""),
+        ("DECIMAL: x -> 1 ; CONDITION: y -> {a.result.x} * 2 > 5", "text-comparison"),
+        ("DECIMAL: x -> 1 ; MAPPING: a.result.y -> output.body", "unwritten-read"),
+        ("for_each[]=input.body.l -> model.n ; DECIMAL: x -> 0 ; DECIMAL: x -> {a.result.x} + 1", "accumulator-reset"),
+        ("f:addDays(text(2031-02-30), int(1)) -> output.body", "plugin-arguments"),
+        ("f:addDays(input.body.day) -> output.body", "plugin-arguments"),
+        ("f:decimalRound(input.body.n, int(2), text(NEAREST)) -> output.body", "plugin-arguments"),
+        ("f:decimalAdd(zones.word, zones.rate) -> output.body", "plugin-arguments"),
+        ("f:lookup(zones, input.body.n) -> output.body", "plugin-arguments"),
+        ("f:lookup(input.body.table, input.body.n) -> output.body", ""),
+        ("f:minRange(zones.far) -> output.body", ""),
+        ("f:minRange(zones.near) -> output.body", "plugin-arguments"),
+    ],
+)
+def test_what_4_12_brought_is_checked(lines, code):
+    assert codes(lines, "4.12") == code
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "COMPUTE: x -> {input.body.n} > 3 ? true : false",
+        "DECIMAL: x = 1 + 2",
+        "f:eq(input.body.a, input.body.b, ignoreCase) -> output.body",
+        "f:json(text({})) -> output.body",
+    ],
+)
+def test_the_offered_line_mends_the_mistake(lines):
+    commands = graph(lines, "4.12")
+    (finding,) = (each for each in check_commands(commands) if each.node == "a")
+    assert [each for each in check_commands(with_replacement(commands, finding)) if each.node == "a"] == []
+
+
+def test_a_bad_setting_is_reported_where_no_precision_replaces_it():
+    environment = replace(ENVIRONMENT, setting={"big.decimal.precision": -1}.get)
+    assert codes("COMPUTE: x -> 1", "4.12", environment) == "bad-precision"
+    assert codes("precision=2 ; COMPUTE: x -> 1", "4.12", environment) == ""
+    assert codes("COMPUTE: x -> 1", "4.11", environment) == ""
+
+
+def test_a_rounding_mode_may_have_capitals_beside_an_execute():
+    lines = {"a": "EXECUTE: m ; DECIMAL: y -> round({a.result.x}, 2, HALF_UP)", "m": "DECIMAL: x -> 1"}
+    found = check_commands(sketch("root>a>end", root="purpose=Test ; mercury=4.12", **lines))
+    assert [finding.code for finding in found if finding.node == "a"] == []
