@@ -11,6 +11,8 @@ SYNONYMS = {
     "mapping": "mappings, data mapping, jsonpath, json path, path, paths, constant, constants, state, namespaces, "
     "model, input, output, variables, config, configuration, map, file, classpath",
     "expressions": "expression, operators, arithmetic, formula, comparison, min, max, abs, floor, ceil, sqrt, pow",
+    "decimals": "decimal, money, precision, exact, rounding, big.decimal.precision, half_up, half_even",
+    "decision-tables": "table, tables, decision table, range, ranges, rules, bands",
     "failures": "failure, error, errors, exception, exceptions, error handling, handler, retries, timeout, "
     "deadline, ttl, stall, loop guard",
     "suspension": "workflow, workflows, checkpoint, pause, cid, correlation id, approval, store, redis",

@@ -1,4 +1,5 @@
 """Cases recorded from Mercury 4.11.10's Rust engine, played against the real server. Their inputs are model-written.
+Those in `4.12/` run in a workspace of that dialect, and their answers are derived from Mercury's source, not recorded.
 
 A step is a command that must succeed, or an object: `send` a command, load an `input`, compare the `graph`, `call`
 a deployed graph, or `wait_ms`. `differs` marks an expectation that is ours and not Mercury's, and says why.
@@ -9,6 +10,7 @@ import re
 import shutil
 import time
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -17,27 +19,52 @@ from tests.support.server import ServerProcess
 from tests.support.stub import running_stub
 
 HERE = Path(__file__).parent
-CASES = [
-    json.loads(line)
-    for file in sorted(HERE.glob("cases/*.jsonl"))
-    for line in file.read_text(encoding="utf-8").split("\n")
-    if line
-]
 
 
-@pytest.fixture(scope="module")
-def played_on(tmp_path_factory):
-    workspace = shutil.copytree(HERE / "workspace", tmp_path_factory.mktemp("conformance") / "workspace")
+def cases_in(folder):
+    files = sorted(HERE.glob(f"{folder}/*.jsonl"))
+    cases = (json.loads(line) for file in files for line in file.read_text(encoding="utf-8").split("\n") if line)
+    return [pytest.param(case, id=case["id"]) for case in cases]
+
+
+@contextmanager
+def serving(folder, dialect=None):
+    workspace = shutil.copytree(HERE / "workspace", folder / "workspace")
+    if dialect and (HERE / dialect / "graphs").is_dir():
+        shutil.copytree(HERE / dialect / "graphs", workspace / "graphs", dirs_exist_ok=True)
     with running_stub() as stub:
         config = workspace / "minigraph.toml"
-        config.write_bytes(config.read_bytes().replace(b"{{stub_port}}", str(stub.server_port).encode()))
+        compat = f'\n[compat]\nmercury = "{dialect}"\n' if dialect else ""
+        config.write_bytes(
+            config.read_bytes().replace(b"{{stub_port}}", str(stub.server_port).encode()) + compat.encode()
+        )
         with ServerProcess(workspace) as server:
             yield server, stub.url
 
 
-@pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
+@pytest.fixture(scope="module")
+def played_on(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("conformance")) as played:
+        yield played
+
+
+@pytest.fixture(scope="module")
+def played_on_4_12(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("conformance"), "4.12") as played:
+        yield played
+
+
+@pytest.mark.parametrize("case", cases_in("cases"))
 def test_we_answer_as_mercury_does(case, played_on):
-    server, stub_url = played_on
+    play(case, *played_on)
+
+
+@pytest.mark.parametrize("case", cases_in("4.12"))
+def test_we_answer_as_mercury_4_12_is_written_to(case, played_on_4_12):
+    play(case, *played_on_4_12)
+
+
+def play(case, server, stub_url):
     session = "u" + uuid.uuid4().hex[:10]
     for step in json.loads(json.dumps(case["steps"]).replace("{{stub}}", stub_url).replace("{{id}}", session)):
         step = {"send": step, "ok": True} if isinstance(step, str) else step
