@@ -90,7 +90,7 @@ class MiniGraphServer:
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         workspace = self.workbench.workspace
-        progress = Progress(context)
+        progress = Progress(context, workspace)
         self.calls_in_flight += 1
         try:
             workspace.refresh()
@@ -98,6 +98,7 @@ class MiniGraphServer:
             if may_change_list := params.name in _CHANGE_THE_LIST:
                 self._changes.follow(context)
             result = await self._tool(params.name).call(call, params.arguments or {})
+            await progress.flush()
             if may_change_list:
                 await self._changes.announce()
             reply = self._finish(params, result)

@@ -32,6 +32,8 @@ class Limits:
     call_depth: int = 32
     nested_calls: int = 12_000
     leftover_runs: int = 1_000
+    async_children: int = 10_000
+    async_stop_ms: int = 1_500
     delay_ms: int = 3_600_000
     ttl_ms: int = 3_600_000
     task_threads: int = 200
@@ -51,6 +53,7 @@ class Limits:
     ended_workflow_days: int = 30
     once_workflow_days: int = 3_650
     capture_bytes: int = 256_000_000
+    progress_events: int = 10_000
     trace_events: int = 2_000
     console_lines: int = 25_000
 

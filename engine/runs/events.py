@@ -1,4 +1,7 @@
-"""Answering another engine's call to one of our functions: a deployed Python step, or a task that the owner offers."""
+"""Answering another engine's call to one of our functions: a deployed Python step, or a task that the owner offers.
+
+A remote function sends its progress the same way, to the return route that it was given.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +34,8 @@ async def answer_event(runner: Runner, content: bytes, ttl: str | None) -> Event
         event = decode_event(content, workspace.limits)
         exchange_cid = event.exchange_cid
         ttl_ms = min(_milliseconds(ttl), workspace.limits.ttl_ms)
+        if workspace.ports.progress.deliver(event.to, event.body):
+            return EventReply(200, encode_reply(Answer(200), exchange_cid))
         call, refusal = _call_for(workspace, event)
     except Problem as problem:
         return EventReply(problem.status, encode_reply(Answer(problem.status, str(problem)), exchange_cid))

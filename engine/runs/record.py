@@ -38,6 +38,7 @@ class Launch:
     approval: dict[str, Any] | None = None  # the decision on its writes, for the trace
     refusal: Problem | None = None  # fails the run before its first node
     warnings: Sequence[RunWarning] = ()
+    progress_token: str = ""  # starts the return routes of a run that is watched
     session: str | None = None  # whose workflows a dry run meets
 
 

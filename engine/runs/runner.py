@@ -85,10 +85,15 @@ class Runner:
         execution = self.prepare(launch)
         if watch is not None:
             watch(execution)
+        channels, reporter = self.workspace.ports.progress.by_token, execution.walk.reporter
+        if reporter is not None:
+            channels[launch.progress_token] = reporter.channel
         self.calls_running += 1
         try:
             record = await execution.finish()
         finally:
+            if reporter is not None:  # calls that outlive the run tell nothing more
+                channels.pop(launch.progress_token).listener = None
             self.calls_running -= 1
         self.history.add(record, None)
         self.let_finish(execution)

@@ -7,11 +7,13 @@ from engine.base.errors import Site
 from engine.base.text_forms import text_form
 from engine.base.values import Value, map_at
 from engine.language.dialects import Dialect
+from engine.language.graph.call_gate import RETURN_PATH
 from engine.language.numbers import parse_whole
 from engine.language.state import State
 from engine.runtime.conclusion import conclude
 from engine.runtime.ports import Answer
 from engine.runtime.program import Program
+from engine.runtime.progress import Reporter
 from engine.runtime.run import Run
 from engine.runtime.walk import DEFAULT_TTL_MS, SHORTEST_TTL_MS, Walk
 
@@ -93,6 +95,8 @@ async def call_child(parent: Walk, program: Program, body: Value, headers: dict[
     state = child_state(program, body, headers, parent_id=parent_id, cid=cid, ttl_ms=ttl_ms, instance=run.hex_id())
     walk = Walk(run, parent.library, parent.compile_skill, program, state, depth=parent.depth + 1, item_index=index)
     walk.state.host = _ChildHost(run, program.graph_id)
+    if parent.reporter is not None and RETURN_PATH in headers:
+        walk.reporter = Reporter(parent.reporter.channel, program.graph_id, cid)
     walk.start()
     return (await conclude(walk)).response()
 

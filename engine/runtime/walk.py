@@ -8,6 +8,7 @@ from time import perf_counter
 from engine.base.errors import Problem, Site
 from engine.base.text_forms import text_form
 from engine.base.values import Value
+from engine.language.graph.call_gate import RETURN_PATH
 from engine.language.model import Node, unknown_node
 from engine.language.numbers import read_whole
 from engine.language.paths import find, path_of
@@ -20,6 +21,7 @@ from engine.runtime.diagnosis import values_named_in
 from engine.runtime.library import Library
 from engine.runtime.outcome import CallFailure, Outcome
 from engine.runtime.program import Marks, Program, Resumption, Skill, SkillAnswer, Step
+from engine.runtime.progress import Reporter
 from engine.runtime.run import Run
 from engine.runtime.scheduler import SERVE_OTHERS, Promise
 from engine.runtime.scopes import Place, Scope
@@ -50,13 +52,16 @@ class Walk:
         marks: Marks | None = None,
         depth: int = 0,
         item_index: str = "",
+        cuts_ttl: bool = False,
     ) -> None:
+        """With `cuts_ttl`, a ttl above the limit ends the walk at the limit. Without, it refuses a top-level walk."""
         self.run = run
         self.library = library
         self.compile_skill = compile_skill  # handed in, because the skills are built on this class
         self.program = program
         self.depth = depth
         self.item_index = item_index  # if it is set, each item of a list has a workflow of its own
+        self.reporter: Reporter | None = None  # set while somebody watches its progress
         self.scheduler = run.scheduler
         self.scope: Scope | None = None  # set within a workflow
         self.workflow: dict[str, Value] | None = None  # what replies say of the one that this walk has claimed
@@ -75,6 +80,8 @@ class Walk:
         self.outcome: Promise[Outcome] = self.scheduler.promise()
         ttl = root["model"].get("ttl")
         self.ttl_ms = ttl if depth else read_ttl(ttl)
+        if cuts_ttl:
+            self.ttl_ms = min(self.ttl_ms, run.limits.ttl_ms)
         self._began_ms = self.scheduler.now_ms
         self._expires_ms = run.world.elapsed_ms() + self.ttl_ms
         self._timers: list[int] = []
@@ -89,6 +96,10 @@ class Walk:
     def cid(self) -> str | None:
         cid = find(self.state.root, "model.cid")
         return cid.strip() or None if type(cid) is str else None
+
+    def return_route(self, plan: NodePlan) -> dict[str, str]:
+        """The header by which this node's callee can send progress, if anybody would hear it."""
+        return {RETURN_PATH: self.reporter.route_for(plan.alias)} if self.reporter and plan.progress else {}
 
     def is_forked(self) -> bool:
         return self._branches > 1
@@ -207,6 +218,8 @@ class Walk:
                 self.came_from = source
                 if self.scope is not None:
                     scheduler.place = Place(self.scope, step.alias)
+                if self.reporter is not None and (message := self.program.plan.of(step.node).progress):
+                    self.reporter.arrived(step.alias, message)
                 started = self._announce(step) if trace else 0.0
                 if not step.has_skill:
                     answer: SkillAnswer = "next"

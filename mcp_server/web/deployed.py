@@ -5,7 +5,7 @@ import re
 from starlette.requests import Request
 from starlette.responses import Response
 
-from engine.authoring.surface.runs import Answer
+from engine.authoring.surface.runs import Answer, Launch, RunRecord
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem, Value, publish, text_form
 from mcp_server.web.background import Background
@@ -25,28 +25,36 @@ _NOT_A_GRAPHS_TO_SET = frozenset({
 
 
 async def call_deployed(request: Request, workbench: Workbench, background: Background) -> Response:
-    workspace, runner = workbench.workspace, workbench.runner
     try:
-        launch = runner.deployed_launch(
-            workspace.program(request.path_params["graph_id"]),
-            await read_body(request, workspace.limits),
-            _headers_for_graph(request),
-            query_of(request),
-            method=request.method,
-            ip=request.client.host if request.client else "",
-        )
-        record = await background.within(GIVES_UP_S + _GRACE_S, runner.call(launch))
+        launch = await launch_of(request, workbench)
+        record = await background.within(GIVES_UP_S + _GRACE_S, workbench.runner.call(launch))
     except Problem as problem:
         return error_response(problem.status, str(problem))
     if record is None:
         return error_response(
             408, f"The graph gave no answer within {GIVES_UP_S} s. It runs on until its own deadline."
         )
-    response = _http_response(record.outcome.response(), request.headers.get("accept"))
+    return response_of(record, request.headers.get("accept"))
+
+
+def response_of(record: RunRecord, accept: str | None) -> Response:
+    response = _http_response(record.outcome.response(), accept)
     for name, text in (record.workflow or {}).items():
         if name in ("state", "previous"):
             add_header(response, f"x-workflow-{name}", text)
     return response
+
+
+async def launch_of(request: Request, workbench: Workbench) -> Launch:
+    workspace, runner = workbench.workspace, workbench.runner
+    return runner.deployed_launch(
+        workspace.program(request.path_params["graph_id"]),
+        await read_body(request, workspace.limits),
+        _headers_for_graph(request),
+        query_of(request),
+        method=request.method,
+        ip=request.client.host if request.client else "",
+    )
 
 
 def _headers_for_graph(request: Request) -> dict[str, Value]:

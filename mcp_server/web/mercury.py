@@ -18,6 +18,7 @@ from mcp_server.web.events import call_function
 from mcp_server.web.requests import CORRELATION_ID, correlation_id
 from mcp_server.web.responses import add_header, json_response, respond
 from mcp_server.web.session_routes import SessionRoutes
+from mcp_server.web.streaming import stream_deployed
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -35,6 +36,9 @@ def routes(workbench: Workbench, background: Background) -> list[BaseRoute]:
     deployed.methods = {"GET", "POST"}  # Starlette adds HEAD, which must not run a graph
     return [
         deployed,
+        route(
+            "/api/stream/graph/{graph_id}", partial(stream_deployed, workbench=workbench, background=background), "POST"
+        ),
         route("/api/event", partial(call_function, workbench=workbench), "POST"),
         route("/api/companion/{session}/sync", sessions.sync, "POST"),
         route("/api/companion/{session}", sessions.accept, "POST"),

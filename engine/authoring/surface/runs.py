@@ -5,13 +5,15 @@ from engine.runs.deployed_runs import is_worth_storing
 from engine.runs.execution import Execution
 from engine.runs.history import not_kept
 from engine.runs.long_work import run_unblocking
-from engine.runs.record import RunRecord
+from engine.runs.record import Launch, RunRecord
 from engine.runs.runner import Watch
 from engine.runs.tool_lists import learn_tools
+from engine.runs.watching import last_event, watch_progress
 from engine.runtime.diagnosis import explain_absence, values_named_in
 from engine.runtime.mocks import parse_mocks, require_targets
 from engine.runtime.ports import Answer, error_answer
 from engine.runtime.program import Program
+from engine.runtime.progress import ProgressEvent
 from engine.runtime.run import RunWarning
 from engine.runtime.trace import TRACE_VERSION, Event, TraceLog
 
@@ -23,7 +25,9 @@ __all__ = [
     "Decision",
     "Event",
     "Execution",
+    "Launch",
     "Program",
+    "ProgressEvent",
     "RunRecord",
     "RunWarning",
     "TraceLog",
@@ -32,10 +36,12 @@ __all__ = [
     "error_answer",
     "explain_absence",
     "is_worth_storing",
+    "last_event",
     "learn_tools",
     "not_kept",
     "parse_mocks",
     "require_targets",
     "run_unblocking",
     "values_named_in",
+    "watch_progress",
 ]

@@ -106,6 +106,7 @@ def _dump_launch(launch: Launch) -> Fields:
         "marks": optional(plain_values.dump_marks, launch.marks),
         "approval": launch.approval,
         "refusal": optional(plain_values.dump_problem, launch.refusal),
+        "progress_token": launch.progress_token,
     }
 
 
@@ -126,6 +127,7 @@ def _load_launch(saved: Fields | None, summary: Fields, limits: Limits) -> Launc
         summary["node"],
         optional(dict, saved["approval"]),
         optional(plain_values.load_problem, saved["refusal"]),
+        progress_token=typed(saved.get("progress_token", ""), str),
     )
 
 

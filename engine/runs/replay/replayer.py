@@ -20,6 +20,7 @@ from engine.runs.replay.capture import Capture, Recording
 from engine.runs.replay.divergence import Comparer, Divergence, Found, with_edited_line
 from engine.runs.replay.steps import INNER_KINDS, Step, Steps, WitnessedMocks, outcome_step, steps_of_trace
 from engine.runs.replay.world import Earlier, ReplayWorld, RunStep, Stopped
+from engine.runs.watching import watch_as_recorded
 from engine.runtime.library import Library
 from engine.runtime.program import Program
 from engine.runtime.trace import TraceLog
@@ -114,6 +115,7 @@ async def _play(recording: Recording, launch: Launch, library: Library, earlier:
     log = TraceLog(limits.trace_events, steps.hear)
     log.witness = steps.add
     execution = Execution(launch, world, library, limits, log, WitnessedMocks(launch.mocks, steps))
+    watch_as_recorded(execution)
     patience_s = _LEAST_PATIENCE_S + _PATIENCE_FACTOR * recording.record.took_ms / 1000
     try:
         async with asyncio.timeout(patience_s):

@@ -17,7 +17,7 @@ Danger = Literal["harmless", "repeatable", "single-shot"]
 SUCCEEDED, REFUSED, UNKNOWN = "succeeded", "refused", "unknown"
 
 # These say how a request travels, not what it asks for, and may well differ when it is repeated.
-_INCIDENTAL_HEADERS = frozenset({"x-ttl", "authorization", "cookie", "traceparent", "tracestate"})
+_INCIDENTAL_HEADERS = frozenset({"x-ttl", "authorization", "cookie", "traceparent", "tracestate", "x-return-path"})
 
 
 def danger_of(call: Call, workspace: Workspace) -> Danger:

@@ -43,6 +43,7 @@ def compile_extension(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
         def prepare(request: Request) -> PreparedCall:
             body = without_nulls(request.body)
             headers = {INDEX_HEADER: str(next(positions))} if tells_position else {}
+            headers |= {} if is_flow else walk.return_route(plan)
             call = Call(plan.calls[0].kind, callee, plan.alias, body, headers)
             return PreparedCall(call, walk.run.enter_nested(walk.depth), lambda: answer(walk, body, headers))
 

@@ -24,7 +24,7 @@ def compile_task(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
 
     async def run_task(walk: Walk) -> str | CallFailure:
         def prepare(request: Request) -> PreparedCall:
-            headers = _with_origin(request.headers, walk, plan.alias) if names_its_node else request.headers
+            headers = _with_origin(request.headers, walk, plan) if names_its_node else request.headers
             if server is not None:
                 return PreparedCall(*function_call(name, plan.alias, request.body, headers, walk.cid, server))
             if plan.python is not None:
@@ -44,9 +44,9 @@ def compile_task(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
     return run_task
 
 
-def _with_origin(mapped: dict[str, str], walk: Walk, alias: str) -> dict[str, str]:
+def _with_origin(mapped: dict[str, str], walk: Walk, plan: NodePlan) -> dict[str, str]:
     """The engine's own headers replace mapped ones, however those are spelt."""
-    origin = {"x-graph-id": walk.program.graph_id, "x-node": alias}
+    origin = {"x-graph-id": walk.program.graph_id, "x-node": plan.alias} | walk.return_route(plan)
     return {name: text for name, text in mapped.items() if name.lower() not in origin} | origin
 
 

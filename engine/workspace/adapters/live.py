@@ -17,6 +17,7 @@ from engine.base.values import Value
 from engine.runtime.flows.definition import RESILIENCE_TASK
 from engine.runtime.http import HTTP_TASK
 from engine.runtime.ports import Answer, Call, HttpRequest
+from engine.runtime.progress import OpenChannels
 from engine.workspace.adapters import files
 from engine.workspace.adapters.builtin_tasks import BUILT_IN_TASKS, call_built_in
 from engine.workspace.adapters.demo_api import DemoApi
@@ -39,6 +40,7 @@ class LivePorts:
         self._root = root
         self._config = config
         self._code = UserCode(root)
+        self.progress = OpenChannels()
         self.python = PythonSteps(config)
         self.outside = OutsideTasks(root, config, connect, self._send_for_task)
         self._demo: DemoApi | None = None
@@ -65,7 +67,7 @@ class LivePorts:
             return await self._http_client().answer(call, config)
         try:
             if call.target in config.tasks:
-                return await run_task(self._code, config.tasks[call.target].call, call, config.limits)
+                return await run_task(self._code, config.tasks[call.target].call, call, config.limits, self.progress)
         except Problem as problem:
             delivery = problem.details.get("delivery", "answered")
             return Answer(problem.status, f"The task {call.target} failed. {problem}", delivery=delivery)

@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import asyncio
 import inspect
 import sys
 import typing
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import lru_cache
+from itertools import count
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.text_forms import quoted, text_form
+from engine.language.graph.call_gate import RETURN_PATH
 from engine.runtime.ports import Answer, Call
+from engine.runtime.progress import OpenChannels
 from engine.workspace.adapters.python_values import from_python, to_python
 from engine.workspace.adapters.user_code import Function, UserCode
 
@@ -24,19 +29,37 @@ class _Signature(NamedTuple):
     body: inspect.Parameter | None
     wants_headers: bool
     validate: Callable[[Any], Any] | None
+    progress: inspect.Parameter | None
 
 
-async def run_task(code: UserCode, function_name: str, call: Call, limits: Limits) -> Answer:
+async def run_task(code: UserCode, function_name: str, call: Call, limits: Limits, channels: OpenChannels) -> Answer:
     """Raises Problem, with the status to answer with, if the function fails."""
+    route = call.headers.get(RETURN_PATH, "")
+    report = _reporter(route, channels, limits) if channels.is_open(route) else None
     return await code.run(
-        function_name, lambda function: _start(function, call), lambda result: answer_of(result, limits), limits
+        function_name, lambda function: _start(function, call, report), lambda result: answer_of(result, limits), limits
     )
 
 
-def _start(function: Function, call: Call) -> Any:
+def _reporter(route: str, channels: OpenChannels, limits: Limits) -> Callable[[Any], None]:
+    """What a task is given as `progress`. It takes a message or a map of fields, from any thread."""
+    loop, numbers = asyncio.get_running_loop(), count(1)
+
+    def report(message: Any) -> None:
+        given = from_python(message, limits)
+        fields = given if type(given) is dict else {"message": text_form(given)}
+        with suppress(RuntimeError):  # the server has stopped
+            loop.call_soon_threadsafe(channels.deliver, route, {"seq": next(numbers), **fields, "type": "progress"})
+
+    return report
+
+
+def _start(function: Function, call: Call, report: Callable[[Any], None] | None) -> Any:
     read = _signature if isinstance(function, typing.Hashable) else _signature.__wrapped__
-    parameter, wants_headers, validate = read(function)
+    parameter, wants_headers, validate, progress = read(function)
     named: dict[str, Any] = {"headers": dict(call.headers)} if wants_headers else {}
+    if progress is not None and (report is not None or progress.default is progress.empty):
+        named["progress"] = report or (lambda message: None)
     if parameter is None:
         return function(**named)
     body = to_python(call.body)
@@ -52,7 +75,10 @@ def _signature(function: Function) -> _Signature:
     parameters = inspect.signature(function).parameters
     others = (each for each in parameters.values() if each.name != "headers" and each.kind is not each.VAR_KEYWORD)
     body = parameters.get("body") or next(others, None)
-    return _Signature(body, "headers" in parameters, _validator(function, body.annotation) if body else None)
+    progress = parameters.get("progress")
+    is_named = progress is not None and progress.kind in (progress.POSITIONAL_OR_KEYWORD, progress.KEYWORD_ONLY)
+    validate = _validator(function, body.annotation) if body else None
+    return _Signature(body, "headers" in parameters, validate, progress if is_named and progress is not body else None)
 
 
 def _validator(function: Function, annotation: Any) -> Callable[[Any], Any] | None:
