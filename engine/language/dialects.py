@@ -7,6 +7,8 @@ Each field also says what a line means in either dialect, in words for the graph
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
+from engine.base.errors import Problem
+
 
 class Difference(NamedTuple):
     old: str  # what happens in 4.11
@@ -142,6 +144,10 @@ class Dialect:
     )
 
     # Properties
+    declared_schemas: bool = _differs(
+        "schema on root or end is plain data",
+        "schema on root is checked against every input, and a malformed one on root or end refuses the graph",
+    )
     task_needs_its_skill: bool = _differs(
         "a task that no skill calls is ignored, and a graph.task with no task fails only when it is reached",
         "a task that no skill calls, or a graph.task with no task, refuses the whole graph",
@@ -192,3 +198,15 @@ _SWITCHES: dict[str, Any] = {each.name: True for each in fields(Dialect) if each
 MERCURY_4_11 = Dialect("4.11")
 MERCURY_4_12 = Dialect("4.12", plugin_sets=("4.11", "4.12"), **_SWITCHES)
 DIALECTS = {dialect.name: dialect for dialect in (MERCURY_4_11, MERCURY_4_12)}
+
+
+def how_to_choose(dialect: Dialect, *, in_flow: bool = False) -> str:
+    if in_flow:
+        return f'Add mercury = "{dialect.name}" under [compat] in minigraph.toml, after `minigraph check --upgrade`.'
+    return f"Add the line mercury={dialect.name} to root."
+
+
+def too_old_for(code: str, what: str, dialect: Dialect, needed: Dialect, *, in_flow: bool = False) -> Problem:
+    subject = "flow" if in_flow else "graph"
+    message = f"{what} came with Mercury {needed.name}, and this {subject} runs as {dialect.name}"
+    return Problem(code, message, how_to_choose(needed, in_flow=in_flow))

@@ -6,7 +6,7 @@ from typing import Literal
 
 from engine.base.errors import Problem, clip
 from engine.base.suggest import nearest
-from engine.language.dialects import Dialect
+from engine.language.dialects import DIALECTS, Dialect, too_old_for
 from engine.language.memo import parsed_once_in_dialect
 from engine.language.templates import Template, parse_template
 
@@ -184,6 +184,8 @@ def _unknown_keyword(text: str, dialect: Dialect) -> Problem:
     word = word.strip().lower()
     if colon and word in ("then", "else"):
         return Problem("incomplete-if", f"{word.upper()}: is a statement of its own, apart from its IF", _IF_FORM)
+    if other := next((each for each in DIALECTS.values() if keyword_of(text, each)), None):
+        return too_old_for("bad-statement", word.upper(), dialect, other)
     first_word = word.split(maxsplit=1)[0] if word else ""
     keywords = working_keywords(dialect) + _OTHER_KEYWORDS
     if first_word in _MARKERS:

@@ -8,6 +8,7 @@ from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.previews import preview
 from engine.base.values import weigh
+from engine.runs.dialect_warnings import dialect_warnings
 from engine.runs.record import Launch, PinnedLibrary, RunRecord
 from engine.runtime.conclusion import conclude
 from engine.runtime.deployed import item_index_in
@@ -129,7 +130,8 @@ class Execution:
             failure = {"code": problem.code, "node": problem.node, "error": problem.message} if problem else {}
             walk.trace.summarise_all()
             walk.trace.event("run.end", ok=problem is None, **failure, output=preview(outcome.output))
-        warnings = [*self.launch.warnings, *self.run.warnings.values()]
+        of_dialects = dialect_warnings(self.launch.program, self._library)
+        warnings = [*self.launch.warnings, *of_dialects, *self.run.warnings.values()]
         if self._owns_mocks and self.launch.refusal is None:
             warnings += unused_mock_warnings(self.run.mocks)
         return RunRecord(

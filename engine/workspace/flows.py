@@ -41,12 +41,16 @@ class Flows:
     def has_own(self) -> bool:
         return bool(self._folders[0].file_names(*_SUFFIXES))
 
+    def own_files(self) -> dict[str, Flow | Problem]:
+        """By file name: each flow of the workspace, or why it did not load."""
+        return dict(self._files(own_only=True))
+
     def problems(self) -> list[Problem]:
         """Why files did not load, and what is disabled in those that did."""
         found = [
             each for _, flow in self._files() for each in ((flow,) if isinstance(flow, Problem) else flow.problems)
         ]
-        return [*found, *self._hidden()]
+        return [*found, *self.hidden()]
 
     def failure(self, flow_id: str) -> Problem | None:
         """Why the file that was meant to hold this flow did not load."""
@@ -64,7 +68,7 @@ class Flows:
         fix = did_you_mean(flow_id, self.loaded(), "Put its YAML file in the workspace's flows folder.")
         raise Problem("unknown-callee", f"There is no flow named '{clip(flow_id)}'", fix, status=404)
 
-    def _hidden(self) -> Iterator[Problem]:
+    def hidden(self) -> Iterator[Problem]:
         """The workspace's files that lose their id to an earlier one. Hiding a shipped flow is no fault."""
         owners: dict[str, str] = {}
         for file_name, flow in self._files(own_only=True):

@@ -5,21 +5,32 @@ from pathlib import Path
 
 import click
 
-from engine.authoring.surface.analysis import Finding, check_graph
+from engine.authoring.surface.analysis import (
+    Finding,
+    Flow,
+    Upgrade,
+    check_graph,
+    flow_findings,
+    flow_upgrade,
+    graph_upgrade,
+    load_flow,
+)
 from engine.authoring.surface.runs import learn_tools
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem
 from engine.authoring.surface.workspace import Workspace, ids_in, is_graph_id
 from mcp_server.cli import common
 from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
+from mcp_server.cli.upgrade_report import upgrade_report
 
 
 @click.command("check")
 @click.argument("graphs", nargs=-1)
-@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--strict", is_flag=True, help="Fail on warnings too; with --upgrade, on any line that is listed.")
+@click.option("--upgrade", is_flag=True, help="List instead the lines that mean something else in Mercury 4.12.")
 @common.json_option
 @common.workspace_option
-def command(graphs: tuple[str, ...], strict: bool, as_json: bool, workspace: str | None) -> None:
+def command(graphs: tuple[str, ...], strict: bool, upgrade: bool, as_json: bool, workspace: str | None) -> None:
     """Find mistakes without running anything.
 
     GRAPHS are ids, JSON files, scripts or flow files. With none, the whole workspace is checked.
@@ -27,6 +38,8 @@ def command(graphs: tuple[str, ...], strict: bool, as_json: bool, workspace: str
 
     async def work(workbench: Workbench) -> Report:
         space = workbench.workspace
+        if upgrade:
+            return upgrade_report(_upgrades(graphs, space), strict)
         found = {name: await _check(name, space) for name in graphs} if graphs else await _check_workspace(space)
         return _report(found, ("error", "warning") if strict else ("error",))
 
@@ -35,19 +48,29 @@ def command(graphs: tuple[str, ...], strict: bool, as_json: bool, workspace: str
 
 async def _check(name: str, workspace: Workspace) -> list[Finding]:
     try:
-        if name.lower().endswith((".yml", ".yaml")):
-            from engine.authoring.surface.analysis import load_flow
-
-            text = common.read_text_file(name, workspace.limits)
-            setting, dialect = workspace.ports.setting, workspace.config.dialect
-            return list(map(Finding.of, load_flow(text, Path(name).name, setting, workspace.limits, dialect).problems))
+        if _is_flow_file(name):
+            return flow_findings(_load_flow(name, workspace), workspace.limits)
         graph_id, graph = common.load_graph(name, workspace)
     except Problem as problem:
-        if problem.code in ("unknown-file", "unknown-graph"):
-            raise
-        return [Finding.of(problem)]
+        return [_unreadable(problem)]
     await learn_tools(workspace, graph)
     return check_graph(graph, workspace.environment(graph_id))
+
+
+def _is_flow_file(name: str) -> bool:
+    return name.lower().endswith((".yml", ".yaml"))
+
+
+def _load_flow(name: str, workspace: Workspace) -> Flow:
+    text = common.read_text_file(name, workspace.limits)
+    return load_flow(text, Path(name).name, workspace.ports.setting, workspace.limits, workspace.config.dialect)
+
+
+def _unreadable(problem: Problem) -> Finding:
+    """A name that leads to nothing is the caller's mistake, and no finding."""
+    if problem.code in ("unknown-file", "unknown-graph"):
+        raise problem
+    return Finding.of(problem)
 
 
 async def _check_workspace(workspace: Workspace) -> dict[str, list[Finding]]:
@@ -57,13 +80,43 @@ async def _check_workspace(workspace: Workspace) -> dict[str, list[Finding]]:
         if not is_graph_id(name.removesuffix(".json")):
             misnamed = Problem("bad-name", "This file is not deployed", "Name it with letters, digits, - and _ only.")
             found[f"graphs/{name}"] = [Finding.of(misnamed)]
-    for name, problems in (("flows", workspace.flows.problems()), ("minigraph.toml", workspace.config.problems)):
-        if problems:
-            found[name] = list(map(Finding.of, problems))
+    of_flows = [
+        finding
+        for flow in workspace.flows.own_files().values()
+        for finding in ([Finding.of(flow)] if isinstance(flow, Problem) else flow_findings(flow, workspace.limits))
+    ]
+    if of_flows := [*of_flows, *map(Finding.of, workspace.flows.hidden())]:
+        found["flows"] = of_flows
+    if workspace.config.problems:
+        found["minigraph.toml"] = list(map(Finding.of, workspace.config.problems))
     if not found and not workspace.flows.has_own():
-        fix = "Give --workspace DIR or a file, or make a workspace with `minigraph init`."
-        raise Problem("bad-workspace", f"There are no graphs to check in {workspace.root}", fix)
+        raise _nothing_to_check(workspace)
     return found
+
+
+def _nothing_to_check(workspace: Workspace) -> Problem:
+    fix = "Give --workspace DIR or a file, or make a workspace with `minigraph init`."
+    return Problem("bad-workspace", f"There are no graphs to check in {workspace.root}", fix)
+
+
+def _upgrades(names: tuple[str, ...], workspace: Workspace) -> dict[str, Upgrade | Finding]:
+    if names:
+        return {name: _upgrade(name, workspace) for name in names}
+    found = {f"graphs/{each}.json": _upgrade(each, workspace) for each in ids_in(workspace.graphs.deployments)}
+    for name, flow in workspace.flows.own_files().items():
+        found[f"flows/{name}"] = Finding.of(flow) if isinstance(flow, Problem) else flow_upgrade(flow, workspace.limits)
+    if not found:
+        raise _nothing_to_check(workspace)
+    return found
+
+
+def _upgrade(name: str, workspace: Workspace) -> Upgrade | Finding:
+    try:
+        if _is_flow_file(name):
+            return flow_upgrade(_load_flow(name, workspace), workspace.limits)
+        return graph_upgrade(common.load_graph(name, workspace)[1], workspace.environment())
+    except Problem as problem:
+        return _unreadable(problem)
 
 
 async def _check_deployed(graph_id: str, workspace: Workspace) -> list[Finding]:

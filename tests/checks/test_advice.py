@@ -22,7 +22,11 @@ def while_loop(reset):
 
 
 def only(commands, environment=ENVIRONMENT):
-    (finding,) = (finding for finding in check_commands(commands, environment) if finding.code != "orphan-node")
+    (finding,) = (
+        finding
+        for finding in check_commands(commands, environment)
+        if finding.code not in ("orphan-node", "dialect-differs")
+    )
     return finding
 
 

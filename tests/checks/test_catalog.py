@@ -32,16 +32,21 @@ def codes_passed_to(functions, folder):
                 yield from (text for text in texts if re.fullmatch(r"[a-z]+(-[a-z]+)+", str(text)))
 
 
+def about(check, findings):
+    """Most examples name no dialect, so that each shows one thing. The hint on that is left aside."""
+    return [each for each in findings if each.code != "dialect-differs" or each.code == check["code"]]
+
+
 @each_check
 def test_the_wrong_example_gives_its_code_and_no_other(check):
     findings = check_script(check["wrong"], ENVIRONMENTS.get(check["code"], ENVIRONMENT))
-    found = {(finding.code, finding.severity) for finding in findings}
+    found = {(finding.code, finding.severity) for finding in about(check, findings)}
     assert found == {(check["code"], check["severity"])}
 
 
 @each_check
 def test_the_right_example_has_no_finding(check):
-    assert check_script(check["right"]) == []
+    assert about(check, check_script(check["right"])) == []
 
 
 def test_the_codes_that_rules_declare_are_those_of_the_catalog():

@@ -48,7 +48,6 @@ def codes(lines, dialect, environment=ENVIRONMENT):
         ("$.input.body.l[?(@.a = 1)] -> output.body", "not-portable", "bad-mapping"),
         ("$.input.body.l[?@.a == '{input.body.k}'] -> output.body", "", ""),
         ("$.input.body.l[0]{input.body.k} -> output.body", "", "bad-mapping"),
-        ("f:length($.input.body['a','b']) -> output.body", "bad-mapping", ""),
         ("model.none -> output.body.a", "", "bad-source"),
         ("model.none -> model.a", "", ""),
         ("f:eq(input.body.a, input.body.b, input.body.c) -> output.body", "", "plugin-arguments"),

@@ -207,4 +207,5 @@ def test_no_graph_makes_the_checker_raise(rounds=1500):
     ],
 )
 def test_a_hint_is_given_only_where_it_applies(lines, code):
-    assert [finding.code for finding in check_commands(one(lines))] == ([code] if code else [])
+    found = [finding.code for finding in check_commands(one(lines)) if finding.code != "dialect-differs"]
+    assert found == ([code] if code else [])

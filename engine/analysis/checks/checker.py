@@ -16,6 +16,8 @@ from engine.analysis.checks.registry import (
     node_rule,
 )
 from engine.analysis.checks.review import Review
+from engine.analysis.dialects.newer import newer_lines
+from engine.language.dialects import MERCURY_4_11
 from engine.language.model import Graph
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import NodePlan
@@ -29,7 +31,10 @@ def check_graph(graph: Graph, environment: Environment) -> list[Finding]:
 
 def new_findings(before: Graph, after: Graph, environment: Environment) -> list[Finding]:
     """The findings that one edit brought, without those that merely say the draft is unfinished."""
-    review = Review(GraphPlan(after, environment.context), environment, Change.between(before, after))
+    graph_plan, change = GraphPlan(after, environment.context), Change.between(before, after)
+    if graph_plan.dialect is not GraphPlan(before, environment.context).dialect:  # every line may mean something new
+        change = change._replace(written=set(after.nodes))
+    review = Review(graph_plan, environment, change)
     reports = _reports(review)
     if maybe_old := [report for report in reports if _was_possible(report, before)]:
         known = set(map(_identity, _reports(review.of_earlier(before, maybe_old))))
@@ -60,7 +65,7 @@ def _reports(review: Review) -> list[Report]:
     if review.asks_for(*flow_rule.codes, *live_node_rule.codes) and _walk_is_worth_following(review, reports):
         reports += _walk_reports(review, skill_is_missing=any(report.code == "missing-skill" for report in reports))
     shown = (report for report in reports if review.shows(report.awaits) and not _is_ignored(review, report))
-    return one_for_each_line(shown)
+    return one_for_each_line(report for report in shown if not _is_the_dialects_fault(review, report))
 
 
 def _walk_reports(review: Review, skill_is_missing: bool) -> list[Report]:
@@ -98,6 +103,15 @@ def _walk_is_worth_following(review: Review, reports: list[Report]) -> bool:
 def _is_ignored(review: Review, report: Report) -> bool:
     plan = review.nodes.get(report.node.lower())
     return plan is not None and report.code in ignored_codes(plan) and report.severity != "error"
+
+
+def _is_the_dialects_fault(review: Review, report: Report) -> bool:
+    """Whether the line is right in 4.12. One finding for the whole graph says so."""
+    plan = review.nodes.get(report.node.lower())
+    if plan is None or plan.dialect is not MERCURY_4_11:
+        return False
+    features = (each.feature for each in newer_lines(plan) if each.line == report.line)
+    return any(feature and report.code in feature.explains for feature in features)
 
 
 def _identity(report: Report) -> tuple[str, str, str]:

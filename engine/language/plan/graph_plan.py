@@ -23,7 +23,13 @@ class GraphPlan:
     def __init__(self, graph: Graph, context: Context = _RESOLVED) -> None:
         self.graph, self.context = graph, context
         root = graph.nodes.get("root")
-        self.dialect: Dialect = DIALECTS.get(self._filled(root.text(DIALECT_KEY)) if root else "", context.dialect)
+        self.named_dialect = DIALECTS.get(self._filled(root.text(DIALECT_KEY))) if root else None
+        self.dialect: Dialect = self.named_dialect or context.dialect
+
+    @property
+    def names_unknown_dialect(self) -> bool:
+        root = self.graph.nodes.get("root")
+        return root is not None and self.named_dialect is None and DIALECT_KEY in root.properties
 
     def of(self, node: Node) -> NodePlan:
         """The plan of a node as the walk meets it, with the lines that it borrows."""

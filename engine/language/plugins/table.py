@@ -6,7 +6,7 @@ from functools import cache
 import catalog
 from engine.base.errors import Problem, clip
 from engine.base.suggest import nearest
-from engine.language.dialects import DIALECTS, Dialect
+from engine.language.dialects import DIALECTS, Dialect, too_old_for
 from engine.language.plugins import (  # noqa: F401  (importing a module registers its functions)
     arithmetic,
     conversions,
@@ -34,14 +34,13 @@ def plugins_of(dialect: Dialect) -> Mapping[str, Plugin]:
     return plugins
 
 
-def unknown_plugin(name: str, well_formed: bool, dialect: Dialect) -> Problem:
+def unknown_plugin(name: str, well_formed: bool, dialect: Dialect, *, in_flow: bool = False) -> Problem:
     """Why `f:name` cannot be called: no plugin has the name, or the call lacks a bracket."""
     plugins = plugins_of(dialect)
     if name in plugins and not well_formed:
         return Problem("unknown-plugin", f"f:{name} needs both brackets", f"Write {plugins[name].signature}.")
     if other := next((each for each in DIALECTS.values() if name in plugins_of(each)), None):
-        fix = f'Add mercury={other.name} to the root node. For a flow, set mercury = "{other.name}" under [compat].'
-        return Problem("unknown-plugin", f"f:{name} came with Mercury {other.name}, and this is {dialect.name}", fix)
+        return too_old_for("unknown-plugin", f"f:{name}", dialect, other, in_flow=in_flow)
     guess = name.strip().lower()
     meant = [plugin.name for plugin in plugins.values() if guess in plugin.other_names] or nearest(guess, plugins)
     fix = f"Did you mean {plugins[meant[0]].signature}?" if meant else f"Use one of: {', '.join(plugins)}."

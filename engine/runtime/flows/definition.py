@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from engine.base.errors import Problem, Site
 from engine.language.dialects import Dialect
@@ -39,7 +39,15 @@ class Task:
     disabled: Problem | None
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+class WrittenRule(NamedTuple):
+    task: str
+    key: str  # input or output
+    text: str  # with settings filled in
+    written: str
+    line_number: int
+
+
+@dataclass(frozen=True, slots=True, eq=False, weakref_slot=True)
 class Flow:
     id: str
     description: str
@@ -51,6 +59,7 @@ class Flow:
     exception: str | None
     state_machine: str | None
     tasks: Mapping[str, Task] = field(repr=False)
+    written_rules: tuple[WrittenRule, ...] = field(repr=False)
     problems: tuple[Problem, ...]  # what will abort the flow if it gets there
     processes: frozenset[str]  # every function and flow://ID that it can call
     http_calls: tuple[tuple[str | None, str | None], ...]  # method and `host` of each request; None if computed

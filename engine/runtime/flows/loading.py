@@ -68,6 +68,7 @@ def _read_flow(top: Section, flow_id: str, text: str, file_name: str, dialect: D
         exception=exception,
         state_machine=state_machine,
         tasks=tasks,
+        written_rules=tuple(rule for reader in readers for rule in reader.written_rules),
         problems=tuple(sorted(problems, key=lambda problem: problem.details["line_number"])),
         processes=frozenset(filter(None, [state_machine, *(task.process for task in tasks.values())])),
         http_calls=tuple(effects.http_call(each.rules["input"]) for each in readers if each.task.process == HTTP_TASK),

@@ -85,7 +85,7 @@ def check_output(rule: Rule, *, decides: bool) -> None:
 def plugin_problem(rule: Rule) -> Problem | None:
     call = rule.source
     if isinstance(call, PluginCall) and not (call.well_formed and call.plugin):
-        return unknown_plugin(call.name, call.well_formed, call.dialect)
+        return unknown_plugin(call.name, call.well_formed, call.dialect, in_flow=True)
     return None
 
 

@@ -13,7 +13,7 @@ from engine.language.numbers import parse_duration, parse_whole
 from engine.language.paths import Path
 from engine.language.sources import invalid_query
 from engine.runtime.flows.actions import Action, compile_input, compile_output
-from engine.runtime.flows.definition import EXECUTIONS, FLOW_PREFIX, RESILIENCE_TASK, Task, task_label
+from engine.runtime.flows.definition import EXECUTIONS, FLOW_PREFIX, RESILIENCE_TASK, Task, WrittenRule, task_label
 from engine.runtime.flows.loops import Loop, model_key, parse_condition, parse_statement
 from engine.runtime.flows.rules import (
     EXTERNAL,
@@ -60,6 +60,7 @@ class TaskReader:
         self.problems: list[Problem] = []
         self.references: list[tuple[str, int]] = []  # each task that this one names, and the line
         self.rules: dict[str, list[Rule]] = {"input": [], "output": []}
+        self.written_rules: list[WrittenRule] = []
         self._flow_ttl_ms = flow_ttl_ms
         self._has_state_machine = has_state_machine
         self._dialect, self._limits = dialect, limits
@@ -203,6 +204,7 @@ class TaskReader:
         actions = []
         for item in self.section.items(key):
             self._require_loadable(item)
+            self.written_rules.append(WrittenRule(self.section.task or "", key, *item))
             try:
                 for rule in parse_rules(item.text, self._dialect):
                     check(rule)

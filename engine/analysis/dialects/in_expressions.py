@@ -1,0 +1,182 @@
+"""Finding the differences in an expression of COMPUTE or IF.
+
+A caller can send any value, so nearly every expression could differ. These go by what the graph itself shows.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from engine.analysis.dialects.surroundings import Kind, Surroundings, Verdict
+from engine.language.decimals import canonical
+from engine.language.dialects import MERCURY_4_11
+from engine.language.expressions import Expression
+from engine.language.expressions.modes import has_ternary
+from engine.language.expressions.names import built_in
+from engine.language.expressions.tree import (
+    CONNECTIVES,
+    EQUALITIES,
+    ORDERINGS,
+    Alone,
+    Call,
+    Chain,
+    Choice,
+    Joined,
+    Name,
+    Number,
+    String,
+    Term,
+    Unary,
+    children,
+    gives_boolean,
+)
+from engine.language.formulas import find_formulas
+from engine.language.plan.entry import Entry
+from engine.language.plan.keys import NAMESPACES
+from engine.language.plan.node_plan import NodePlan
+from engine.language.statements import Compute
+
+_WITH_A_DOMAIN = ("sqrt", "log", "log10", "asin", "acos", "exp")
+
+
+class Calculation(NamedTuple):
+    plan: NodePlan
+    entry: Entry
+    expression: Expression
+    terms: list[Term]  # all of them
+
+
+def numeric_ternaries(line: Calculation) -> Verdict:
+    return type(line.entry.statement) is Compute and line.expression.logical and has_ternary(line.expression.text)
+
+
+def strict_booleans(line: Calculation) -> Verdict:
+    numbers = [value for term in _needed_as_numbers(line) for value in _values(term)]
+    if any(map(gives_boolean, numbers)) or any(_is_chained_ordering(term) for term in line.terms):
+        return True
+    paths = [term.variable.key for term in numbers if type(term) is Alone]
+    return bool(paths) and (lambda graph: any("boolean" in graph.kinds_at(path) for path in paths))
+
+
+def finite_arithmetic(line: Calculation) -> Verdict:
+    """An overflow of + or * is left out: it takes numbers with hundreds of digits."""
+    for term in line.terms:
+        if type(term) is Chain:
+            for operator, right in zip(term.operators, term.operands[1:], strict=True):
+                if operator in ("/", "%") and not (type(right) is Number and right.value):
+                    return True
+                if operator == "**" and not _is_whole(right):
+                    return True
+        elif type(term) is Call:
+            name, arguments = _function(term), term.arguments
+            if name in _WITH_A_DOMAIN or (name in ("min", "max") and not arguments):
+                return True
+            if name == "pow" and not (arguments and _is_whole(arguments[-1])):
+                return True
+    return False
+
+
+def decimal_text_comparison(line: Calculation) -> Verdict:
+    pairs = [
+        term.operands[:2]
+        for term in line.terms
+        if type(term) is Chain and (term.operators[0] in ORDERINGS or term.operators[0] in EQUALITIES)
+    ]
+
+    def differs(graph: Surroundings) -> bool:
+        for pair in pairs:
+            left, right = (_kinds(side, graph) for side in pair)
+            if ("text" in left and right - {"boolean"}) or ("text" in right and left - {"boolean"}):
+                return True
+            if "unknown" in left and "unknown" in right:
+                return True
+        return False
+
+    return bool(pairs) and differs
+
+
+def round_half_away(line: Calculation) -> Verdict:
+    return any(
+        _function(term) == "round" and any(map(_can_be_negative, term.arguments))
+        for term in line.terms
+        if type(term) is Call
+    )
+
+
+def required_variables(line: Calculation) -> Verdict:
+    needed = {term.variable.key for term in _always_evaluated(line.expression.root) if type(term) is Alone}
+    spared = [each.variable.key for each in line.expression.bindings if each.variable.key not in needed]
+    plan, entry = line.plan, line.entry
+    return bool(spared) and (lambda graph: not all(graph.is_surely_present(path, plan, entry) for path in spared))
+
+
+def bare_text_in_strings(line: Calculation) -> Verdict:
+    return any(
+        type(each.term) is String and each.term.quote == '"' and each.variable.wrapped
+        for each in line.expression.bindings
+    )
+
+
+def checked_text_variables(line: Calculation) -> Verdict:
+    return any(type(term) is Joined and "." in line.expression.source(term) for term in line.terms)
+
+
+def has_formula(plan: NodePlan, entry: Entry) -> Verdict:
+    """The other half of `checked_text_variables`. Such an expression may not parse until its formula is pasted in."""
+    if all(not read.keys or read.keys[0] in NAMESPACES for read in entry.reads):
+        return False
+    return lambda graph: bool(find_formulas(entry.formula, graph.graph_plan.graph, MERCURY_4_11))
+
+
+def _needed_as_numbers(line: Calculation) -> Iterator[Term]:
+    if not line.expression.stores_truth and type(line.entry.statement) is Compute:
+        yield line.expression.root
+    for term in line.terms:
+        if type(term) is Chain and term.operators[0] not in CONNECTIVES and term.operators[0] not in EQUALITIES:
+            if not any(type(operand) is String for operand in term.operands):  # else it joins or compares texts
+                yield from term.operands
+        elif type(term) is Call:
+            yield from term.arguments
+        elif type(term) is Unary and term.operators[-1] != "!":
+            yield term.operand
+
+
+def _values(term: Term) -> list[Term]:
+    """The terms of which one is the value of this."""
+    if type(term) is not Choice:
+        return [term]
+    return [value for branch in (*(value for _, value in term.branches), term.otherwise) for value in _values(branch)]
+
+
+def _always_evaluated(term: Term) -> Iterator[Term]:
+    yield term
+    skips = type(term) is Choice or (type(term) is Chain and term.operators[0] in CONNECTIVES)
+    for child in children(term)[: 1 if skips else None]:
+        yield from _always_evaluated(child)
+
+
+def _kinds(term: Term, graph: Surroundings) -> set[Kind]:
+    """Empty for a word, since only text that spells a decimal is compared in another way."""
+    if type(term) is Alone:
+        return graph.kinds_at(term.variable.key)
+    if type(term) is String:
+        fixed = "".join(part for part in term.parts if type(part) is str)
+        return {"text"} if canonical(fixed) is not None or (term.parts and not fixed) else set()
+    return {"boolean" if gives_boolean(term) else "number"}
+
+
+def _is_chained_ordering(term: Term) -> bool:
+    return type(term) is Chain and term.operators[0] in ORDERINGS and len(term.operators) > 1
+
+
+def _is_whole(term: Term) -> bool:
+    return type(term) is Number and term.value.is_integer()
+
+
+def _function(call: Call) -> str:
+    return built_in(call.callee) if type(call.callee) is Name else ""
+
+
+def _can_be_negative(term: Term) -> bool:
+    if type(term) is Chain:
+        return "-" in term.operators or any(map(_can_be_negative, term.operands))
+    return not (type(term) is Number or (type(term) is Call and _function(term) in ("abs", "sqrt", "random")))

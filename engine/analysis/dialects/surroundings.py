@@ -1,0 +1,168 @@
+"""What the rest of the graph says about a line: what its paths hold by the time it runs."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import Literal
+
+from engine.analysis.flow.control import control_flow_of
+from engine.analysis.flow.data import DataFlow
+from engine.analysis.flow.digraph import gather
+from engine.language.expressions.tokens import arithmetic_text
+from engine.language.model import MATH, Graph
+from engine.language.paths import Path, parse_path
+from engine.language.plan.entry import Entry
+from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.keys import NAMESPACES, Keys, keys_of, meet
+from engine.language.plan.node_plan import NodePlan
+from engine.language.sources import Constant, MapConstant, PathRead, PluginCall, Source, is_constant
+from engine.language.statements import If
+
+Kind = Literal["boolean", "number", "text", "unknown"]
+Deployed = Callable[[str], Graph | None]
+# What a finder says of a line: it differs, it does not, or that depends on the rest of the graph.
+Verdict = bool | Callable[["Surroundings"], bool]
+
+_KINDS: dict[str | None, Kind] = {
+    **dict.fromkeys(("int", "long", "float", "double", "integer", "number"), "number"),
+    **dict.fromkeys(("text", "string"), "text"),
+    "boolean": "boolean",
+}
+_NAMED_AS_A_FLAG = re.compile(r"(?:is|has|can)[A-Z_-].*|(?i:.*(?:flag|enabled))")
+_DEEPEST_COPY = 4  # how many copies from path to path are followed
+
+
+def can_be_absent(source: Source) -> bool:
+    """By its own text, whatever the state holds."""
+    if isinstance(source, PluginCall) and source.plugin is not None:
+        if source.name == "defaultValue":
+            return all(map(can_be_absent, source.arguments))
+        if source.name == "ternary":
+            return any(map(can_be_absent, source.arguments[1:]))
+        return source.plugin.gives is None and not source.plugin.asks_host
+    if isinstance(source, Constant):
+        return source.kind in ("map", "file", "classpath")
+    return not isinstance(source, MapConstant)
+
+
+class Surroundings:
+    """Each answer is worked out when a line first needs it, and most graphs need few."""
+
+    def __init__(self, graph_plan: GraphPlan, deployed: Deployed, data: DataFlow | None = None) -> None:
+        self.graph_plan, self.deployed = graph_plan, deployed
+        self._flow = flow = control_flow_of(graph_plan)
+        self._data = data or DataFlow(graph_plan, flow, lambda: flow.order)
+        self._kinds: dict[str, set[Kind]] = {}
+
+    def kinds_at(self, path: str) -> set[Kind]:
+        """What the path may hold. The caller's input is unknown, unless its name says that it is a flag."""
+        if path not in self._kinds:
+            self._kinds[path] = set(self._kinds_at(path, _DEEPEST_COPY)) or {"unknown"}
+        return self._kinds[path]
+
+    def is_surely_present(self, path: str, plan: NodePlan, entry: Entry) -> bool:
+        """Whether the path holds a value on every way to this line of this node."""
+        keys = keys_of(path)
+        writes = self._writes.get(keys, ())
+        if "[" in path or "{" in path or any(line.source and can_be_absent(line.source) for _, line in writes):
+            return False
+        if not writes:
+            return self._property(path) is not None
+        passed = self._passed.get(plan.key, 0)
+        for writer, line in writes:
+            if writer is plan:
+                if line in plan.entries and plan.entries.index(line) < plan.entries.index(entry):
+                    return not plan.iterates or line not in plan.blocks.repeated or entry in plan.blocks.repeated
+            elif self._flow.bit.get(writer.key, 0) & passed and line in _always_run(writer):
+                return True
+        return False
+
+    def may_hold_a_value(self, plan: NodePlan, entry: Entry) -> bool:
+        """Whether the line's target can have a value already when the line runs."""
+        keys, flow = entry.writes, self._flow
+        if keys[0] not in NAMESPACES and self._data.is_given(keys):
+            return True
+        writers = self._data.writes.meeting(keys)
+        if plan.key not in flow.rank:  # its lines run for other nodes, if at all
+            return plan.key in self.graph_plan.users and (plan.iterates or writers.bit_count() > 1)
+        if writers != flow.bit[plan.key] and writers & ~flow.bit[plan.key] & self._behind[plan.key]:
+            return True
+        if plan.key in flow.loop_of or (plan.iterates and (entry in plan.blocks.repeated or entry.key != "output")):
+            return True
+        for earlier in plan.steps:
+            if earlier is entry:
+                break
+            if earlier.writes and meet(earlier.writes, keys):
+                return True
+        return False
+
+    def is_written(self, keys: Keys) -> bool:
+        return bool(self._data.writes.meeting(keys))
+
+    def _kinds_at(self, path: str, copies: int) -> Iterator[Kind]:
+        keys = keys_of(path)
+        if (value := self._property(path)) is not None:
+            yield "text" if type(value) is str else "boolean" if type(value) is bool else "number"
+            if type(value) is str and type(arithmetic_text(value)) is bool:
+                yield "boolean"
+        elif keys not in self._writes:
+            yield "boolean" if keys and _NAMED_AS_A_FLAG.fullmatch(keys[-1]) else "unknown"
+        for _, line in self._writes.get(keys, ()):
+            if line.expression is not None:
+                yield "boolean" if line.expression.stores_truth else "number"
+            elif type(line.source) is PathRead and copies:
+                yield from self._kinds_at(line.source.text, copies - 1)
+            else:
+                yield _kind_of(line.source)
+
+    def _property(self, path: str) -> object:
+        parsed = parse_path(path)
+        owner = self.graph_plan.by_alias.get(str(parsed.steps[0])) if parsed else None
+        return Path("", parsed.steps[1:]).find(owner.properties) if parsed and owner and parsed.steps[1:] else None
+
+    @cached_property
+    def _writes(self) -> dict[Keys, list[tuple[NodePlan, Entry]]]:
+        writes: dict[Keys, list[tuple[NodePlan, Entry]]] = {}
+        for plan in self.graph_plan.nodes.values():
+            for entry in plan.steps:
+                if entry.writes:
+                    writes.setdefault(plan.written_by(entry), []).append((plan, entry))
+        return writes
+
+    @cached_property
+    def _behind(self) -> dict[str, int]:
+        """Each live node, and all that can run before it."""
+        return gather(self._flow.groups, self._flow.sources, self._flow.bit)
+
+    @cached_property
+    def _passed(self) -> dict[str, int]:
+        """Each live node, and those that every way to it goes through."""
+        flow = self._flow
+        if flow.unpredictable:
+            return {}
+        passed = dict.fromkeys(flow.order, -1) | {"root": flow.bit.get("root", 0)}
+        is_settled = False
+        while not is_settled:
+            is_settled = True
+            for key in flow.order[1:]:
+                common = -1
+                for source in flow.sources[key]:
+                    common &= passed[source]
+                if passed[key] != (common := common | flow.bit[key]):
+                    passed[key], is_settled = common, False
+        return passed
+
+
+def _kind_of(source: Source | None) -> Kind:
+    if isinstance(source, PluginCall) and source.plugin is not None:
+        chosen = [source.arguments[at] for at in source.plugin.returns if at < len(source.arguments)]
+        return next(map(_kind_of, filter(is_constant, chosen)), _KINDS.get(source.plugin.gives, "unknown"))
+    return _KINDS.get(source.kind, "unknown") if isinstance(source, Constant) else "unknown"
+
+
+def _always_run(plan: NodePlan) -> Iterator[Entry]:
+    """The lines that no jump, failure or empty list can skip."""
+    for entry in plan.blocks.before if plan.role == MATH else plan.lines("mapping"):
+        if type(entry.statement) is If:
+            return
+        yield entry

@@ -1,0 +1,81 @@
+"""For each field of `Dialect`, how to find the lines that it changes, or why no line shows it.
+
+`newer` finds the lines that work only in 4.12. This table is for those that run in both, with another meaning.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from engine.analysis.dialects import in_expressions, in_nodes, in_sources
+from engine.analysis.dialects.in_expressions import Calculation
+from engine.analysis.dialects.in_nodes import Lines, refused_with
+from engine.analysis.dialects.in_sources import Readings
+from engine.analysis.dialects.surroundings import Verdict
+from engine.language.model import TASK
+from engine.language.plan.node_plan import DICTIONARY, NodePlan
+from engine.language.precision import PRECISION
+
+
+class InNode(NamedTuple):
+    find: Callable[[NodePlan], Lines]
+    keys: tuple[str, ...] = ()  # only a node with one of these properties is looked at; with none, every node is
+    when: Callable[[NodePlan], object] | None = None
+
+
+IN_EXPRESSIONS: dict[str, Callable[[Calculation], Verdict]] = {
+    "numeric_ternaries": in_expressions.numeric_ternaries,
+    "strict_booleans": in_expressions.strict_booleans,
+    "finite_arithmetic": in_expressions.finite_arithmetic,
+    "decimal_text_comparison": in_expressions.decimal_text_comparison,
+    "round_half_away": in_expressions.round_half_away,
+    "required_variables": in_expressions.required_variables,
+    "bare_text_in_strings": in_expressions.bare_text_in_strings,
+    "checked_text_variables": in_expressions.checked_text_variables,
+}
+
+IN_SOURCES: dict[str, Callable[[Readings], bool]] = {
+    "plugin_sets": in_sources.plugin_sets,
+    "bare_source_variables": in_sources.bare_source_variables,
+    "indefinite_queries_give_lists": in_sources.indefinite_queries_give_lists,
+    "placed_query_variables": in_sources.placed_query_variables,
+    "whole_query_arguments": in_sources.whole_query_arguments,
+    "queries_checked_first": in_sources.queries_checked_first,
+}
+
+IN_NODES: dict[str, InNode] = {
+    "typed_statements": InNode(in_nodes.bad_precision, (PRECISION,)),
+    "checked_text_variables": InNode(in_nodes.stored_formulas, ("statement",), lambda plan: plan.reads_nodes),
+    "escaped_target_backslashes": InNode(in_nodes.escaped_target_backslashes, ("statement",)),
+    "no_query_variables": InNode(in_nodes.no_query_variables),
+    "reserved_iteration_index": InNode(in_nodes.reserved_iteration_index),
+    "absent_source_keeps_target": InNode(in_nodes.absent_source_keeps_target, ("mapping", "statement")),
+    "call_output_clears_model": InNode(in_nodes.call_output_clears_model, ("output",), lambda plan: plan.node.skill),
+    "queries_checked_first": InNode(in_nodes.invalid_defaults, ("provider",), lambda plan: plan.role == DICTIONARY),
+    "failure_ends_node": InNode(in_nodes.failure_ends_node, ("for_each", "dictionary"), lambda plan: plan.calls),
+    "task_headers": InNode(in_nodes.task_headers, when=lambda plan: plan.reads_nodes or plan.role == TASK),
+    "item_positions": InNode(in_nodes.item_positions, ("for_each",), lambda plan: plan.iterates),
+    "async_children": InNode(partial(refused_with, ("bad-async",)), ("async",)),
+    "progress_events": InNode(partial(refused_with, ("bad-progress",)), ("progress", "input")),
+    "node_servers": InNode(in_nodes.node_servers, ("server",)),
+    "caller_in_input": InNode(in_nodes.caller_in_input),
+    "task_needs_its_skill": InNode(
+        partial(refused_with, ("idle-task", "missing-property")),
+        ("task", "skill"),
+        lambda plan: (plan.role == TASK) != bool(plan.node.text("task")),
+    ),
+    "empty_values_dropped": InNode(in_nodes.empty_values_dropped),
+}
+
+# Found by `newer` or by `in_flows`, and by nothing above.
+FOUND_ELSEWHERE = ("declared_schemas", "flow_headers_in_any_case")
+
+_CONSOLE = "It changes what a console command answers, and no line of the graph."
+_ROUTE = "It changes what a route of the Playground answers, and no line of the graph."
+NO_LINE = {
+    "one_line_abort": _CONSOLE,
+    "disconnect_needs_connection": _CONSOLE,
+    "unnamed_export_overwrites": _CONSOLE,
+    "absent_model_is_404": _ROUTE,
+    "upload_names_namespace": _ROUTE,
+}
