@@ -31,6 +31,8 @@ SYNONYMS = {
     "graph.extension": "sub-graph, call_graph",
     "graph.join": "fork, parallel, barrier",
     "graph.js": "javascript",
+    "requests": "form, forms, multipart, upload, style, null, clear, redirect, redirects, headers, charset",
+    "signing-in": "auth, authentication, sign in, login, oauth, oauth2, bearer, token, api key, credentials",
     "for-each": "foreach, iterate, iteration, concurrency",
     "create": "create node",
     "update": "update node, rename",

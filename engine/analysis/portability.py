@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from engine.base.errors import clip
 from engine.base.text_forms import text_form
 from engine.language.plan.node_plan import NodePlan
+from engine.runtime.request_bodies import FORM, MULTIPART
 
 _REMOVE = "Remove it."
 _SERVE = "or run `minigraph serve` beside Mercury, with the event.http entries that describe_graph gives."
@@ -61,6 +62,16 @@ def _python_line(plan: NodePlan) -> str | None:
     return plan.lines("task")[0].line if plan.python and not plan.server else None
 
 
+def _form_line(plan: NodePlan) -> str | None:
+    """Of a Provider that builds its body from fields. One that maps the whole body may well be given text."""
+    if not any(entry.place == "field" for entry in plan.mappings) or any(
+        entry.place == "body" for entry in plan.mappings
+    ):
+        return None
+    types = (entry for entry in plan.mappings if entry.target.lower() == "header.content-type")
+    return next((entry.line for entry in types if FORM in entry.text.lower() or MULTIPART in entry.text.lower()), None)
+
+
 def _is_root(plan: NodePlan) -> bool:
     return plan.key == "root"
 
@@ -71,6 +82,13 @@ EXTENSIONS = (
     _task("llm.chat", "it needs a host that serves it", f"Call the model's API with a fetcher, {_SERVE}"),
     _property("effect", "nothing there asks before the call writes"),
     _property("optional", "nothing there marks these as optional"),
+    _property("style", "a list or a map goes as one text", "Pass finished text."),
+    _property("clear", "no null is sent", "Map finished JSON text to body."),
+    _property("send_body", "the request has no body"),
+    _property("follow_redirects", "a redirect is the answer"),
+    _property("response_status", "nothing is written to its target", "Read FETCHER.status."),
+    _property("response_header", "nothing is written to its target", "Use feature[]=log-response-headers."),
+    Extension("form and multipart encoding", "ignores", "a map goes as JSON", "Map finished text to body.", _form_line),
     _property("once", "nothing there keeps a finished workflow from starting again"),
     _property("ignore", "it turns off no finding", "Remove it, and mend what it hid.", on=lambda plan: True),
     _property("mcp_tool", "the graph is no tool there", "Deploy it with as_tool=false.", on=_is_root),

@@ -77,6 +77,7 @@ def build_request(
         verify=verify,
         features=tuple(features),
         follow_redirects=follow_redirects,
+        cleared=list(cleared) if content else [],
     )
 
 

@@ -27,6 +27,7 @@ class HttpRequest:
     features: tuple[str, ...] = ()  # workspace features to run first
     raw: bool = False  # the answer's body is its bytes, whatever its content type
     follow_redirects: bool = False
+    cleared: list[str] = field(default_factory=list)  # fields of the body that are null, if they have no value
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +70,7 @@ class Call:
             "url": self.http.url,
             "headers": {name.lower(): value for name, value in self.http.headers.items()},
             "body": self.body if self.http.content else None,
-        }
+        } | ({"cleared": self.http.cleared} if self.http.cleared else {})
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 import socketserver
 import textwrap
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -32,13 +32,17 @@ class World:
     async def task(self, name, body=None, **headers):
         return await self.ports.call(Call("task", name, "node", body, headers))
 
-    async def fetch(self, url, **parts):
+    async def fetch(self, url, effect=None, **parts):
         plain = {"method": "GET", "path_parameters": {}, "query": [], "headers": {}, "body": None, "cid": None}
-        return await self.ports.call(Call("http", "api", "fetch", http=build_request(url=url, **plain | parts)))
+        request = build_request(url=url, **plain | parts)
+        return await self.ports.call(Call("http", "api", "fetch", http=request, effect=effect))
 
 
 class WireServer(socketserver.ThreadingTCPServer):
-    """Records the exact bytes of each request. `reply` is the bytes to answer with, or a function of the socket."""
+    """Records the exact bytes of each request. `reply` is the bytes to answer with, or a function of the socket.
+
+    Bytes in `replies` are used first, once each.
+    """
 
     daemon_threads = True
     request_queue_size = 64
@@ -48,6 +52,7 @@ class WireServer(socketserver.ThreadingTCPServer):
         self.port = self.server_address[1]
         self.url = f"http://127.0.0.1:{self.port}"
         self.requests = []
+        self.replies = []
         self.connections = 0
         self.tls = None
         self.answer(b"ok")
@@ -55,6 +60,12 @@ class WireServer(socketserver.ThreadingTCPServer):
     def answer(self, content, *headers, status=200):
         lines = [f"HTTP/1.1 {status} X", f"content-length: {len(content)}", *headers]
         self.reply = "\r\n".join(lines).encode() + b"\r\n\r\n" + content
+
+    def answer_once(self, content, *headers, status=200):
+        later = self.reply
+        self.answer(content, *headers, status=status)
+        self.replies.append(self.reply)
+        self.reply = later
 
     def finish_request(self, connection, _):
         self.connections += 1
@@ -66,7 +77,7 @@ class WireServer(socketserver.ThreadingTCPServer):
                     if callable(self.reply):
                         self.reply(connection)
                         return
-                    connection.sendall(self.reply)
+                    connection.sendall(self.replies.pop(0) if self.replies else self.reply)
 
     def read_request(self, incoming):
         head, length = b"", 0
@@ -98,9 +109,21 @@ async def world(folder, anyio_backend):
     world.database.close()
 
 
-@pytest.fixture
-def server():
+@contextmanager
+def running_server():
     with WireServer() as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def server():
+    with running_server() as server:
+        yield server
+
+
+@pytest.fixture
+def other_server():
+    with running_server() as server:
+        yield server

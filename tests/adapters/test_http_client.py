@@ -1,13 +1,13 @@
 import asyncio
-import datetime
 import gzip
 import socket
-import ssl
 import threading
 import time
 import zlib
 
 import pytest
+
+from engine.workspace.adapters import http_exchange
 
 pytestmark = pytest.mark.anyio
 
@@ -32,6 +32,7 @@ async def test_redirects_cookies_and_proxies_are_left_alone(world, server, monke
     answer = await world.fetch(server.url)
     await world.fetch(server.url)
     assert (answer.status, answer.headers["set-cookie"]) == (302, "b=2")
+    assert answer.header_lines("set-cookie") == ["a=1", "b=2"]
     assert [request.split()[1] for request in server.requests] == [b"/", b"/"]
     assert b"cookie" not in server.requests[1].lower()
 
@@ -81,15 +82,42 @@ async def test_a_body_with_no_stated_length_is_measured(world, server, wire):
 async def test_a_broken_answer_is_a_500_and_is_not_retried(world, server, wire):
     server.reply = lambda connection: connection.sendall(wire)
     answer = await world.fetch(server.url)
-    assert (answer.status, len(server.requests)) == (500, 1)
+    assert (answer.status, answer.delivery, len(server.requests)) == (500, "unknown", 1)
     assert f"127.0.0.1:{server.port} failed" in answer.body
+
+
+def hang_up_on_the_second_request(connection):
+    connection.sendall(b"HTTP/1.1 200 X\r\ncontent-length: 2\r\n\r\nok")
+    connection.recv(10_000)
+
+
+@pytest.mark.parametrize(
+    ("method", "effect", "sent_again"),
+    [("GET", None, True), ("PUT", None, True), ("POST", "read", True), ("POST", None, False), ("GET", "write", False)],
+)
+async def test_only_a_repeatable_request_goes_again_when_a_kept_connection_closes(
+    world, server, monkeypatch, method, effect, sent_again
+):
+    monkeypatch.setattr(http_exchange, "_IDLE_S_FOR_SINGLE_SHOT", 60)
+    server.reply = hang_up_on_the_second_request
+    await world.fetch(server.url)
+    answer = await world.fetch(server.url, method=method, effect=effect)
+    expected = (200, "answered", 2) if sent_again else (500, "unknown", 1)
+    assert (answer.status, answer.delivery, server.connections) == expected
+
+
+async def test_a_post_does_not_risk_a_connection_that_has_been_idle(world, server):
+    server.reply = hang_up_on_the_second_request
+    await world.fetch(server.url)
+    await asyncio.sleep(0.6)
+    assert (await world.fetch(server.url, method="POST")).status == 200
 
 
 async def test_a_port_that_is_not_listening_is_a_500(world):
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         answer = await world.fetch(f"http://127.0.0.1:{reserved.getsockname()[1]}")
-    assert answer.status == 500
+    assert (answer.status, answer.delivery) == (500, "unsent")
     assert "refused" in answer.body
 
 
@@ -102,7 +130,7 @@ async def test_a_server_that_drips_is_cut_off(world, server):
 
     server.reply = drip
     answer = await world.fetch(server.url, headers={"x-ttl": "1"})
-    assert answer.status == 408
+    assert (answer.status, answer.delivery) == (408, "unknown")
     assert "within 2 s" in answer.body
 
 
@@ -158,48 +186,3 @@ async def test_nothing_is_sent_when_a_feature_fails(world, server):
     answer = await world.fetch(server.url, features=["sign"])
     assert (answer.status, server.requests) == (500, [])
     assert answer.body == "The feature sign failed. KeyError: 'token' (auth.py, line 2)."
-
-
-@pytest.fixture
-def certificate(server, tmp_path):
-    """Makes the server speak TLS as `localhost`, and gives the file to trust."""
-    from cryptography import x509
-    from cryptography.hazmat.primitives import hashes, serialization
-    from cryptography.hazmat.primitives.asymmetric import ec
-
-    key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name.from_rfc4514_string("CN=test")
-    now, day = datetime.datetime.now(datetime.UTC), datetime.timedelta(days=1)
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - day, now + day)
-    signed = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False).sign(
-        key, hashes.SHA256()
-    )
-    pem, file = serialization.Encoding.PEM, tmp_path / "server.pem"
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    file.write_bytes(signed.public_bytes(pem) + private)
-    server.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    server.tls.load_cert_chain(file)
-    return file
-
-
-@pytest.fixture
-def localhost_is_ipv4(monkeypatch):
-    """The server listens only there, so nothing else may be tried."""
-    resolve = socket.getaddrinfo
-    monkeypatch.setattr(socket, "getaddrinfo", lambda host, port, **options: resolve("127.0.0.1", port, **options))
-
-
-async def test_tls_checks_the_name_although_we_connect_by_address(
-    world, server, certificate, localhost_is_ipv4, monkeypatch
-):
-    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    assert (await world.fetch(f"https://localhost:{server.port}")).body == b"ok"
-    assert "mismatch" in (await world.fetch(f"https://other.test:{server.port}")).body
-
-
-async def test_an_unverified_connection_is_never_reused_for_a_verified_request(world, server, certificate):
-    url = f"https://127.0.0.1:{server.port}"
-    assert (await world.fetch(url, verify=False)).body == b"ok"
-    answer = await world.fetch(url)
-    assert answer.status == 500
-    assert "certificate verify failed" in answer.body

@@ -21,6 +21,7 @@ from engine.language.mappings import first_key
 from engine.language.model import Graph
 from engine.language.paths import parse_path
 from engine.language.plan.entry import Entry
+from engine.language.plan.http_lines import answer_head_lines
 from engine.language.plan.node_plan import NodePlan
 from engine.language.sources import Source, parse_key
 from engine.language.statements import NEXT, Compute, If, Next, next_target
@@ -106,10 +107,16 @@ def _fetch(
             yield Transfer(tuple(source_uses(default, plan.dialect, GUARDED)), default, always=False)
         elif name in in_path:
             demands.setdefault(name, Demand(fatal=True))
-    for entry, source in _mappings(provider, "input"):
+    for entry, source in (*_mappings(provider, "input"), *_mappings(provider, "clear")):
         yield _mapping(entry, source, plan)._replace(always=not plan.iterates)
+    answer = [
+        Transfer((), None, _steps(entry.target), None if entry.field else "integer", always=False)
+        for entry in answer_head_lines(dictionary)
+        if entry.writes
+    ]
     for entry, source in _mappings(dictionary, "output"):
-        transfer = _mapping(entry, source, plan)._replace(always=False)
+        answer.append(_mapping(entry, source, plan)._replace(always=False))
+    for transfer in answer:
         if transfer.target[:1] == ("result",):
             transfer = transfer._replace(target=(plan.alias, *transfer.target, *[None] * plan.iterates))
         yield transfer

@@ -51,6 +51,7 @@ class Renaming:
             "mapping": self._mapping,
             "call input": self._call_input,
             "provider input": self._provider_input,
+            "provider source": self._provider_source,
             "parameter": self._parameter,
             "statement": self._statement,
             "node name": self._name,
@@ -91,6 +92,9 @@ class Renaming:
         if self._is_parameter and first_key(entry.rpartition("->")[0].strip()) == self.old:
             return entry
         return _both_sides(entry, self._key, str)
+
+    def _provider_source(self, entry: str) -> str:
+        return entry if self._is_parameter and first_key(entry.strip()) == self.old else _trimmed(entry, self._key)
 
     def _parameter(self, entry: str) -> str:
         name, colon, default = entry.partition(":")

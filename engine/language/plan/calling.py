@@ -3,6 +3,7 @@
 from engine.base.errors import Problem, clip
 from engine.language.model import FLOW_PREFIX, HTTP_TASK, Graph, Node
 from engine.language.plan.entry import Entry
+from engine.language.plan.http_lines import BAD_PROPERTY, answer_head_lines
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, CallSite, Fetch, Form, Neighbours, NodePlan
 from engine.language.plan.server import lower_server
 from engine.language.python_code import PythonStep, is_code_without_run, signature_of, step_code
@@ -58,8 +59,9 @@ def link_dictionaries(plan: NodePlan, neighbours: Neighbours) -> None:
     calls = []
     for dictionary, provider, _ in plan.fetches:
         if dictionary is not None:
-            request = provider.lines("input") if provider else []
-            borrowed += [*dictionary.lines("input"), *request, *dictionary.lines("output")]
+            request = [*provider.lines("input"), *provider.lines("clear")] if provider else []
+            answer = [*answer_head_lines(dictionary), *dictionary.lines("output")]
+            borrowed += [*dictionary.lines("input"), *request, *answer]
         if provider is not None:
             method, url, effect = (provider.text(key) or None for key in ("method", "url", "effect"))
             calls.append(CallSite("http", provider.alias, method, url, effect))
@@ -81,6 +83,9 @@ def _fetch(entry: Entry, neighbours: Neighbours) -> Fetch:
         if not (url := provider.text("url")).startswith(("http://", "https://")):
             fix = "Start it with http:// or https://. If it uses ${key}, set that key under [config]."
             raise Problem("missing-property", f"The url '{clip(url)}' is not absolute", fix, node=provider.alias)
+        for line in (*dictionary.entries, *provider.entries):
+            if line.refusal and line.refusal.code == BAD_PROPERTY:
+                raise line.refusal.again().at(line.site._replace(line=line.line))
     except Problem as problem:
         return Fetch(dictionary, provider, problem.again())
     return Fetch(dictionary, provider)

@@ -10,11 +10,12 @@ from engine.language.plan.keys import Keys
 from engine.language.plan.reads import Read
 from engine.language.sources import Source
 from engine.language.statements import Statement
+from engine.language.styles import Style
 
 Names = tuple[tuple[str, str], ...]  # each node that a line names, after the word that names it
 
 # Where a mapping puts its value: in the state, or in a part of a request. "nowhere" is a value that is dropped.
-Place = Literal["state", "field", "body", "header", "query", "path_parameter", "nowhere"]
+Place = Literal["state", "field", "body", "header", "query", "path_parameter", "cleared", "nowhere"]
 
 # What a mapping does to its target in the state when the source has no value.
 WhenAbsent = Literal["remove", "write null", "keep"]
@@ -61,6 +62,7 @@ class Entry:
     with_capitals: "Entry | None" = None  # the line as written, if lower-casing changed what it means
 
     parameter: Parameter | None = None
+    style: Style | None = None
 
     @property
     def site(self) -> Site:

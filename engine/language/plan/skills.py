@@ -1,7 +1,7 @@
 """Each skill, declared once: the properties that it acts on, and how it is lowered."""
 
 from engine.language import model
-from engine.language.plan import calling, mapping_lines, statement_lines
+from engine.language.plan import calling, http_lines, mapping_lines, statement_lines
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, Form, Property, Role
 from engine.language.precision import PRECISION
 
@@ -108,6 +108,8 @@ _FETCHER_PARTS = (
             Property("input", mapping_lines.PARAMETER, listed=True),
             Property("output", mapping_lines.DICTIONARY_OUTPUT, listed=True),
             Property("optional", TEXT, listed=True, ours=True),
+            Property("response_status", http_lines.RESPONSE_STATUS, ours=True),
+            Property("response_header", http_lines.RESPONSE_HEADER, listed=True, ours=True),
         ),
     ),
     Role(
@@ -119,6 +121,11 @@ _FETCHER_PARTS = (
             Property("input", mapping_lines.PROVIDER_INPUT, listed=True),
             Property("feature", TEXT, listed=True),
             Property("effect", TEXT, ours=True),
+            Property("style", http_lines.STYLE, listed=True, ours=True),
+            Property("clear", http_lines.CLEARED, listed=True, ours=True),
+            Property("send_body", http_lines.FLAG, ours=True),
+            Property("follow_redirects", http_lines.FLAG, ours=True),
+            Property("optional", TEXT, listed=True, ours=True),
         ),
     ),
 )

@@ -87,12 +87,15 @@ def compile_dictionary_outputs(dictionary: NodePlan, fetcher: NodePlan) -> list[
     optional = {entry.text for entry in dictionary.lines("optional")}
 
     def build(entry: Entry, source: Source) -> Action:
-        target = entry.target
-        if target.startswith("result."):
-            target = f"{fetcher.alias}.{target}{'[]' if fetcher.iterates else ''}"
+        target = dictionary_target(entry.target, fetcher)
         return _output(entry, source, rebase, target, optional=source.text in optional)
 
     return compile_lines(dictionary.lines("output"), build)
+
+
+def dictionary_target(target: str, fetcher: NodePlan) -> str:
+    """Where in the state a Dictionary's target is."""
+    return f"{fetcher.alias}.{target}{'[]' if fetcher.iterates else ''}" if target.startswith("result.") else target
 
 
 def _input(entry: Entry, source: Source) -> Callable[[State, Request], object]:

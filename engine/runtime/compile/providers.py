@@ -2,17 +2,25 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
-from engine.base.errors import Site
+from engine.base.errors import Site, clip
+from engine.base.limits import Limits
 from engine.base.text_forms import plain_form
-from engine.base.values import Value
+from engine.base.values import Value, kind_of, without_nulls
 from engine.language.paths import find
 from engine.language.plan.entry import Entry, Parameter
+from engine.language.plan.http_lines import is_on
 from engine.language.plan.node_plan import Fetch, NodePlan
 from engine.language.sources import PathRead, Source
 from engine.language.state import State
+from engine.language.styles import Styles, style_of
+from engine.runtime.compile.answer_heads import compile_answer_head
 from engine.runtime.compile.call_mappings import CompiledLine, Request, compile_dictionary_outputs, compile_lines
 from engine.runtime.compile.sources import compile_source
+from engine.runtime.http import build_request
+from engine.runtime.parameter_styles import is_structure
+from engine.runtime.ports import HttpRequest
 
 Parameters = dict[str, Value]
 
@@ -20,14 +28,18 @@ Parameters = dict[str, Value]
 @dataclass(slots=True)
 class RequestParts:
     fields: Request
-    headers: dict[str, str]
-    path_parameters: dict[str, str] = field(default_factory=dict)
-    query: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, Value]  # here and below, a value is text unless it has a style
+    path_parameters: dict[str, Value] = field(default_factory=dict)
+    query: dict[str, Value] = field(default_factory=dict)
     whole_body: Value = None
+    cleared: list[Value] = field(default_factory=list)
 
-    def set_header(self, name: str, text: str) -> None:
+    def header_texts(self) -> dict[str, str]:
+        return {name: plain_form(value) for name, value in self.headers.items()}
+
+    def set_header(self, name: str, given: Value) -> None:
         self.headers = {key: value for key, value in self.headers.items() if key.lower() != name.lower()}
-        self.headers[name] = text
+        self.headers[name] = given
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +50,31 @@ class Provider:
     features: list[str]
     effect: str | None
     inputs: list[CompiledLine]  # applied to (state, parameters, parts)
+    optional_features: set[str]
+    styles: Styles
+    send_body: bool
+    follow_redirects: bool
+
+    def body_of(self, parts: RequestParts) -> Value:
+        return parts.fields.body if parts.whole_body is None and self.inputs else parts.whole_body
+
+    def request(self, parts: RequestParts, cid: str | None, features: tuple[str, ...], limits: Limits) -> HttpRequest:
+        """Raises Problem for what the client refuses."""
+        return build_request(
+            method=self.method,
+            url=self.url,
+            path_parameters=parts.path_parameters,
+            query=list(parts.query.items()),
+            headers=parts.headers,
+            body=self.body_of(parts),
+            cid=cid,
+            features=features,
+            styles=self.styles,
+            cleared=parts.cleared,
+            send_body=self.send_body,
+            follow_redirects=self.follow_redirects,
+            limits=limits,
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +83,7 @@ class Dictionary:
     provider: Provider
     parameters: list[CompiledLine]  # applied to (state, given, picked, count)
     outputs: list[CompiledLine]
+    head_outputs: list[CompiledLine]  # applied to (state, head)
 
 
 def compile_dictionary(fetch: Fetch, fetcher: NodePlan) -> Dictionary:
@@ -60,15 +98,24 @@ def compile_dictionary(fetch: Fetch, fetcher: NodePlan) -> Dictionary:
         for entry in dictionary.entries
         if entry.parameter
     ]
-    return Dictionary(
-        dictionary.alias, _provider(provider), parameters, compile_dictionary_outputs(dictionary, fetcher)
-    )
+    outputs, head_outputs = compile_dictionary_outputs(dictionary, fetcher), compile_answer_head(dictionary, fetcher)
+    return Dictionary(dictionary.alias, _provider(provider), parameters, outputs, head_outputs)
 
 
 def _provider(plan: NodePlan) -> Provider:
-    features = [entry.text.strip() for entry in plan.lines("feature")]
-    inputs = compile_lines(plan.lines("input"), _part)
-    return Provider(plan.alias, plan.text("method"), plan.text("url"), features, plan.text("effect") or None, inputs)
+    styles = {entry.target: entry.style for entry in plan.lines("style") if entry.style}
+    return Provider(
+        alias=plan.alias,
+        method=plan.text("method"),
+        url=plan.text("url"),
+        features=[entry.text.strip() for entry in plan.lines("feature")],
+        effect=plan.text("effect") or None,
+        inputs=compile_lines([*plan.lines("input"), *plan.lines("clear")], partial(_part, styles)),
+        optional_features={entry.text.strip() for entry in plan.lines("optional")},
+        styles=styles,
+        send_body=is_on(plan, "send_body"),
+        follow_redirects=is_on(plan, "follow_redirects"),
+    )
 
 
 def _parameter(parameter: Parameter, site: Site, has_default: bool) -> Callable[..., None]:
@@ -87,10 +134,20 @@ def _parameter(parameter: Parameter, site: Site, has_default: bool) -> Callable[
     return pick
 
 
-def _part(entry: Entry, source: Source) -> Callable[[State, Parameters, RequestParts], None]:
+def _part(styles: Styles, entry: Entry, source: Source) -> Callable[[State, Parameters, RequestParts], None]:
     site, place, key, source_text = entry.site, entry.place, entry.field, source.text
     is_path = isinstance(source, PathRead)
     read = compile_source(source, site, optional=is_path)
+    has_style = style_of(styles, place, key) is not None
+
+    def as_sent(state: State, value: Value) -> Value:
+        if has_style:
+            return without_nulls(value)
+        if is_structure(value):
+            message = f"{clip(entry.target)} was given {kind_of(value)}, and it was sent as the one text "
+            fix = f"Say how the service takes it, as in style[]={clip(entry.target)}: {_usual_style(place, value)}"
+            state.host.warn("unstyled-value", site, message + clip(plain_form(value)), fix)
+        return plain_form(value)
 
     def add(state: State, parameters: Parameters, parts: RequestParts) -> None:
         value = read(state)
@@ -103,11 +160,17 @@ def _part(entry: Entry, source: Source) -> Callable[[State, Parameters, RequestP
             parts.whole_body = value
         elif place == "field":
             parts.fields.put(key, value)
+        elif place == "cleared":
+            parts.cleared += parts.fields.keep(value if type(value) is list else [value])
         elif place == "path_parameter":
-            parts.path_parameters.setdefault(key, parts.fields.keep(plain_form(value)))
+            parts.path_parameters.setdefault(key, parts.fields.keep(as_sent(state, value)))
         elif place == "query":
-            parts.query[key] = parts.fields.keep(plain_form(value))
+            parts.query[key] = parts.fields.keep(as_sent(state, value))
         else:
-            parts.set_header(key, parts.fields.keep(plain_form(value)))
+            parts.set_header(key, parts.fields.keep(as_sent(state, value)))
 
     return add
+
+
+def _usual_style(place: str, value: Value) -> str:
+    return "simple" if place != "query" else "deepObject" if type(value) is dict else "form"

@@ -18,6 +18,8 @@ _ACCOUNTS = {
     "d400": ("apple", 6000.0),
     "e500": ("google", 8200.0),
 }
+_DEMO_CLIENT = "Basic ZGVtbzpkZW1v"  # demo:demo
+_DEMO_TOKEN = "token-of-the-demo-api"
 _LARGEST_BODY = 1_000_000
 _MOST_COUNTERS = 10_000
 _counting = threading.Lock()
@@ -73,6 +75,13 @@ class DemoHandler(BaseHTTPRequestHandler):
                 return _account(fields.get("account_id"))
             case ["api", "cache", "counter", key]:
                 return 200, {"count": self._count(f"counter/{key}")}
+            case ["api", "oauth", "token"] if self.headers.get("authorization") == _DEMO_CLIENT:
+                return 200, {"access_token": _DEMO_TOKEN, "token_type": "Bearer", "expires_in": 3600}
+            case ["api", "oauth", "token"]:
+                return 401, {"error": "invalid_client"}
+            case ["api", "me"]:
+                signed_in = self.headers.get("authorization") == f"Bearer {_DEMO_TOKEN}"
+                return self._profile("100") if signed_in else _error(401, "Sign in first")
             case ["api", "echo", "auth"]:
                 return 200, {"auth": self.headers.get("authorization")}
             case ["api", "flaky", written] if (failures := _number(written)) is not None:

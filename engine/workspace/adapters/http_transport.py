@@ -140,7 +140,10 @@ async def _tunnel(to_proxy: _Connection, destination: _Destination, proxy: Proxy
             hint = ", so it needs a user and a password, or others" if head.status_code == 407 else ""
             raise httpx.ConnectError(f"the proxy answered {head.status_code}{hint}")
         inside, loop = _Connection(), asyncio.get_running_loop()
-        secured = await loop.start_tls(to_proxy.socket, inside, tls, server_hostname=destination.tls_name)
+        try:
+            secured = await loop.start_tls(to_proxy.socket, inside, tls, server_hostname=destination.tls_name)
+        except TypeError as error:  # Python 3.11.7 trips over a failed handshake inside other TLS
+            raise error.__context__ or error from None
         if secured is None:
             raise httpx.ConnectError("the tunnel closed")
     except BaseException:
