@@ -67,7 +67,7 @@ def _listing(description: Description, query: str) -> Report:
 def _import(description: Description, names: tuple[str, ...], into: str | None, workspace: Workspace) -> Report:
     endpoints, skipped = choose(description, names)
     before = common.load_graph(into, workspace)[1] if into and Path(into).exists() else Graph()
-    graph, imported = add_endpoints(before, endpoints, workspace.limits)
+    graph, imported = add_endpoints(before, endpoints, workspace.limits, workspace.config.secret_names)
     data = {"ok": True, **import_report(imported, skipped, workspace.config)}
     if into is None:
         return Report(GOOD, data | {"graph": graph_to_json(graph)}, to_script(graph)[0].rstrip(), _summary(data))

@@ -67,7 +67,7 @@ async def _import(call: ToolCall, arguments: OpenApiArguments, description: Desc
     imported: list[Imported] = []
 
     def apply(graph: Graph) -> Graph:
-        graph, imported[:] = add_endpoints(graph, endpoints, call.workspace.limits)
+        graph, imported[:] = add_endpoints(graph, endpoints, call.workspace.limits, call.workspace.config.secret_names)
         return graph
 
     label = f"import_openapi {', '.join(endpoint.id for endpoint in endpoints[:3])}{'…' * (len(endpoints) > 3)}"

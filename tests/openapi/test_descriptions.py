@@ -2,6 +2,7 @@
 
 import json
 import re
+import tomllib
 
 import pytest
 from hypothesis import example, given, settings
@@ -9,7 +10,9 @@ from hypothesis import strategies as st
 
 from engine.analysis.checks import Environment, check_graph
 from engine.authoring.openapi import add_endpoints, endpoint_of, parse_description
+from engine.authoring.openapi.importing import _digest
 from engine.base.errors import Problem
+from engine.language.dialects import MERCURY_4_11
 from engine.language.graph.script_format import to_script
 from engine.language.mappings import parse_mapping
 from engine.language.model import Graph
@@ -42,7 +45,8 @@ paths:
         200: {description: Echoed, schema: {type: object}}
     post:
       operationId: addPhoto
-      parameters: [{name: photo, in: formData, type: file, required: true}]
+      consumes: [multipart/related]
+      parameters: [{name: photo, in: body, schema: {}, required: true}]
     get:
       operationId: getPet
       security: [{key: []}]
@@ -86,9 +90,9 @@ def test_swagger_in_yaml_sends_inherited_parameters_and_a_merged_body(tools, wir
 
 def test_what_cannot_be_expressed_is_said(tools, swagger, nodes):
     reply = tools.ok("import_openapi", source=swagger, operations=["addPhoto", "getPet"])
-    assert reply["skipped"][0].startswith("addPhoto: A Provider cannot send multipart/form-data")
+    assert reply["skipped"][0].startswith("addPhoto: A Provider cannot send multipart/related")
     assert reply["operations"][0]["contract"].endswith("{id?: integer, name: string, legs?: integer, mother?}")
-    assert "text(${PETS__KEY}) -> query.api_key" in nodes()["getPet-api"]["input"]
+    assert nodes()["getPet-api"]["feature"] == ["pets-key"]
     assert tools.tool("import_openapi", source=swagger, operations=["addPhoto"])["code"] == "not-expressible"
 
 
@@ -99,13 +103,13 @@ def test_what_cannot_be_expressed_is_said(tools, swagger, nodes):
         ({"requestBody": json_content({"$ref": "https://example.com/s.json"})}, "was not fetched"),
         ({"parameters": [{"$ref": "#/paths/~1a/post/parameters/0"}]}, "circle"),
         ({"requestBody": json_content({"$ref": "#/absent"})}, "leads nowhere"),
-        ({"parameters": [{"name": "t", "in": "query", "schema": {"type": "array"}}]}, "'t' takes a list"),
         ({"parameters": [{"name": "a -> b", "in": "query"}]}, "a mapping cannot name it"),
         ({"parameters": [{"name": "User-Agent", "in": "header"}]}, "left out"),
         ({"parameters": [{"name": "q", "in": "query", "schema": {"default": "${HOME}"}}]}, "no plain constant"),
-        ({"requestBody": json_content({"properties": {"a": {}}}, "application/x-www-form-urlencoded")}, "a=…"),
-        ({"requestBody": {"content": {"multipart/form-data": {}}}}, "optional body is left out"),
-        ({"responses": {"200": json_content({}, "application/hal+json")}}, "holds bytes"),
+        ({"requestBody": json_content({"properties": {"a.b": {}}})}, "payload is a map, with the keys a.b?"),
+        ({"requestBody": json_content({}, "application/xml")}, "finished text"),
+        ({"requestBody": {"content": {"multipart/mixed": {}}}}, "optional body is left out"),
+        ({"responses": {"200": json_content({}, "application/pdf")}}, "holds bytes"),
         ({"security": [{"mtls": []}]}, "mtls cannot be expressed"),
         ({"servers": [{"url": "/v2"}]}, 'set "zoo.url"'),
         ({"servers": [{"url": "https://ann:pw@a.example"}]}, "password"),
@@ -125,7 +129,7 @@ def test_server_variables_take_their_defaults_and_the_host_names_the_secret(wire
     )
     assert "it may also be us" in wire(source, "a")["notes"][0]
     assert nodes()["a-api"]["url"] == "https://eu.example.com:8443/v1/a%24{x}"
-    assert nodes()["a-api"]["input"][-1] == "text(Bearer ${EU_EXAMPLE_COM__GITHUB_TOKEN}) -> header.authorization"
+    assert nodes()["a-api"]["feature"] == ["eu-example-com-github-token"]
 
 
 def test_missing_clashing_and_reserved_ids_get_names_of_their_own(tools, described):
@@ -165,6 +169,114 @@ def test_importing_again_follows_the_description_but_never_overwrites_an_edit(to
     assert "zoo: + input[]=z -> query.z" in kept["differences"]
     assert "-> z" not in kept["fetcher"]
     assert set(edited) == {"apis", "get-a", "zoo"}
+
+
+PATCHES = ("application/json-patch+json", "application/merge-patch+json")
+
+
+@pytest.mark.parametrize(("kind", "sent"), [("array", PATCHES[0]), ("object", PATCHES[1])])
+def test_the_type_of_a_patch_fits_its_body(wire, described, nodes, kind, sent):
+    body = {"content": {media: {"schema": {"type": kind}} for media in PATCHES}}
+    notes = wire(described({"/a": {"patch": {"requestBody": body}}}), "patch-a")["notes"]
+    assert f"text({sent}) -> header.content-type" in nodes()["patch-a-api"]["input"]
+    assert notes[0].startswith(f"The patch is sent as {sent}")
+
+
+def test_a_body_gets_no_default_and_a_null_only_where_it_is_asked_for_or_required(tools, wire, described, stub):
+    nullable = {"type": ["string", "null"]}
+    schema = {"properties": {"size": {"default": 3}, "due": nullable, "owner": nullable}, "required": ["owner"]}
+    wire(described({"/echo": {"put": {"requestBody": json_content(schema)}}}, stub.url), "put-echo")
+    sent = []
+    stub.RequestHandlerClass = recording(stub.RequestHandlerClass, sent)
+    tools.ok("run", body={})
+    tools.ok("run", body={"owner": "ann", "clear_fields": ["due"]})
+    assert sent == [b'{"owner":null}', b'{"due":null,"owner":"ann"}']
+
+
+def recording(handler, bodies):
+    class Recording(handler):
+        def route(self, url, steps, raw):
+            bodies.append(raw)
+            return super().route(url, steps, raw)
+
+    return Recording
+
+
+BASIC = {"securitySchemes": {"key": {"type": "http", "scheme": "basic"}}}
+
+
+@pytest.mark.parametrize(
+    ("details", "components", "scheme"),
+    [({"security": [{}, {"key": []}]}, BASIC, "Basic"), ({}, BASIC, "Basic"), ({}, {}, "Bearer")],
+    ids=["optional", "declared for no operation", "undeclared"],
+)
+def test_credentials_are_offered_and_sent_once_configured(tools, wire, described, stub, details, components, scheme):
+    (advice,) = wire(described({"/echo": {"get": details}}, stub.url, components=components), "get-echo")["configure"]
+    anonymous = tools.ok("run", body={})
+    assert not anonymous["warnings"] and "authorization" not in anonymous["output"]["body"]["body"]["headers"]
+    table = re.sub(r"\$\{.*?\}", "a-long-credential", advice.partition("\n")[2])
+    (tools.workspace / "minigraph.toml").write_text(table, encoding="utf-8")
+    assert tools.ok("run", body={})["output"]["body"]["body"]["headers"]["authorization"].startswith(scheme)
+
+
+def test_an_oauth_table_has_the_scopes_of_every_operation_and_an_open_one_has_no_credentials(tools, described, nodes):
+    flows = {"clientCredentials": {"tokenUrl": "/token"}}
+    methods = {name: {"security": [{"id": [name]}]} for name in ("get", "put")} | {"post": {"security": []}}
+    source = described({"/a": methods}, components={"securitySchemes": {"id": {"type": "oauth2", "flows": flows}}})
+    (advice,) = tools.ok("import_openapi", source=source, operations=["get-a", "put-a", "post-a"])["configure"]
+    assert tomllib.loads(advice.partition("\n")[2])["auth"]["api-example-com-id"] == {
+        "type": "oauth2",
+        "hosts": ["api.example.com"],
+        "token_url": "https://api.example.com/token",
+        "client_id": "${API_EXAMPLE_COM__ID_CLIENT_ID}",
+        "client_secret": "${API_EXAMPLE_COM__ID_CLIENT_SECRET}",
+        "scope": "get put",
+    }
+    assert "feature" not in nodes()["post-a-api"]
+
+
+EARLIER = """
+create node root
+purpose=Send a text
+create node end
+skill=graph.api.fetcher
+dictionary[]=send
+input[]=input.body.text -> payload
+output[]=result.body -> output.body
+connect root to end with then
+"""
+
+
+@pytest.mark.parametrize(
+    ("media", "status"), [("application/x-www-form-urlencoded", "kept"), ("text/plain", "unchanged")]
+)
+def test_an_earlier_import_works_before_and_after_importing_again(tools, described, stub, monkeypatch, media, status):
+    """The nodes are those that the first release wrote for this description."""
+    monkeypatch.setenv("ZOO__KEY", "hunter2")
+    (tools.workspace / "minigraph.toml").write_text('secrets.env = ["ZOO__KEY"]', encoding="utf-8")
+    inputs = [
+        "payload -> body",
+        "text(Basic ${ZOO__KEY}) -> header.authorization",
+        f"text({media}) -> header.content-type",
+    ]
+    earlier = {
+        "send-api": {"method": "POST", "url": f"{stub.url}/echo", "input": inputs},
+        "send": {"provider": "send-api", "input": ["payload"], "output": ["response -> result.body"]},
+    }
+    tools.ok("build", script=EARLIER)
+    for name, properties in earlier.items():
+        marks = {"openapi": f"POST {stub.url}/echo", "digest": _digest(properties)}
+        tools.ok(
+            "create_node",
+            name=name,
+            type="Provider" if "url" in properties else "Dictionary",
+            properties=properties | marks,
+        )
+    details = {"operationId": "send", "requestBody": json_content({"properties": {"to": {}}}, media)}
+    source = described({"/echo": {"post": details}}, stub.url, components=BASIC, security=[{"key": []}])
+    assert tools.ok("import_openapi", source=source, operations=["send"])["operations"][0]["status"] == status
+    seen = tools.ok("run", body={"text": "to=1"})["output"]["body"]
+    assert (seen["body"], seen["headers"]["authorization"]) == ("to=1", "Basic [secret:ZOO__KEY]")
 
 
 def test_a_long_list_comes_in_pages(tools, described):
@@ -234,10 +346,10 @@ def test_text_from_a_description_never_becomes_syntax(a, b, c):
     script, losses = to_script(graph)
     assert losses == []
     assert to_script(built(script))[0] == script
-    assert all(key.startswith("A_EXAMPLE__") for key in re.findall(r"\$\{(.*)", script))
+    assert "${" not in script
     provider = graph.node(operation.provider)
     assert provider.text("url").startswith("https://a.example/")
-    for source, _ in map(parse_mapping, provider.lines("input")):
+    for source, _ in (parse_mapping(line, MERCURY_4_11) for line in provider.lines("input")):
         is_parameter = isinstance(source, PathRead) and re.fullmatch(r"\w+", source.text)
         assert is_parameter or (isinstance(source, Constant) and source.kind == "text")
     call = "\n".join(

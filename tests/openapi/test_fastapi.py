@@ -1,6 +1,5 @@
 """Descriptions that FastAPI generates, and calls to the service that they describe."""
 
-import base64
 import json
 import re
 
@@ -33,7 +32,7 @@ def test_operations_are_listed_and_searched(tools, shop):
         ("GET /search/{end}", {"path_end": "a b&c", "query_model": "x&y=1"}, {"body": FOUND}),
         (
             "GET /search/{end}",
-            {"path_end": "a b&c", "query_model": "x&y=1", "page_size": 3, "x_trace": "t", "cookie": "visit=9"},
+            {"path_end": "a b&c", "query_model": "x&y=1", "page_size": 3, "x_trace": "t", "visit": 9},
             {"body": FOUND | {"size": 3, "x": "t", "visit": "9"}},
         ),
     ],
@@ -65,14 +64,14 @@ def test_a_fetcher_may_leave_out_optional_parameters_only(tools, wire, shop):
     [
         ("GET /me", TOKEN, {"user": "ann"}),
         ("GET /stock", TOKEN, {"known": True}),
-        ("GET /admin", base64.b64encode(b"bob:pw").decode(), {"user": "bob"}),
+        ("GET /admin", "bob", {"user": "bob"}),
     ],
 )
 def test_doing_what_the_note_says_signs_the_call(tools, wire, shop, monkeypatch, operation, secret, answer):
     (note,) = wire(shop, operation)["configure"]
-    table, line, name = re.search(r'(\[secrets\]) (env = \["(\w+)"\])', note).groups()
-    monkeypatch.setenv(name, secret)
-    (tools.workspace / "minigraph.toml").write_text(f"{table}\n{line}\n", encoding="utf-8")
+    for name in re.findall(r"\$\{(\w+)", note):
+        monkeypatch.setenv(name, secret)
+    (tools.workspace / "minigraph.toml").write_text(note.partition("\n")[2], encoding="utf-8")
     assert tools.ok("run", body={})["output"]["body"] == {"body": answer}
     assert tools.ok("check_graph")["findings"] == []
     assert "is set already" in tools.ok("import_openapi", source=shop, operations=[operation])["configure"][0]

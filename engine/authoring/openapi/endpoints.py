@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from engine.authoring.openapi.bodies import JSON, ResponseBody, request_body, response_body
-from engine.authoring.openapi.credentials import Credential, credential_lines, credentials_of
+from engine.authoring.openapi.bodies import RequestBody, request_body
+from engine.authoring.openapi.credentials import Credential, credentials_of
 from engine.authoring.openapi.description import Description, Operation
 from engine.authoring.openapi.parameters import Parameter, declared_parameters, path_of, query_and_headers
-from engine.authoring.openapi.servers import server_of
+from engine.authoring.openapi.responses import ResponseBody, response_body
+from engine.authoring.openapi.servers import server_of, url_text
 from engine.authoring.openapi.texts import prose
 from engine.base.errors import Problem
 from engine.base.values import map_at
@@ -29,6 +30,7 @@ class Endpoint:
     parameters: list[Parameter]
     fixed_lines: list[str]
     credentials: list[Credential]
+    body: RequestBody
     response: ResponseBody
     notes: list[str]
 
@@ -42,11 +44,11 @@ def endpoint_of(operation: Operation, description: Description) -> Endpoint:
     path, in_path = path_of(operation, declared, description, notes)
     body = request_body(operation, declared, description, notes)
     response = response_body(operation, description, notes)
-    credentials = credentials_of(operation, description, server.host, notes)
-    fixed = credential_lines(credentials)
-    fixed += [f"text({body.content_type}) -> header.content-type"] if body.content_type else []
-    fixed += [f"text({JSON}) -> header.accept"] if response.must_ask_for_json else []
+    credentials = credentials_of(operation, description, server, notes)
+    fixed = [f"text({body.content_type}) -> header.content-type"] if body.content_type else []
+    fixed += [f"text({response.accept}) -> header.accept"] if response.accept else []
     filled = {_place(line.rpartition("-> ")[2]) for line in fixed}
+    filled |= {_place(each.target) for each in credentials if not each.optional and each.target != "header.cookie"}
     parameters = [*in_path, *query_and_headers(declared, description, notes), *body.parameters]
     if not server.origin:
         key = f"{description.slug}.url"
@@ -54,19 +56,21 @@ def endpoint_of(operation: Operation, description: Description) -> Endpoint:
     if map_at(operation.details, "callbacks"):
         notes.append("Its callbacks are not imported: the service makes those calls, and a graph cannot.")
     origin = server.origin or f"${{{description.slug}.url:https://{description.slug}.invalid}}"
+    full_path = server.base_path + path
     return Endpoint(
         id=operation.id,
         name=_short_name(operation),
         purpose=prose(operation.summary),
         method=operation.method,
-        url=origin + server.base_path + path,
+        url=origin + full_path,
         host=server.host,
-        identity=f"{operation.method} {server.origin or description.slug}{server.base_path}{path}",
+        identity=f"{operation.method} {server.origin or description.slug}{full_path}{_fragment(operation)}",
         parameters=list(
             {_place(each.target): each for each in parameters if _place(each.target) not in filled}.values()
         ),
         fixed_lines=fixed,
         credentials=credentials,
+        body=body,
         response=response,
         notes=list(dict.fromkeys(notes)),
     )
@@ -79,6 +83,12 @@ def _require_callable(operation: Operation, parameter_count: int) -> None:
     if len(operation.path) > _LONGEST_PATH or parameter_count > _MOST_PARAMETERS:
         message = f"It has over {_MOST_PARAMETERS} parameters, or a path of over {_LONGEST_PATH:,} characters"
         raise Problem("not-expressible", message, fix)
+
+
+def _fragment(operation: Operation) -> str:
+    """Some descriptions tell the operations of one address apart by it."""
+    _, mark, fragment = operation.path.partition("#")
+    return mark + url_text(fragment)
 
 
 def _place(target: str) -> str:

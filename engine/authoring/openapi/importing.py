@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from engine.authoring.openapi.endpoints import Endpoint
-from engine.authoring.openapi.nodes import IN_STATE, fetcher_lines, pair_of
+from engine.authoring.openapi.nodes import IN_STATE, Pair, fetcher_lines, pair_of
 from engine.authoring.openapi.texts import Json, free_name
 from engine.base.limits import Limits
 from engine.language.commands import Connect, CreateNode, UpdateNode
@@ -17,18 +17,20 @@ from engine.language.plan.mapping_lines import split_parameter
 _MARK = "openapi"  # on a Provider or a Dictionary: the endpoint's identity
 _DIGEST = "digest"  # of the properties as they were imported
 _ISLAND_MARK = "imported operations"
+_WHOLE_BODIES = frozenset({"input[]=payload -> body", "output[]=response -> result.body"})
 
 Status = Literal["added", "unchanged", "updated", "kept"]
 
 
 class Imported(NamedTuple):
     endpoint: Endpoint
-    status: Status  # "kept": the author has edited its nodes, and they stay as they are
+    status: Status  # "kept": its nodes stay as they are, since the author has edited them or a fetcher depends on them
     dictionary: str
     provider: str
     signature: str
     fetcher: list[str]
     differences: list[str]  # `+ line` is in the description and was not in the node; `- line` is the reverse
+    in_secrets: set[str]  # the credentials that its Provider reads from `[secrets]`
 
 
 class Import(NamedTuple):
@@ -36,8 +38,11 @@ class Import(NamedTuple):
     operations: list[Imported]
 
 
-def add_endpoints(graph: Graph, endpoints: Sequence[Endpoint], limits: Limits) -> Import:
-    importer = _Importer(graph, limits)
+def add_endpoints(
+    graph: Graph, endpoints: Sequence[Endpoint], limits: Limits, secret_names: Collection[str] = ()
+) -> Import:
+    """`secret_names` are those under `[secrets]`. A credential that is there already is read from there."""
+    importer = _Importer(graph, limits, secret_names)
     distinct = list({endpoint.identity: endpoint for endpoint in endpoints}.values())
     aliases = [importer.name(endpoint) for endpoint in distinct]  # all first, since parameters must avoid them
     operations = [importer.add(endpoint, *names) for endpoint, names in zip(distinct, aliases, strict=True)]
@@ -45,7 +50,8 @@ def add_endpoints(graph: Graph, endpoints: Sequence[Endpoint], limits: Limits) -
 
 
 class _Importer:
-    def __init__(self, graph: Graph, limits: Limits) -> None:
+    def __init__(self, graph: Graph, limits: Limits, secret_names: Collection[str]) -> None:
+        self.secret_names = secret_names
         self.graph = graph
         self.editor = Editor(graph, limits)
         self.aliases = set(graph.nodes)
@@ -71,10 +77,14 @@ class _Importer:
         return alias, provider.alias if provider else self._new_alias(f"{alias}-api")
 
     def add(self, endpoint: Endpoint, alias: str, provider_alias: str) -> Imported:
-        pair = pair_of(endpoint, provider_alias, self.aliases.__contains__)
         old_dictionary, old_provider = self._earlier(endpoint)
+        written = " ".join(old_provider.lines("input")) if old_provider else ""
+        secrets = (each.secret for each in endpoint.credentials)
+        in_secrets = {name for name in secrets if name in self.secret_names or f"${{{name}}}" in written}
+        pair = pair_of(endpoint, provider_alias, self.aliases.__contains__, in_secrets)
         present = [node for node in (old_dictionary, old_provider) if node]
         edited = any(node.text(_DIGEST) != _digest(node.properties) for node in present)
+        kept = edited or (len(present) == 2 and self._would_break_a_fetcher(present[0], present[1], pair))
         differences = []
         for old, name, kind, properties in (
             (old_provider, provider_alias, "Provider", pair.provider),
@@ -84,15 +94,24 @@ class _Importer:
             differences += _differences(old, properties) if old else []
             if old is None:
                 self.editor.apply(CreateNode(name, (kind,), marked))
-            elif not edited:
+            elif not kept:
                 self.editor.apply(UpdateNode(name, old.types, marked))
         if len(present) < 2:
             self._connect(alias, provider_alias)
         self._connect_root()
         changed = bool(differences) or len(present) == 1
-        status: Status = "kept" if edited else "added" if not present else "updated" if changed else "unchanged"
-        dictionary = old_dictionary if edited and old_dictionary else Node(alias, (), pair.dictionary)
-        return Imported(endpoint, status, alias, provider_alias, pair.signature, fetcher_lines(dictionary), differences)
+        status: Status = "kept" if kept else "added" if not present else "updated" if changed else "unchanged"
+        dictionary = old_dictionary if kept and old_dictionary else Node(alias, (), pair.dictionary)
+        fetcher = fetcher_lines(dictionary)
+        return Imported(endpoint, status, alias, provider_alias, pair.signature, fetcher, differences, in_secrets)
+
+    def _would_break_a_fetcher(self, dictionary: Node, provider: Node, pair: Pair) -> bool:
+        """Whether a body that a fetcher passes or reads whole would now be taken apart, or encoded a second time."""
+        used = (name.strip().lower() for node in self.graph.nodes.values() for name in node.lines("dictionary"))
+        old = {*_lines(dictionary.properties), *_lines(provider.properties)}
+        new = {*_lines(pair.dictionary), *_lines(pair.provider)}
+        encodes_anew = "style[]=body: json" in new - old and "input[]=payload -> body" in old
+        return dictionary.key in used and (encodes_anew or not _WHOLE_BODIES.isdisjoint(old - new))
 
     def _earlier(self, endpoint: Endpoint) -> tuple[Node | None, Node | None]:
         return self.earlier.get((endpoint.identity, True)), self.earlier.get((endpoint.identity, False))

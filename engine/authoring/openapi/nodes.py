@@ -1,17 +1,20 @@
 """The properties of an endpoint's Provider and Dictionary, and the fetcher that uses them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+from engine.authoring.openapi.credentials import secret_lines
 from engine.authoring.openapi.endpoints import Endpoint
-from engine.authoring.openapi.parameters import Parameter
+from engine.authoring.openapi.parameters import CLEAR, Parameter
 from engine.authoring.openapi.texts import Json, free_name, one_line, word_name
 from engine.language.model import FETCHER, RESERVED_NAMES, Node
 from engine.language.plan.mapping_lines import split_parameter
+from engine.runtime.http import METHODS_WITH_BODY
 
 # A Provider reads the state before its parameters, so these would be sent in place of a parameter of that name.
 IN_STATE = RESERVED_NAMES | {"root", "end", "suspend", "resume", "cache"}
 _LITERALS = frozenset({"true", "false", "null", "nan", "inf", "infinity"})
+_COMPARISONS = str.maketrans({"<": "_lt_", ">": "_gt_", "!": "_not_"})  # StartTime< and StartTime> must stay apart
 
 
 class Pair(NamedTuple):
@@ -20,15 +23,14 @@ class Pair(NamedTuple):
     signature: str
 
 
-def pair_of(endpoint: Endpoint, provider_alias: str, is_alias: Callable[[str], bool]) -> Pair:
+def pair_of(
+    endpoint: Endpoint, provider_alias: str, is_alias: Callable[[str], bool], in_secrets: Collection[str]
+) -> Pair:
+    """`in_secrets` names the credentials that are read from `[secrets]`, and not from an `[auth]` table."""
     named = _named(endpoint.parameters, is_alias)
     response = endpoint.response
     whole = free_name(lambda key: key in response.fields, "body", "whole") if response.whole else None
-    provider = {
-        "method": endpoint.method,
-        "url": endpoint.url,
-        "input": [f"{name} -> {each.target}" for name, each in named.items()] + endpoint.fixed_lines,
-    }
+    provider = _provider(endpoint, named, in_secrets)
     dictionary = {
         "purpose": endpoint.purpose,
         "provider": provider_alias,
@@ -57,12 +59,35 @@ def fetcher_lines(dictionary: Node) -> list[str]:
     return [*lines, "output[]=result -> output.body"]
 
 
+def _provider(endpoint: Endpoint, named: dict[str, Parameter], in_secrets: Collection[str]) -> Json:
+    body, has_body = endpoint.body, endpoint.body.content_type is not None
+    signing = [each for each in endpoint.credentials if each.secret not in in_secrets]
+    inputs = [f"{name} -> {each.target}" for name, each in named.items() if each.target != CLEAR]
+    inputs += secret_lines([each for each in endpoint.credentials if each.secret in in_secrets]) + endpoint.fixed_lines
+    may_lack_body = any(
+        each.target == "body" and not each.required and each.type != "object" for each in named.values()
+    )
+    if inputs and endpoint.method in METHODS_WITH_BODY and (may_lack_body or not has_body):
+        inputs.insert(0, "text() -> body")  # or else the body would be {}
+    return {
+        "method": endpoint.method,
+        "url": endpoint.url,
+        "input": inputs,
+        "style": [f"{each.target}: {each.style}" for each in named.values() if each.style] + list(body.styles),
+        "clear": [name for name, each in named.items() if each.target == CLEAR]
+        + [f"text({name})" for name in body.null_if_absent],
+        "send_body": "true" if has_body and endpoint.method not in METHODS_WITH_BODY else None,
+        "feature": [each.table for each in signing],
+        "optional": [each.table for each in signing if each.optional],
+    }
+
+
 def _named(parameters: list[Parameter], is_alias: Callable[[str], bool]) -> dict[str, Parameter]:
     named: dict[str, Parameter] = {}
     used = set(IN_STATE | _LITERALS)
     for parameter in parameters:
         place = parameter.target.partition(".")[0].removesuffix("_parameter")
-        word = word_name(parameter.name) or "value"
+        word = word_name(parameter.name.translate(_COMPARISONS)) or "value"
         plain = "" if word[0].isdigit() else word
         name = free_name(lambda key: key in used or is_alias(key), plain, f"{place}_{word}")
         used.add(name.lower())

@@ -7,16 +7,17 @@ from typing import NamedTuple
 from engine.authoring.openapi.description import Description, Operation
 from engine.authoring.openapi.schemas import Outline, outline_of
 from engine.authoring.openapi.servers import PLACEHOLDER, url_text
+from engine.authoring.openapi.styles import parameter_style
 from engine.authoring.openapi.texts import Json, free_name, list_at, one_line, text_at, word_name
 from engine.base.values import LARGEST_WHOLE, map_at
 from engine.language.mappings import first_key
 from engine.language.model import RESERVED_NAMES
 from engine.runtime.http import CLIENT_HEADERS
 
-_NAMES = {
-    "query": re.compile(r"[\w$@.:~*\[\]-]{1,200}"),
-    "header": re.compile(r"[A-Za-z0-9_.-]{1,200}"),
-}
+CLEAR = "clear"  # in place of a target: the parameter names the fields to send as null
+
+_NAME = re.compile(r"(?! )(?!.*->)[\w$@.:~*\[\]<>=!+/|^,;() -]{1,200}(?<! )")
+_HEADER_NAME = re.compile(r"[A-Za-z0-9_.-]{1,200}")
 _PLAIN_DEFAULT = re.compile(r"(?! )[\w ,.:;/+@=*#%-]{0,200}(?<! )")
 _SECRET_NAME = re.compile(r"(?:authorization|key|token|secret|password|cookie)\Z", re.IGNORECASE)
 
@@ -27,6 +28,12 @@ class Parameter(NamedTuple):
     required: bool
     type: str | None = None
     default: str | None = None  # a constant
+    style: str | None = None
+
+
+def can_be_named(name: str) -> bool:
+    """Whether the name of a query parameter, or of a field of a form, can stand in a line as it is."""
+    return bool(_NAME.fullmatch(name))
 
 
 def declared_parameters(operation: Operation, description: Description, notes: list[str]) -> list[Json]:
@@ -48,7 +55,9 @@ def path_of(
     pieces = PLACEHOLDER.split(path if path.startswith("/") else f"/{path}")
     keys: dict[str, str] = {}
     for name in dict.fromkeys(pieces[1::2]):
-        keys[name] = free_name(lambda key: key in map(str.lower, keys.values()), word_name(name) or "value")
+        is_sent = in_path.get(name, {}).get("style") == "matrix" and _HEADER_NAME.fullmatch(name)
+        wanted = name if is_sent else word_name(name) or "value"
+        keys[name] = free_name(lambda key: key in map(str.lower, keys.values()), wanted)
     text = "".join(f"{{{keys[piece]}}}" if index % 2 else url_text(piece) for index, piece in enumerate(pieces))
     fixed = "&".join(pair for pair in query.split("&") if "{" not in pair)
     if fixed != query:
@@ -62,22 +71,27 @@ def path_of(
 
 def query_and_headers(declared: list[Json], description: Description, notes: list[str]) -> list[Parameter]:
     parameters = []
+    header_names = {text_at(each, "name").lower() for each in declared if each.get("in") == "header"}
+    header_names |= {"cookie", "accept", "content-type", "authorization", "x-ttl"}
     for each in declared:
         place, name = text_at(each, "in"), text_at(each, "name")
         shown = f"The {one_line(place, 20)} parameter '{one_line(name)}'"
         if place == "cookie":
-            notes.append(f"{shown} is not sent by itself: pass the text NAME=VALUE as cookie.")
-            parameters.append(Parameter("cookie", "header.cookie", each.get("required") is True, "string"))
+            if _HEADER_NAME.fullmatch(name) and name.lower() not in header_names:
+                parameters.append(_parameter(name, f"header.{name}", each, description, notes)._replace(style="cookie"))
+            else:
+                notes.append(f"{shown} is not sent by itself: pass the text NAME=VALUE as cookie.")
+            parameters.append(Parameter("cookie", "header.cookie", False, "string"))
         elif place == "header" and name.lower() in CLIENT_HEADERS:
             notes.append(f"{shown} is left out: the HTTP client does not take that header from a graph.")
-        elif place in _NAMES and _NAMES[place].fullmatch(name):
+        elif (place == "query" and can_be_named(name)) or (place == "header" and _HEADER_NAME.fullmatch(name)):
             parameters.append(_parameter(name, f"{place}.{name}", each, description, notes))
         elif place not in ("path", "body", "formData"):
             notes.append(f"{shown} is left out: a mapping cannot name it.")
     return parameters
 
 
-def default_of(name: str, outline: Outline, notes: list[str]) -> str | None:
+def _default_of(name: str, outline: Outline, notes: list[str]) -> str | None:
     value = outline.default
     if value is None or (type(value) is not bool and _SECRET_NAME.search(name)):
         return None
@@ -101,10 +115,6 @@ def _looks_like_path(text: str) -> bool:
 def _parameter(name: str, target: str, declared: Json, description: Description, notes: list[str]) -> Parameter:
     media = next(iter(map_at(declared, "content").values()), declared)
     outline = outline_of(declared if description.is_swagger else map_at(media, "schema"), description, notes)
-    if outline.type in ("array", "object") and "content" not in declared:
-        notes.append(
-            f"'{one_line(name)}' takes {'a list' if outline.type == 'array' else 'a map'}, but a Provider sends one "
-            "text for each parameter. Pass one value, or text joined as the service expects; to repeat a name, "
-            "use the task async.http.request."
-        )
-    return Parameter(name, target, declared.get("required") is True, outline.type, default_of(name, outline, notes))
+    style = parameter_style(target.partition(".")[0], declared, outline, description)
+    default = _default_of(name, outline, notes)
+    return Parameter(name, target, declared.get("required") is True, outline.type, default, style)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from engine.authoring.openapi.credentials import Credential
 from engine.authoring.openapi.description import Description
 from engine.authoring.openapi.endpoints import Endpoint, endpoint_of
 from engine.authoring.openapi.importing import Imported
@@ -37,7 +38,7 @@ def choose(description: Description, names: Sequence[str]) -> Choice:
 def import_report(imported: Sequence[Imported], skipped: list[str], config: Config) -> dict[str, Any]:
     report = {
         "skipped": skipped,
-        "configure": list(dict.fromkeys(_to_configure(imported, config))),
+        "configure": list(_to_configure(imported, config)),
         "notes": _notes(imported),
         "operations": list(map(_operation, imported)),
     }
@@ -67,19 +68,30 @@ def _notes(imported: Sequence[Imported]) -> list[str]:
         for note in each.endpoint.notes:
             about.setdefault(note, []).append(each.endpoint.id)
         if each.status == "kept":
-            note = "The nodes have been edited, so they were kept. To import afresh, delete both nodes first."
+            note = (
+                "The nodes were kept, because they have been edited or a fetcher depends on their whole body. "
+                "To import afresh, delete both nodes first."
+            )
             about.setdefault(note, []).append(each.endpoint.id)
     return [note if len(ids) == len(imported) else f"{', '.join(ids)}: {note}" for note, ids in about.items()]
 
 
 def _to_configure(imported: Iterable[Imported], config: Config) -> Iterator[str]:
-    for endpoint in (each.endpoint for each in imported):
-        for credential in endpoint.credentials:
-            name, host = credential.secret, endpoint.host or "the service"
-            if config.setting(name) is None:
-                yield (
-                    f"Put {credential.holds} for {host} in the environment variable {name}, "
-                    f'and list it in minigraph.toml: [secrets] env = ["{name}"].'
-                )
-            else:
-                yield f"{name} is set already, and will be sent to {host}."
+    """One entry for each credential, with the hosts and the scopes of all the operations that use it."""
+    uses: dict[str, list[tuple[Credential, Imported]]] = {}
+    for each in imported:
+        for credential in each.endpoint.credentials:
+            uses.setdefault(credential.secret, []).append((credential, each))
+    for name, users in uses.items():
+        credential = users[0][0]
+        hosts = list(dict.fromkeys(each.endpoint.host or "HOST" for _, each in users))
+        if name in users[0][1].in_secrets:
+            state = "is set already" if config.setting(name) else "must be set and listed under [secrets] env"
+            yield f"{name} {state}, and will be sent to {', '.join(hosts)}."
+        elif credential.table in config.auth or credential.table in config.features:
+            yield f"{credential.table} is set already in minigraph.toml, and will sign these calls."
+        else:
+            scopes = list(dict.fromkeys(scope for each, _ in users for scope in each.scopes))
+            opening = "If the service needs signing in" if all(each.optional for each, _ in users) else "To sign in"
+            table = credential.table_text(hosts, scopes)
+            yield f"{opening}, add this to minigraph.toml and set its environment variables:\n{table}"

@@ -1,11 +1,15 @@
 """The top level of a JSON Schema, with its references and combinations folded in."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from engine.authoring.openapi.description import Description
 from engine.authoring.openapi.texts import Json, list_at
 from engine.base.values import map_at
+
+PLAIN_FIELD = re.compile(r"[\w@$-]{1,100}")  # a mapping can name it
+MOST_FIELDS = 40  # beyond this a line for each is more than an author wants to read
 
 _MOST_PARTS = 200
 
@@ -20,6 +24,10 @@ class Outline:
     read_only: bool = False
     write_only: bool = False
     complete: bool = True  # false if the value may have fields that `properties` does not list
+    closed: bool = False  # it says that there are no others
+    binary: bool = False
+    items: Any = None  # the schema of a list's items
+    alternatives: list[Any] = field(default_factory=list)
 
 
 def outline_of(schema: Any, description: Description, notes: list[str]) -> Outline:
@@ -49,6 +57,7 @@ def _sole_alternative(part: Json, outline: Outline) -> list[Any]:
     real = [each for each in alternatives if type(each) is not dict or each.get("type") != "null"]
     outline.nullable |= len(real) < len(alternatives)
     outline.complete &= len(real) < 2
+    outline.alternatives += real if len(real) > 1 else []
     return real if len(real) == 1 else []
 
 
@@ -60,6 +69,10 @@ def _take(part: Json, outline: Outline) -> None:
     outline.write_only |= part.get("writeOnly") is True
     outline.required.update(name for name in list_at(part, "required") if type(name) is str)
     outline.complete &= part.get("additionalProperties", False) is False and "patternProperties" not in part
+    outline.closed |= part.get("additionalProperties") is False
+    is_raw_content = "contentMediaType" in part and "contentEncoding" not in part and "contentSchema" not in part
+    outline.binary |= "file" in types or part.get("format") == "binary" or is_raw_content
+    outline.items = outline.items or part.get("items")
     if outline.default is None:
         outline.default = part.get("default")
     for name, schema in map_at(part, "properties").items():
