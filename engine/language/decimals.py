@@ -29,6 +29,7 @@ ROUNDING_MODES = {
 
 _CANONICAL = re.compile(r"-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?")
 _ONE = Decimal(1)
+_POWERS_OF_FIVE = (5**512, 5**24, 5)
 _SMALLEST_EXPONENT = -100_000  # a step's digits do not count its leading zeros, so those need a bound of their own
 
 _ALWAYS_TRAPPED: list[type[decimal.DecimalException]] = [
@@ -109,13 +110,11 @@ def plain_text(number: Decimal, most_places: int | None = None) -> str:
 def divide(dividend: Decimal, divisor: Decimal) -> Decimal:
     if not divisor:
         raise ZeroDivisionError
-    # A quotient that ends has fewer digits than this: the worst divisor is a power of two.
+    if _digits_of(dividend) % _without_twos_and_fives(_digits_of(divisor)):
+        return _unscaled(_ENDLESS_QUOTIENT.divide(dividend, divisor))
+    # The library works out every digit that it is allowed. This many are enough even if the divisor is a power of two.
     enough = len(str(dividend)) + 4 * len(str(divisor))
-    try:
-        quotient = _context(enough, decimal.Inexact).divide(dividend, divisor)
-    except decimal.Inexact:
-        quotient = _ENDLESS_QUOTIENT.divide(dividend, divisor)
-    return _unscaled(quotient)
+    return _unscaled(_context(min(enough, MOST_DIGITS), decimal.Rounded).divide(dividend, divisor))
 
 
 def remainder(dividend: Decimal, divisor: Decimal) -> Decimal:
@@ -154,6 +153,19 @@ def ceiling(number: Decimal) -> Decimal:
 
 def scale_of(number: Decimal) -> int:
     return -int(number.as_tuple().exponent)
+
+
+def _digits_of(number: Decimal) -> int:
+    return int(number.scaleb(scale_of(number), _EXACT))
+
+
+def _without_twos_and_fives(whole: int) -> int:
+    """A quotient ends only if this much of the divisor divides the dividend."""
+    whole //= whole & -whole
+    for fives in _POWERS_OF_FIVE:
+        while whole % fives == 0:
+            whole //= fives
+    return whole
 
 
 def _unit(places: int) -> Decimal:
