@@ -82,7 +82,7 @@ def add_columns(state: State, rows: Value = None, *more: Value) -> list[Map]:
 
 def _filled_list(plugin: str, items: Value) -> list[Value]:
     if type(items) is not list:
-        raise wrong_kind(plugin, 1, items, "a list", "Pass a list. A JSONPath with one match gives that item alone.")
+        raise wrong_kind(plugin, 1, items, "a list", "Pass a list. In 4.11, a JSONPath gives a lone match bare.")
     if not items:
         raise bad_argument(plugin, 1, items, "which has no items", "Branch on f:isEmpty first, or read [0] by path.")
     return items

@@ -2,7 +2,7 @@
 
 const PLACEHOLDER = /^[A-Z]+$/;
 const NAMES_A_NODE = /^(?:exception=|provider=|dictionary\[\]=|.*\b(?:THEN|ELSE|NEXT|EXECUTE|RESET):\s*)([\w-]*)$/;
-const STATEMENTS = ["COMPUTE: ", "MAPPING: ", "IF: ", "NEXT: ", "RESET: ", "DELAY: ", "EXECUTE: "];
+const STATEMENTS = ["COMPUTE: ", "CONDITION: ", "DECIMAL: ", "MAPPING: ", "IF: ", "NEXT: ", "RESET: ", "DELAY: ", "EXECUTE: "];
 const NAMESPACES = ["input.body", "input.header", "model", "output", "error"];
 
 /** Suggestions `{name, about, typed}` for the text before the caret. `name` takes the place of `typed`. */
