@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import pytest
 
-from tests.checks.drafts import ENVIRONMENT, check_commands, sketch, with_replacement
+from engine.language.dialects import MERCURY_4_12
+from tests.checks.drafts import ENVIRONMENT, check_commands, serious, sketch, with_replacement
+from tests.checks.test_corpus import MISTAKES
 
 ZONES = 'keys=["near", "far"] ; near=["PT"] ; far=0..9 ; rate=2.50 ; off=false ; word=gold ; fee=3 + 4'
 
@@ -119,3 +121,18 @@ def test_a_rounding_mode_may_have_capitals_beside_an_execute():
     lines = {"a": "EXECUTE: m ; DECIMAL: y -> round({a.result.x}, 2, HALF_UP)", "m": "DECIMAL: x -> 1"}
     found = check_commands(sketch("root>a>end", root="purpose=Test ; mercury=4.12", **lines))
     assert [finding.code for finding in found if finding.node == "a"] == []
+
+
+def test_the_known_mistakes_are_judged_alike_but_for_the_traps_that_are_gone():
+    environment = replace(ENVIRONMENT, dialect=MERCURY_4_12)
+    changed = {
+        case["id"]: [code for code, _ in new]
+        for case in MISTAKES
+        for commands in (case["commands"], case["fixed"])
+        if (new := serious(check_commands(commands, environment))) != serious(check_commands(commands))
+    }
+    assert changed == {
+        "bad-expression/quoted-placeholder": [],
+        "compute-is-boolean/ternary": [],
+        "compute-is-boolean/clamp": ["bad-expression"],
+    }
