@@ -29,12 +29,16 @@ _CONFIG = """\
 [network]  # the hosts that graphs may call (unset: any), and whether they may change them: ask, allow or deny
 # allow = ["crm.example.com"]
 # writes = "ask"
+
+[compat]  # the dialect of flows, and of graphs that name none on their root (unset: 4.11)
+# mercury = "4.12"
 """
 
 _SCRIPT = """\
 create node root
 with type Root
 name=hello
+mercury=4.12
 purpose=Greet the caller by name
 
 create node check

@@ -1,9 +1,13 @@
 """The shipped graphs, deployed and as the scripts that their tutorials show."""
 
+import json
+
 import pytest
 
+from catalog import EXAMPLES
 from catalog.files import entries
 from tests.support.pages import blocks, exact, promised_calls
+from tests.support.server import minigraph
 
 each_example = pytest.mark.parametrize("example", entries("examples"), ids=lambda example: example["id"])
 
@@ -38,6 +42,15 @@ def test_a_tutorial_script_builds_the_shipped_graph(served, session, example):
     shipped = served.ok("describe_graph", graph_id=example["id"], format="json")["graph"]
     assert served.ok("describe_graph", format="json", session=session)["graph"] == shipped
     assert [shown["answer"] for shown in promised_calls(page)] == [step["answer"] for step in example["calls"]]
+
+
+def test_every_example_names_4_12_and_the_shipped_flows_mean_the_same_in_both_dialects(tmp_path):
+    files = [*(EXAMPLES / "graphs").iterdir(), *(EXAMPLES / "flows").iterdir()]
+    done = minigraph("check", "--upgrade", "--strict", "--json", "--workspace", ".", *map(str, files), cwd=tmp_path)
+    report = json.loads(done.stdout)
+    assert report["ok"] and report["checked"] == len(files)
+    graphs = [each for each in report["files"] if each["file"].endswith(".json")]
+    assert {(each["dialect"], each["named"]) for each in graphs} == {("4.12", True)}
 
 
 def converse(served, session, *bodies):

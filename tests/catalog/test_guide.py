@@ -11,7 +11,7 @@ from engine.language.plugins import plugins_of
 from tests.support.pages import blocks, complaints, exact
 
 STARTER, MATH, HTTP, PYTHON, CALLS, RETRY, PAUSE = blocks(catalog.guide())
-ENDS = "create node root\nname=guide\ncreate node end\n"
+ENDS = "create node root\nmercury=4.12\nname=guide\ncreate node end\n"
 
 
 def mapper(name, *mappings):
@@ -33,7 +33,7 @@ def answers(served, session):
 
 
 def test_the_guide_fits_its_size():
-    assert len(catalog.guide().encode()) <= 8000
+    assert len(catalog.guide().encode()) <= 10_000
 
 
 def test_help_with_no_topic_is_the_guide(served):
@@ -45,11 +45,26 @@ def test_the_starter_runs_and_is_the_deployed_one(served, answers):
     assert answers(STARTER, {"name": "Ada"}) == [deployed] == [{"greeting": "Hello Ada"}]
 
 
+def test_the_forms_in_the_guides_text_do_what_it_says(answers):
+    shown = {
+        "$.input.body.items[?@.count > 1].name": ("MAPPING: {} -> end.result.x", ["nut"]),
+        "text(Hi {model.name})": ("MAPPING: {} -> end.result.x", "Hi Ada"),
+        "{model.n} > 3 ? 10 : 20": ("COMPUTE: x -> {}", 10.0),
+        "round(EXPR, 2, HALF_UP)": ("DECIMAL: x -> {}", "1.01"),
+    }
+    for form, (statement, expected) in shown.items():
+        assert f"`{form}`" in catalog.guide()
+        lines = ("DELAY: 0", "MAPPING: int(4) -> model.n", "MAPPING: text(Ada) -> model.name")
+        lines += (statement.format(form.replace("EXPR", "1.005")), "MAPPING: end.result.x -> output.body")
+        script = ENDS + "skill=graph.math\n" + "".join(f"statement[]={line}\n" for line in lines) + chain("root", "end")
+        assert exact(answers(script, {"items": [{"name": "nut", "count": 2}, {"count": 1}]})) == exact([expected])
+
+
 def test_the_math_snippet_sums_and_decides(answers):
     script = ENDS + MATH + mapper("discount", "model.total -> output.body") + chain("root", "bill")
     items = [{"price": 20, "count": 2}, {"price": 5.5, "count": 2}]
     bodies = [{"tier": "gold", "items": items}, {"tier": "tin", "items": items}, {"tier": "gold", "items": items[:1]}]
-    assert exact(answers(script + chain("discount", "end"), *bodies)) == exact([51.0, None, None])
+    assert exact(answers(script + chain("discount", "end"), *bodies)) == exact(["51.0", None, None])
 
 
 def test_the_http_snippet_fetches(answers):
@@ -74,7 +89,11 @@ def test_the_task_and_extension_snippet_calls_both(answers):
 
 
 def test_the_retry_snippet_tries_three_times(answers):
-    nodes = mapper("root", "int(0) -> model.fails") + mapper("give-up", "model.fails -> output.body.fails")
+    nodes = (
+        mapper("root", "int(0) -> model.fails")
+        + "mercury=4.12\n"
+        + mapper("give-up", "model.fails -> output.body.fails")
+    )
     script = f"{nodes}create node end\n{HTTP}exception=retry\n{RETRY}"
     links = chain("root", "lookup", "end") + chain("give-up", "end")
     assert answers(script + links, {"id": 100}, {"id": 1}) == [{"name": "Peter"}, {"fails": 3}]

@@ -55,6 +55,7 @@ def test_a_script_on_a_page_is_sound_and_gives_the_answers_shown(served, session
         (served.workspace / "flows").mkdir(exist_ok=True)
         (served.workspace / "flows" / f"{topic}.yml").write_text(flow, encoding="utf-8")
     [script], calls = blocks(page), promised_calls(page)
+    assert "mercury=4.12" in script
     assert complaints(served.ok("build", script=script, session=session)["findings"]) == []
     assert len(calls) == page.count("` gives `{") > 0
     for call in calls:

@@ -217,3 +217,15 @@ def test_every_control_has_a_name(page, agent):
         controls = re.findall(r"- '?(?:button|textbox|combobox|tab|link)\b(.*)", page.locator("body").aria_snapshot())
         assert len(controls) > 20
         assert [control for control in controls if not control.startswith(' "')] == []
+
+
+def test_a_new_graph_names_the_current_dialect(page, agent):
+    page.locator("#pick-session").click()
+    page.get_by_label("Name of a new session").fill("fresh start")
+    page.keyboard.press("Enter")
+    expect(page.locator("#empty")).to_contain_text("fresh start")
+    button(page, "New graph").click()
+    expect(page.locator(".node")).to_have_count(2)
+    agent.session = "fresh start"
+    assert agent.properties("root")["mercury"] == "4.12"
+    assert agent.ok("check_graph")["findings"] == []

@@ -36,6 +36,15 @@ from mcp_server.web.page.shown import shown
 
 Answer = dict[str, Any]
 _DEFINITION = 'A definition is {"types": ["Name"], "properties": {…}}.'
+_NEW_GRAPH = """\
+create node root
+with type Root
+mercury=4.12
+purpose=Say what this graph does
+create node end
+with type End
+connect root to end with done
+"""
 
 
 class Actions:
@@ -48,7 +57,7 @@ class Actions:
         offered: tuple[Callable[..., Awaitable[Answer]], ...] = (
             *(self.command, self.run, self.query, self.undo, self.redo),
             *(self.node, self.save_node, self.delete_node, self.paste_node),
-            *(self.graph_text, self.save_graph, self.open_graph, self.open_file),
+            *(self.graph_text, self.save_graph, self.new_graph, self.open_graph, self.open_file),
         )
         self.by_name = {action.__name__: action for action in offered}
 
@@ -116,6 +125,10 @@ class Actions:
     async def save_graph(self, name: str) -> Answer:
         reply = await self._session.perform(Export(name), f"export graph as {name}", self._options)
         return _done(reply) | {"path": reply.facts["path"]}
+
+    async def new_graph(self) -> Answer:
+        """Added to the draft and not put in its place, so that it cannot wipe what an agent has just built."""
+        return await self._perform(Build(_NEW_GRAPH, replace=False), "new graph")
 
     async def open_graph(self, name: str) -> Answer:
         return await self._perform(ImportGraph(name), f"import graph from {name}")

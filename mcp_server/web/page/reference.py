@@ -23,7 +23,7 @@ async def vocabulary(request: Request) -> Response:
             "forms": [{"form": form, "about": command["summary"]} for command in commands for form in command["forms"]],
             "skills": [{"name": s["name"], "about": s["summary"]} for s in skills if s["kind"] == "skill"],
             "plugins": [{"name": f"f:{plugin['name']}(", "about": plugin["signature"]} for plugin in plugins],
-            "properties": sorted({"skill=", "name=", "purpose=", *keys}),
+            "properties": sorted({"skill=", "name=", "purpose=", "mercury=", *keys}),
             "topics": catalog.topics(),
             "tutorials": [
                 {

@@ -27,6 +27,7 @@ const load = latest(() => (topic === "keyboard" ? { ok: true } : lookUp("help", 
 export function startHelp() {
   on("catalog", list);
   byId("open-help").onclick = () => openHelp();
+  byId("new-graph").onclick = async () => succeeded(await ask("new_graph", {}));
   byId("all-tutorials").onclick = () => openHelp("starter");
   byId("help-search").onsubmit = (event) => {
     event.preventDefault();
