@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from engine.authoring.surface.values import Problem
+from engine.authoring.surface.values import Limits, Problem
 from engine.authoring.surface.workspace import find_workspace
 from mcp_server import DEFAULT_PORT, GC_THRESHOLD, VERSION
 
@@ -52,8 +52,12 @@ async def _serve(root: Path, playground_port: int | None, **options: bool) -> No
     from mcp_server.stdio import Wire
     from mcp_server.streams import mask_printing
 
+    def present_limits() -> Limits:
+        server.workbench.workspace.refresh()
+        return server.workbench.workspace.limits
+
     server = MiniGraphServer(Workbench(root, connect), **options)
-    wire = Wire(lambda: server.workbench.workspace.limits)
+    wire = Wire(present_limits)
     mask_printing(server.workbench.workspace)
     gc.freeze()
     gc.set_threshold(GC_THRESHOLD)

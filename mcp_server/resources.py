@@ -3,10 +3,11 @@
 import json
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import mcp_types as types
+from mcp.server import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 
 import catalog
@@ -14,8 +15,10 @@ from engine.authoring.surface.graphs import write_graph
 from engine.authoring.surface.sessions import Workbench, help_text
 from engine.authoring.surface.values import Problem, clip
 from mcp_server import picture_app
+from mcp_server.asking import is_stateless
 
 _JSON, _MARKDOWN = "application/json", "text/markdown"
+_NOT_FOUND_BEFORE_2026 = -32002
 _MOST_COMPLETIONS = 100
 _SESSIONS = "minigraph://sessions/"
 
@@ -93,7 +96,9 @@ class Resources:
         ]
         return types.ListResourceTemplatesResult(resource_templates=templates)
 
-    async def read(self, context: object, params: types.ReadResourceRequestParams) -> types.ReadResourceResult:
+    async def read(
+        self, context: ServerRequestContext[Any, Any], params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
         self._workspace.refresh()
         mask = self._workspace.masker.text
         try:
@@ -101,7 +106,9 @@ class Resources:
                 await self._drafts.ready()
             text, mime_type = self._content(params.uri)
         except Problem as problem:
-            raise MCPError(types.INVALID_PARAMS, mask(str(problem))) from None
+            code = types.INVALID_PARAMS if is_stateless(context) else _NOT_FOUND_BEFORE_2026
+            code = types.INTERNAL_ERROR if problem.status == 503 else code  # it may well exist
+            raise MCPError(code, mask(str(problem)), {"uri": mask(clip(params.uri, 300))}) from None
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=params.uri, text=mask(text), mime_type=mime_type)]
         )

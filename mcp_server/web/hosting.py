@@ -49,6 +49,7 @@ class WebServer(uvicorn.Server):
         yield
 
     async def on_tick(self, counter: int) -> bool:
+        self._workspace.refresh()
         self.config.ws_max_size = self._workspace.limits.request_bytes  # for the next socket, if it has changed
         if self._stops_asked:
             await self._drain()
