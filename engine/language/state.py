@@ -14,6 +14,7 @@ from engine.base.budgets import Pool
 from engine.base.errors import Problem, Site
 from engine.base.limits import Limits
 from engine.base.values import ITEM_BYTES, Value, weigh
+from engine.language.long_lists import DEEPEST_PATH, LONG, LongLists
 from engine.language.paths import Path, Step
 
 SHORT_TEXT = 256  # text up to this long is written without being weighed
@@ -46,7 +47,7 @@ class Host(Protocol):
 class Tree:
     """A map written by path, within the limits."""
 
-    __slots__ = ("_ceiling", "_weight", "limits", "open", "open_maps", "pool", "root")
+    __slots__ = ("_ceiling", "_long_lists", "_weight", "limits", "open", "open_maps", "pool", "root")
 
     def __init__(self, root: dict[str, Value], limits: Limits) -> None:
         self.root = root.copy()
@@ -57,6 +58,7 @@ class Tree:
         self.pool: Pool | None = None  # of the run, if this is one of many states in it
         self._weight = 0
         self._ceiling = limits.state_bytes
+        self._long_lists: LongLists | None = None
 
     @property
     def written_bytes(self) -> int:
@@ -73,7 +75,7 @@ class Tree:
     def release(self) -> None:
         """Let go of the data of a graph or flow that is over."""
         self.snapshot()
-        self.root, self._weight = {}, 0
+        self.root, self._weight, self._long_lists = {}, 0, None
 
     def read(self, path: Path) -> Value:
         if path.text in self.open:
@@ -89,7 +91,10 @@ class Tree:
     def put(self, path: Path, value: Value) -> str:
         """Create parents, pad lists and replace. Returns the path written, each `[]` as its index."""
         steps = path.steps
-        self._charge(weigh(value, self.limits, len(steps)) + ITEM_BYTES * (len(steps) - 1))
+        if type(value) is list and len(value) >= LONG:
+            self._charge_long_list(path, value)
+        else:
+            self._charge(weigh(value, self.limits, len(steps)) + ITEM_BYTES * (len(steps) - 1))
         container: Value = self.root
         step: Step = steps[0]
         at = str(step)
@@ -97,6 +102,8 @@ class Tree:
             if type(following) is str:
                 container = self._opened(container, step, at, dict)
                 step, at = following, f"{at}.{following}"
+            elif self._long_lists and following is None and self._append_to_long(container, step, at, path, value):
+                return f"{at}[{len(container[step]) - 1}]"
             else:
                 container = self._opened(container, step, at, list)
                 step = following if type(following) is int else len(container)
@@ -133,6 +140,20 @@ class Tree:
         for child in inside:
             if child in self.open:
                 self.close(child)
+
+    def _charge_long_list(self, path: Path, items: list[Value]) -> None:
+        """One that replaces another is charged the difference, or copies in a loop would soon add up to the limit."""
+        self._long_lists = known = self._long_lists or LongLists(self.limits)
+        depth = len(path.steps)
+        replaced = 0 if None in path.steps else known.known_weight(path.find(self.root))
+        weight = (depth <= DEEPEST_PATH and known.remember(items)) or weigh(items, self.limits, depth)
+        self._charge(max(weight - replaced, 0) + ITEM_BYTES * (depth - 1))
+
+    def _append_to_long(self, parent: Value, step: Step, at: str, path: Path, item: Value) -> bool:
+        """A remembered list is never opened, so that it stays remembered."""
+        if at in self.open or self._long_lists is None or path.steps.index(None) != len(path.steps) - 1:
+            return False
+        return self._long_lists.append(parent, step, item)
 
     def _opened(self, parent: Value, step: Step, at: str, kind: type) -> Value:
         container = self.open.get(at)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import ITEM_BYTES, weigh
+from engine.language.long_lists import LONG
 from engine.language.paths import path_of
 from engine.language.state import State
 from engine.runtime.compile.mappings import compile_mapping
@@ -113,3 +114,54 @@ def test_sharing_changes_neither_weight_nor_depth(value, doublings, copies):
     assert verdict(state_bytes=weight, nesting=height) == weight
     assert verdict(state_bytes=weight - 1) == "state_bytes"
     assert verdict(nesting=height - 1) == "nesting"
+
+
+LISTS = st.sampled_from([("model", "a"), ("model", "b"), ("model", "c"), ("model", "box", "a")])
+LIST_ACTIONS = st.one_of(
+    st.tuples(st.just("copy"), LISTS, LISTS),
+    st.tuples(st.just("copy"), st.just(("model", "box")), st.just(("model", "crate"))),
+    st.tuples(st.just("append"), VALUES, LISTS),
+    st.tuples(st.just("append"), VALUES, LISTS),
+    st.tuples(st.just("overwrite"), VALUES, LISTS),
+    st.tuples(st.sampled_from(["read", "snapshot", "let go"]), LISTS, st.none()),
+)
+
+
+@settings(SEEDED, max_examples=100)
+@given(st.lists(LIST_ACTIONS, min_size=15, max_size=40))
+def test_long_lists_are_reused_only_where_nobody_could_tell(actions):
+    state, expected, outside = State({}, Limits(), Host()), {}, []
+    for name in (("a",), ("b",), ("c",), ("box", "a")):
+        state.put(path_of("model", *name), list(range(LONG)))
+        expected = with_value(expected, ("model", *name), list(range(LONG)))
+    for action, subject, target in actions:
+        if action == "copy":
+            state.put(path_of(*target), state.read(path_of(*subject)))
+            expected = with_value(expected, target, path_of(*subject).find(expected))
+        elif action in ("append", "overwrite"):
+            steps = (*target, None if action == "append" else 0)
+            state.put(path_of(*steps), subject)
+            expected = with_value(expected, steps, subject)
+        elif action == "let go":
+            outside.clear()
+        else:
+            outside.append([state.read(path_of(*subject)) if action == "read" else state.snapshot()])
+            outside[-1].append(deepcopy(outside[-1][0]))
+        assert state.root == expected
+        assert all(value == as_it_was for value, as_it_was in outside)
+        assert state.written_bytes >= plain_weight(expected) - 20 * ITEM_BYTES  # the keys of paths are not charged
+
+
+def test_filtering_by_copy_and_append_takes_turns_with_two_lists_and_is_charged_once():
+    state, kept, more = State({}, Limits(), Host()), path_of("model", "kept"), path_of("model", "more")
+    state.put(kept, list(range(LONG)))
+    lists, crowd = set(), []
+    for row in range(1_000):
+        state.put(more, state.read(kept))
+        state.put(path_of("model", "more", None), row)
+        lists.add(id(state.read(more)))
+        state.put(kept, state.read(more if row % 3 else kept))
+        crowd.append([])  # it would take the address of a list that had been dropped
+    assert state.read(kept) == [*range(LONG), *(row for row in range(1_000) if row % 3)]
+    assert len(lists) == 2
+    assert state.written_bytes < 1_000 * 10 * ITEM_BYTES
