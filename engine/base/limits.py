@@ -24,6 +24,8 @@ class Limits:
     branches: int = 50_000
     walk_steps: int = 1_000_000
     loop_items: int = 200_000
+    pages: int = 1_000
+    retries: int = 10
     request_bytes: int = 20_000_000
     response_bytes: int = 20_000_000
     file_bytes: int = 20_000_000

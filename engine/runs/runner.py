@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from time import perf_counter
 from typing import TYPE_CHECKING
 
 from engine.base.text_forms import text_form
@@ -15,6 +16,7 @@ from engine.runs.record import Launch, RunRecord
 from engine.runtime.deployed import request_state
 from engine.runtime.mocks import Mock
 from engine.runtime.program import Program
+from engine.runtime.rates import Rates
 from engine.runtime.scopes import Keeper
 from engine.runtime.trace import TraceLog
 from engine.runtime.world import LiveWorld
@@ -33,6 +35,7 @@ class Runner:
         self.workspace = workspace
         self.history = History(workspace)
         self.calls_running = 0  # a server that is stopping waits for them
+        self._rates = Rates(lambda: perf_counter() * 1000)
         self._leftovers: dict[asyncio.Task[None], Execution] = {}  # oldest first
 
     @cached_property
@@ -77,7 +80,14 @@ class Runner:
 
             return RunKeeper(self.workflows, None if is_real else launch.session or _COMMAND_LINE)
 
-        world = LiveWorld(workspace.ports, workspace.limits, guard=guard, budget=journal_bytes, make_keeper=make_keeper)
+        world = LiveWorld(
+            workspace.ports,
+            workspace.limits,
+            guard=guard,
+            budget=journal_bytes,
+            make_keeper=make_keeper,
+            rates=self._rates,
+        )
         return Execution(launch, world, workspace, workspace.limits, log)
 
     async def call(self, launch: Launch, watch: Watch | None = None) -> RunRecord:

@@ -57,6 +57,7 @@ class Call:
     server: Server | None = None  # set when kind is "remote"
     cid: str | None = field(default=None, compare=False)  # a remote function is told these two
     deadline_ms: int = field(default=0, compare=False)
+    is_retry: bool = field(default=False, compare=False)  # to a workflow, it is the same write as the one that failed
 
     def request(self) -> dict[str, Value]:
         """The call as authors see it, in traces, failures and a mock's `when`."""
@@ -90,6 +91,13 @@ class Answer:
     @property
     def failed(self) -> bool:
         return self.status >= 400
+
+    @property
+    def was_refused(self) -> bool:
+        """Whether it failed in a way which shows that nothing was done. A 504, say, can follow a charge."""
+        if self.delivery != "answered":
+            return self.delivery == "unsent"
+        return 400 <= self.status < 500 or self.status == 503
 
     def to_json(self) -> dict[str, Value]:
         return {"status": self.status, "headers": self.headers, "body": self.body}

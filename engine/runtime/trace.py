@@ -17,6 +17,7 @@ TRACE_VERSION = 1
 EVENT_TYPES = (
     *("run.start", "run.end", "approval", "node.start", "node.end", "node.reset", "branch.stop", "join.wait"),
     *("decision", "write", "delay", "call.start", "call.end", "exception", "loop.summary", "trace.gap"),
+    *("call.page", "call.retry", "call.wait"),
 )
 _REPEATS_KEPT = 5  # of one line's events within one visit to its node
 _WRITERS_KEPT = 25_000  # paths, the latest written, whose writer is known

@@ -159,9 +159,12 @@ class Walk:
         if self.run.world.interrupts(self._expires_ms):
             raise self.deadline_problem()
 
-    def is_overdue(self) -> bool:
+    def time_left_ms(self) -> float:
         """By the scheduler's clock, so that a replay agrees."""
-        return self.scheduler.now_ms - self._began_ms >= self.ttl_ms
+        return self.ttl_ms - (self.scheduler.now_ms - self._began_ms)
+
+    def is_overdue(self) -> bool:
+        return self.time_left_ms() <= 0
 
     def _start_deadline(self) -> bool:
         if self.ttl_ms > self.run.limits.ttl_ms and not self.depth:

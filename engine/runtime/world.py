@@ -12,6 +12,7 @@ from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import Value, weigh
 from engine.runtime.ports import Answer, Call, Ports
+from engine.runtime.rates import RATE_PORTS, Rates
 from engine.runtime.scheduler import Scheduler, Timeline
 from engine.runtime.scopes import KEEPER, STORE_TASKS, Keeper, Place
 
@@ -51,16 +52,19 @@ class LiveWorld:
         virtual_clock: bool = False,
         budget: int = 0,
         make_keeper: Callable[[], Keeper] | None = None,
+        rates: Rates | None = None,
     ) -> None:
         """With `virtual_clock`, time jumps to the next timer whenever no real call is in flight.
 
-        `make_keeper` is called only if the run comes to use the workflow store.
+        `make_keeper` is called only if the run comes to use the workflow store. Without `rates` to share with
+        other runs, it has its own, on its own clock.
         """
         self.scheduler: Scheduler | None = None  # the run's, which knows where each call is made from
         self.keeper: Keeper | None = None
         self._make_keeper = make_keeper
         self.journal = Journal()
         self._ports = ports
+        self._rates = rates
         self._limits = limits
         self._guard = guard
         self._virtual = virtual_clock
@@ -74,8 +78,10 @@ class LiveWorld:
         self._wake: asyncio.Future[None] | None = None
 
     def ask(self, port: str, *arguments: Value) -> Any:
+        if port in RATE_PORTS and self._rates is None:
+            self._rates = Rates(self.elapsed_ms)
         try:
-            answer = getattr(self._ports, port)(*arguments)
+            answer = getattr(self._rates if port in RATE_PORTS else self._ports, port)(*arguments)
         except Problem as problem:
             if self._keeps(list(arguments)):
                 self.journal.asked.append((port, arguments, problem.again()))

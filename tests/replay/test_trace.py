@@ -1,4 +1,4 @@
-"""The trace. Changing what SCHEMA pins means raising TRACE_VERSION, and changing docs/replay.md."""
+"""The trace. Changing or removing what SCHEMA pins means raising TRACE_VERSION. docs/replay.md has the same table."""
 
 import re
 from collections import defaultdict
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from engine.runtime.trace import EVENT_TYPES
 from tests.support.replays import links, mapper, node
+from tests.support.scripts import fetcher
 
 COMMON = {"seq", "type", "ms", "graph"}
 SCHEMA = {
@@ -22,6 +23,9 @@ SCHEMA = {
     "delay": {"node", "delay_ms"},
     "call.start": {"node", "call", "kind", "target", "request"},
     "call.end": {"node", "call", "kind", "target", "mocked", "answer", "printed"},
+    "call.page": {"node", "target", "page", "items", "url"},
+    "call.retry": {"node", "target", "retry", "status", "delay_ms"},
+    "call.wait": {"node", "target", "delay_ms"},
     "exception": {"node", "status", "handler"},
     "loop.summary": {"node", "event", "line", "count", "omitted"},
     "trace.gap": {"omitted"},
@@ -39,6 +43,9 @@ def test_version_1_has_exactly_these_events_and_fields(tools, desk):
         reports.append(tools.tool("run", body=body, trace=True, session=name))
     printing = node("root", "task", "task=a.step", "python=def run(): print(1)") + node("end", None) + links("root end")
     reports.append(tools.run(printing, trace=True))
+    paged = fetcher("http://127.0.0.1:1").replace("method=GET", "method=GET\npages=link\nretries=1\nrate=1/s")
+    mocks = [{"target": "service", "status": 503, "times": 1}, {"target": "service", "body": []}]
+    reports.append(tools.run(paged, trace=True, mocks=mocks))
     desk.write("tasks.py", "def send(body):\n    return {}\n")
     desk.write(
         "minigraph.toml", '[tasks]\nsend = {call = "tasks.py:send", effect = "write"}\n[limits]\ntrace_events = 6'

@@ -21,7 +21,7 @@ from engine.language.mappings import first_key
 from engine.language.model import Graph
 from engine.language.paths import parse_path
 from engine.language.plan.entry import Entry
-from engine.language.plan.http_lines import answer_head_lines
+from engine.language.plan.http_lines import answer_head_lines, is_on
 from engine.language.plan.node_plan import NodePlan
 from engine.language.sources import Source, parse_key
 from engine.language.statements import NEXT, Compute, If, Next, next_target
@@ -76,10 +76,11 @@ def _for_each(plan: NodePlan) -> Iterator[Transfer]:
 
 def _call(plan: NodePlan, graph: Graph) -> Iterator[Transfer]:
     alias, looped, is_handled = plan.alias, plan.iterates, bool(plan.text("exception"))
+    settles = looped and is_on(plan, "settle")
     demands: dict[str, Demand] = {}
     for dictionary, provider, _ in plan.fetches:
         if dictionary and provider:
-            in_path = set() if is_handled else _path_parameters(provider, graph)
+            in_path = set() if is_handled or settles else _path_parameters(provider, graph)
             yield from _fetch(plan, dictionary, provider, in_path, demands)
     yield from _for_each(plan)
     inputs = _mappings(plan, "input")
@@ -90,6 +91,10 @@ def _call(plan: NodePlan, graph: Graph) -> Iterator[Transfer]:
     if "dictionary" not in plan.declaration.by_key:
         yield Transfer((), None, (alias, "result", None) if looped else (alias, "result"), always=False)
     yield Transfer((), None, (alias, "status"), "integer", always=False)
+    if settles:
+        yield Transfer((), None, (alias, "outcomes"), "array")
+        for key, kind in (("item", None), ("status", "integer"), ("result", None), ("error", None)):
+            yield Transfer((), None, (alias, "outcomes", None, key), kind, always=False)
     for entry, source in _mappings(plan, "output"):
         in_full = (
             parse_key(f"{alias}.{source.text}") if source.text.startswith("result") and exact_path(source) else source

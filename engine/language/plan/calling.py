@@ -3,7 +3,7 @@
 from engine.base.errors import Problem, clip
 from engine.language.model import FLOW_PREFIX, HTTP_TASK, Graph, Node
 from engine.language.plan.entry import Entry
-from engine.language.plan.http_lines import BAD_PROPERTY, answer_head_lines
+from engine.language.plan.http_lines import BAD_PROPERTY, answer_head_lines, is_on
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, CallSite, Fetch, Form, Neighbours, NodePlan
 from engine.language.plan.server import lower_server
 from engine.language.python_code import PythonStep, is_code_without_run, signature_of, step_code
@@ -69,7 +69,9 @@ def link_dictionaries(plan: NodePlan, neighbours: Neighbours) -> None:
 
 
 def _around(plan: NodePlan, call: list[Entry]) -> list[Entry]:
-    return [*plan.lines("for_each"), *plan.lines("input"), *call, *plan.lines("output")]
+    settles = plan.iterates and is_on(plan, "settle")
+    outcomes = [Entry("", "", "", "", writes=(plan.alias, "outcomes"))] if settles else []
+    return [*plan.lines("for_each"), *plan.lines("input"), *call, *outcomes, *plan.lines("output")]
 
 
 def _fetch(entry: Entry, neighbours: Neighbours) -> Fetch:

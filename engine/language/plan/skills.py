@@ -22,6 +22,7 @@ def _call_properties(input_form: Form, required_input: str = "") -> tuple[Proper
         Property("input", input_form, listed=True, required=required_input),
         Property("output", mapping_lines.CALL_OUTPUT, listed=True),
         Property("concurrency", TEXT),
+        Property("settle", TEXT, ours=True),
         _HANDLER,
         _TTL,
     )
@@ -125,6 +126,8 @@ _FETCHER_PARTS = (
             Property("clear", http_lines.CLEARED, listed=True, ours=True),
             Property("send_body", http_lines.FLAG, ours=True),
             Property("follow_redirects", http_lines.FLAG, ours=True),
+            # call_policy.py reads these five, since what they mean depends on the rest of the graph.
+            *(Property(key, TEXT, ours=True) for key in ("pages", "items", "retries", "rate", "cache")),
             Property("optional", TEXT, listed=True, ours=True),
         ),
     ),

@@ -74,6 +74,7 @@ class Attempt:
         self._newly_drawn: dict[str, Any] = {}
         self._refusals: dict[tuple[Frame, str], list[Entry]] = {}  # that no write has followed yet
         self._refused_under: dict[str, list[Entry]] = {}  # all of them, by the node of the attempt's own walk
+        self._failed: dict[tuple[Frame, str, str], list[Entry]] = {}  # by node and fingerprint: a retry takes one up
         self._decision: dict[str, Any] | None = None
         self._could_not_pause = False
         self._turn = asyncio.Lock()  # one step with the store at a time, in order
@@ -93,12 +94,18 @@ class Attempt:
             writes.description(call, masker),
             writes.fingerprint(call.target, call.request(), masker),
         )
-        entry, displaced = self._match(frame, call.node, fingerprint)
+        failed = self._failed.setdefault((frame, call.node, fingerprint), [])
+        if call.is_retry and failed:
+            entry, displaced = self._take_up(frame, _surest(failed))
+        else:
+            entry, displaced = self._match(frame, call.node, fingerprint)
         for _, child in frame.children():
             child.wrote = True
         if displaced is not None:
             await self._ask(conflicts.decision_on(displaced, described))
         if entry is not None and self._ledger.has_answer(entry):
+            if entry.outcome == REFUSED:
+                failed.append(entry)
             return self._reuse(frame, entry)
         if entry is not None and entry.needs_decision:
             await self._ask(conflicts.decision_on(entry))
@@ -129,6 +136,8 @@ class Attempt:
             self._in_flight -= 1
             if not self._in_flight:
                 self._landed.set()
+        if entry.outcome != SUCCEEDED:
+            failed.append(entry)
         if entry.outcome == REFUSED:
             self._refusals.setdefault((frame, call.node), []).append(entry)
             self._file_refusal(frame, entry)
@@ -257,6 +266,13 @@ class Attempt:
         self._require_unfailed()
         return self._ledger.match(frame.number, node, fingerprint, self._pause, not frame.scope.is_forked())
 
+    def _take_up(self, frame: Frame, entry: Entry) -> Match:
+        """All the tries of one write share its entry, so a later attempt finds how the write ended."""
+        self._require_unfailed()
+        if entry in (refusals := self._refusals.get((frame, entry.node), [])):
+            refusals.remove(entry)
+        return Match(entry)
+
     def _reuse(self, frame: Frame, entry: Entry) -> Answer:
         assert entry.answer is not None
         if entry.outcome == REFUSED:
@@ -322,3 +338,10 @@ class Attempt:
             raise conflicts.needs_decision(self.key, self._decision)
         if self.has_failed:
             raise conflicts.attempt_over(self.key)
+
+
+def _surest(failed: list[Entry]) -> Entry:
+    """Of identical writes that failed, takes out one that is safe to send again, if there is one."""
+    entry = min(failed, key=lambda each: each.needs_decision)
+    failed.remove(entry)
+    return entry

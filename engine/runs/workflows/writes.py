@@ -40,9 +40,7 @@ def danger_of(call: Call, workspace: Workspace) -> Danger:
 def outcome_of(answer: Answer) -> str:
     if not answer.failed:
         return SUCCEEDED
-    if answer.delivery != "answered":
-        return REFUSED if answer.delivery == "unsent" else UNKNOWN
-    return REFUSED if answer.status < 500 or answer.status == 503 else UNKNOWN
+    return REFUSED if answer.was_refused else UNKNOWN
 
 
 def fingerprint(target: str, request: dict[str, Value], masker: Masker) -> str:

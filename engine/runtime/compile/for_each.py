@@ -22,16 +22,20 @@ class _Column(NamedTuple):
 
 
 Lists = list[tuple[_Column, list[Value]]]
+Columns = dict[str, list[Value]]  # the lists, by their targets
 
 
-def compile_for_each(plan: NodePlan) -> Callable[[State], Iterator[None]]:
-    """A function that stores the entries that are not lists, and gives the passes: each puts its items in place."""
+def compile_for_each(plan: NodePlan) -> Callable[..., Iterator[None]]:
+    """A function that stores the entries that are not lists, and gives the passes: each puts its items in place.
+
+    If it is given `Columns` after the state, it adds the lists to them.
+    """
     try:
         entries = list(map(_column, plan.lines("for_each")))
     except Problem as problem:
         return failing(problem)
 
-    def resolve(state: State) -> Iterator[None]:
+    def resolve(state: State, columns: Columns | None = None) -> Iterator[None]:
         lists: Lists = []
         for entry in entries:
             try:
@@ -47,6 +51,8 @@ def compile_for_each(plan: NodePlan) -> Callable[[State], Iterator[None]]:
         if not lists:
             fix = "Map a list to the model key; one value alone must be put in a list first."
             raise Problem("for-each-needs-list", "No for_each source is a list", fix).at(entries[0].site)
+        if columns is not None:
+            columns.update((entry.target.text, values) for entry, values in lists)
         return _passes(state, lists, _common_length(lists, state))
 
     return resolve

@@ -9,12 +9,15 @@ from engine.base.errors import Problem, Site
 from engine.base.values import Value
 from engine.language.numbers import parse_duration, read_whole
 from engine.language.paths import Step, find, path_of
+from engine.language.plan.call_policy import Policy, is_fatal, policy_of
 from engine.language.plan.node_plan import NodePlan
 from engine.runtime.compile.call_mappings import CompiledLine, Request, compile_inputs, compile_outputs
 from engine.runtime.compile.for_each import compile_for_each
+from engine.runtime.exchanges.exchange import Exchange
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call
 from engine.runtime.scheduler import Promise
+from engine.runtime.skills.outcomes import Outcomes
 from engine.runtime.walk import Walk
 
 DEFAULT_CONCURRENCY = 3
@@ -27,6 +30,7 @@ class PreparedCall(NamedTuple):
     call: Call
     refusal: Answer | None = None  # taken in place of making it
     inside: Callable[[], Coroutine[Any, Any, Answer]] | None = None  # the graph or flow that answers it
+    exchange: Exchange | None = None  # makes it as several requests
 
 
 Prepare = Callable[[Request], PreparedCall]  # is given the requests in list order
@@ -65,10 +69,23 @@ async def apply_outputs(walk: Walk, lines: list[CompiledLine], after_failure: bo
         walk.run.gaps_expected = False
 
 
+def policy_in_run(walk: Walk, plan: NodePlan) -> Policy:
+    """A line that does not act as it seems to is a warning, or fails the node."""
+    policy = policy_of(plan, walk.program.plan)
+    for remark in policy.remarks:
+        site, problem = Site(plan.alias, remark.entry.line), remark.problem
+        if is_fatal(remark):
+            raise problem.again().at(site)
+        if not remark.is_read:
+            walk.run.warn("idle-call-property", site, problem.message, problem.fix)
+    return policy
+
+
 class Caller:
     """The part of a calling node that does not depend on what it calls."""
 
     def __init__(self, plan: NodePlan) -> None:
+        self.plan = plan
         self.alias = plan.alias
         self.site = Site(plan.alias)
         self.inputs = compile_inputs(plan)
@@ -93,9 +110,25 @@ class Caller:
     def begin(self, walk: Walk) -> None:
         self.forget(walk, "result", "header", "status", "error")
 
-    async def requests(self, walk: Walk) -> list[Request]:
+    def begin_outcomes(self, walk: Walk) -> Outcomes | None:
+        """None unless the node has `settle=true`."""
+        if "settle" not in self.plan.by_key or not policy_in_run(walk, self.plan).settles:
+            return None
+        self.forget(walk, "outcomes")
+        return Outcomes(walk.run.limits)
+
+    async def end_outcomes(self, walk: Walk, outcomes: Outcomes) -> str | CallFailure:
+        """The node succeeds, whatever became of its items."""
+        self.note(walk, outcomes.rows(), "outcomes")
+        self.note(walk, 200, "status")
+        if outcomes.failed and walk.scope is not None:
+            walk.scope.note_handled(self.alias)  # a later write may make up for a refused one, as after a handler
+        await apply_outputs(walk, self.outputs, bool(outcomes.failed))
+        return self.conclude(walk, None)
+
+    async def requests(self, walk: Walk, outcomes: Outcomes | None = None) -> list[Request]:
         """One request, or under `for_each` one for each item."""
-        passes = self.items(walk.state) if self.items else (None,)
+        passes = self.items(walk.state, outcomes and outcomes.columns) if self.items else (None,)
         built, budget = [], Gathering(walk, self.alias)
         for _ in passes:
             built.append(request := Request(walk.run.limits))
@@ -103,13 +136,13 @@ class Caller:
             budget.add([request.body, request.headers])
         return built
 
-    async def send(self, walk: Walk, calls: list[PreparedCall]) -> list[Answer]:
+    async def send(self, walk: Walk, calls: list[PreparedCall], settles: bool = False) -> list[Answer]:
         """Make the calls, `concurrency` at a time. The answers come back in the same order.
 
         Where a failure ends the node, they go in batches, and there are no answers past the first batch that has one.
         """
         budget = Gathering(walk, self.alias)
-        if not self.stops_at_failure:
+        if settles or not self.stops_at_failure:
             return await self._send_all(walk, calls, budget)
         answers: list[Answer] = []
         for first in range(0, len(calls), self.concurrency):
@@ -130,11 +163,14 @@ class Caller:
 
         async def work() -> None:
             try:
-                for index, (call, refusal, inside) in waiting:
+                for index, (call, refusal, inside, exchange) in waiting:
                     if finished.done:
                         return
-                    answers[index] = refusal or await walk.run.call(call, deadline_ms, walk.trace, inside)
-                    budget.add(answers[index].body)
+                    if exchange is not None:
+                        answers[index] = await exchange.answer(budget.add)
+                    else:
+                        answers[index] = refusal or await walk.run.call(call, deadline_ms, walk.trace, inside)
+                        budget.add(answers[index].body)
                     if len(answers) < len(calls) and walk.outcome.done and walk.is_overdue():
                         raise walk.deadline_problem()  # a leftover may finish, but not go on for ever
             except Problem as problem:
@@ -153,7 +189,7 @@ class Caller:
         """Which of two failures is the node's."""
         return (earlier or later) if self.stops_at_failure else (later or earlier)
 
-    def settle(self, walk: Walk, failure: CallFailure | None) -> str | CallFailure:
+    def conclude(self, walk: Walk, failure: CallFailure | None) -> str | CallFailure:
         """Leave the failed call's status, error and target under the node, or record that it has recovered."""
         walk.gathered.pop(self.alias, None)
         if failure is not None:
@@ -168,23 +204,28 @@ class Caller:
     async def call_each(self, walk: Walk, target: str, prepare: Prepare) -> str | CallFailure:
         """The whole of a task or extension node, once its callee is known."""
         self.note(walk, target, "target")
-        calls = [prepare(request) for request in await self.requests(walk)]
+        outcomes = self.begin_outcomes(walk)
+        calls = [prepare(request) for request in await self.requests(walk, outcomes)]
         failure = None
         slot: tuple[Step, ...] = (None,) if self.items else ()
-        for prepared, answer in zip(calls, await self.send(walk, calls), strict=False):
+        for index, answer in enumerate(await self.send(walk, calls, outcomes is not None)):
+            if outcomes is not None:
+                outcomes.note(index, answer, answer.body)
             self.note(walk, answer.status, "status")
             if answer.headers and not (answer.failed and self.items):
                 self.note(walk, answer.headers, "header", *slot)
             if answer.failed:
-                failure = self.reported(failure, CallFailure(target, prepared.call, answer))
+                failure = self.reported(failure, CallFailure(target, calls[index].call, answer))
             else:
                 self.note(walk, answer.body, "result", *slot)
             if perf_counter() > walk.scheduler.slice_end:
                 await walk.serve_others()
-        verdict = self.settle(walk, failure) if failure else None
+        if outcomes is not None:
+            return await self.end_outcomes(walk, outcomes)
+        verdict = self.conclude(walk, failure) if failure else None
         if failure is None or (self.items and not self.stops_at_failure):
             await apply_outputs(walk, self.outputs, failure is not None)
-        return verdict or self.settle(walk, None)
+        return verdict or self.conclude(walk, None)
 
 
 def required_text(plan: NodePlan, key: str, example: str) -> str:

@@ -1,21 +1,25 @@
 """graph.api.fetcher"""
 
+from dataclasses import replace
 from functools import cache
 
 from engine.base.errors import Problem, Site
 from engine.base.values import Value, equal
 from engine.language.paths import path_of
+from engine.language.plan.call_policy import Policy
 from engine.language.plan.graph_plan import GraphPlan
-from engine.language.plan.node_plan import NodePlan
+from engine.language.plan.node_plan import Fetch, NodePlan
 from engine.runtime.compile.answer_heads import Head, head_of
 from engine.runtime.compile.call_mappings import Request
 from engine.runtime.compile.providers import Dictionary, Parameters, Provider, RequestParts, compile_dictionary
 from engine.runtime.deployed import whole_seconds
+from engine.runtime.exchanges.exchange import Exchange
 from engine.runtime.http import is_repeatable
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call
 from engine.runtime.program import Skill
-from engine.runtime.skills.calling import Caller, Gathering, PreparedCall, apply_lines, apply_outputs
+from engine.runtime.skills.calling import Caller, Gathering, PreparedCall, apply_lines, apply_outputs, policy_in_run
+from engine.runtime.skills.outcomes import Outcomes
 from engine.runtime.walk import Walk
 
 LOG_REQUEST = "log-request-headers"
@@ -38,60 +42,102 @@ class _Fetcher(Caller):
 
     async def run(self, walk: Walk) -> str | CallFailure:
         self.begin(walk)
-        failure = None
-        each_item = await self.requests(walk) if self.items else None
+        failure, outcomes = None, self.begin_outcomes(walk)
+        each_item = await self.requests(walk, outcomes) if self.items else None
         for fetch in self.fetches:
             dictionary = self.dictionary(fetch)
             self.note(walk, dictionary.alias, "target")
             requests = await self.requests(walk) if each_item is None else each_item
-            failure = self.reported(failure, await self._fetch(walk, dictionary, requests))
+            if outcomes is not None:
+                await self._fetch_settled(walk, fetch, requests, outcomes)
+                continue
+            failure = self.reported(failure, await self._fetch(walk, fetch, requests))
             if failure and self.stops_at_failure:
                 break
-        verdict = self.settle(walk, failure) if failure else None
+        if outcomes is not None:
+            self.forget(walk, "response")
+            return await self.end_outcomes(walk, outcomes)
+        verdict = self.conclude(walk, failure) if failure else None
         if not (failure and self.stops_at_failure):
             await apply_outputs(walk, self.outputs, failure is not None)
         self.forget(walk, "response")
-        return verdict or self.settle(walk, None)
+        return verdict or self.conclude(walk, None)
 
-    async def _fetch(self, walk: Walk, dictionary: Dictionary, requests: list[Request]) -> CallFailure | None:
+    async def _fetch(self, walk: Walk, fetch: Fetch, requests: list[Request]) -> CallFailure | None:
+        dictionary, policy = self.dictionary(fetch), _policy(walk, fetch)
+        calls = await self._calls(walk, dictionary, policy, requests)
+        is_cached = policy.is_cached and not self.items
+        if is_cached and (reused := self._reused(walk, dictionary, calls[0].call.parameters)):
+            await self._map_response(walk, dictionary, Answer(200, reused.get("output")), reused)
+            return None
+        failure = None
+        for (call, _, _, exchange), answer in zip(calls, await self.send(walk, calls), strict=False):
+            head = self._note_head(walk, dictionary, answer)
+            if answer.failed:
+                failed_call = exchange.call if exchange else call
+                failure = self.reported(failure, CallFailure(dictionary.alias, failed_call, answer))
+            elif is_cached:
+                entry = {"input": call.parameters, "output": answer.body} | head
+                walk.state.write(path_of("cache", dictionary.provider.alias, None), entry, self.site)
+            await self._map_response(walk, dictionary, answer, head)
+        return failure
+
+    async def _fetch_settled(self, walk: Walk, fetch: Fetch, requests: list[Request], outcomes: Outcomes) -> None:
+        """An item that has failed maps nothing, and is left out of the Dictionaries that follow."""
+        assert fetch.dictionary is not None
+        dictionary = self.dictionary(fetch)
+        targets = [entry.target for entry in fetch.dictionary.entries if entry.target.startswith("result.")]
+        indexes = [index for index in range(len(requests)) if index not in outcomes.failed]
+        calls = await self._calls(walk, dictionary, _policy(walk, fetch), [requests[index] for index in indexes])
+        for index, answer in zip(indexes, await self.send(walk, calls, settles=True), strict=True):
+            head = self._note_head(walk, dictionary, answer)
+            if answer.failed:
+                outcomes.note(index, answer, None)
+            else:
+                with outcomes.mapping(index, answer, walk.state, self.alias, targets):
+                    await self._map_response(walk, dictionary, answer, head)
+
+    async def _calls(
+        self, walk: Walk, dictionary: Dictionary, policy: Policy, requests: list[Request]
+    ) -> list[PreparedCall]:
         provider, calls, budget = dictionary.provider, [], Gathering(walk, self.alias)
         features = self._workspace_features(walk, provider)
         for request in requests:
             picked: Parameters = {}
             await apply_lines(walk, dictionary.parameters, request.body, picked, budget.add)
-            calls.append(prepared := await self._prepare(walk, provider, picked, features))
+            calls.append(prepared := await self._prepare(walk, provider, policy, picked, features))
             budget.add(prepared.call.request())
-        if not self.items and (reused := self._reused(walk, dictionary, calls[0].call.parameters)):
-            await self._map_response(walk, dictionary, Answer(200, reused.get("output")), reused)
-            return None
-        failure = None
-        for (call, _, _), answer in zip(calls, await self.send(walk, calls), strict=False):
-            self.note(walk, answer.status, "status")
-            if LOG_RESPONSE in provider.features:
-                self._log_headers(walk, "response", answer.headers)
-            head = head_of(answer) if dictionary.head_outputs else {}
-            if answer.failed:
-                failure = self.reported(failure, CallFailure(dictionary.alias, call, answer))
-            elif not self.items:
-                entry = {"input": call.parameters, "output": answer.body} | head
-                walk.state.write(path_of("cache", provider.alias, None), entry, self.site)
-            await self._map_response(walk, dictionary, answer, head)
-        return failure
+        return calls
 
     async def _prepare(
-        self, walk: Walk, provider: Provider, picked: Parameters, features: tuple[str, ...]
+        self, walk: Walk, provider: Provider, policy: Policy, picked: Parameters, features: tuple[str, ...]
     ) -> PreparedCall:
-        parts = RequestParts(Request(walk.run.limits), {"x-ttl": str(whole_seconds(self.deadline_ms(walk)))})
+        deadline_ms, cid = self.deadline_ms(walk), walk.cid
+        parts = RequestParts(Request(walk.run.limits), {"x-ttl": str(whole_seconds(deadline_ms))})
         await apply_lines(walk, provider.inputs, picked, parts)
         if LOG_REQUEST in provider.features:
             self._log_headers(walk, "request", parts.header_texts())
         body = provider.body_of(parts)
+
+        def call_with(sent: Value) -> Call:
+            given = parts if sent is body else replace(parts, whole_body=sent)
+            request = provider.request(given, cid, features, walk.run.limits)
+            return Call("http", provider.alias, self.alias, sent, {}, request, provider.effect, picked)
+
         try:
-            request = provider.request(parts, walk.cid, features, walk.run.limits)
+            call = call_with(body)
         except Problem as problem:
             unsent = Call("http", provider.alias, self.alias, body, parts.header_texts(), parameters=picked)
             return PreparedCall(unsent, Answer(problem.status, str(problem)))
-        return PreparedCall(Call("http", provider.alias, self.alias, body, {}, request, provider.effect, picked))
+        if policy.pages or policy.retries or policy.rate:
+            return PreparedCall(call, exchange=Exchange(walk, call, policy, deadline_ms, call_with))
+        return PreparedCall(call)
+
+    def _note_head(self, walk: Walk, dictionary: Dictionary, answer: Answer) -> Head:
+        self.note(walk, answer.status, "status")
+        if LOG_RESPONSE in dictionary.provider.features:
+            self._log_headers(walk, "response", answer.headers)
+        return head_of(answer) if dictionary.head_outputs else {}
 
     async def _map_response(self, walk: Walk, dictionary: Dictionary, answer: Answer, head: Head) -> None:
         await apply_lines(walk, dictionary.head_outputs, head)
@@ -128,3 +174,8 @@ class _Fetcher(Caller):
                 fix = f"Define it in minigraph.toml, as [auth.{name}] or under [features]. See help signing-in."
                 walk.run.warn("unknown-feature", site, f"The feature {name} does not exist, and was skipped", fix)
         return tuple(known)
+
+
+def _policy(walk: Walk, fetch: Fetch) -> Policy:
+    assert fetch.provider is not None  # or its Dictionary would not have compiled
+    return policy_in_run(walk, fetch.provider)

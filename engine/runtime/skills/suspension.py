@@ -68,10 +68,10 @@ def compile_suspend(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
         }
         call, answer = await store.ask(walk, walk.scope or Scope(None), "put", record)
         if answer.failed:
-            return store.settle(walk, CallFailure(store.task, call, answer))
+            return store.conclude(walk, CallFailure(store.task, call, answer))
         if find(walk.state.root, "output.body") is None:
             walk.state.write(path_of("output", "body"), {"type": "suspended", "cid": walk.cid}, store.site)
-        return store.settle(walk, None)
+        return store.conclude(walk, None)
 
     return run_suspend
 
@@ -89,16 +89,16 @@ def compile_resume(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
             else:
                 _take_up(walk, scope, answer.headers, store.site)
         if answer.failed:
-            return store.settle(walk, CallFailure(store.task, call, answer))
+            return store.conclude(walk, CallFailure(store.task, call, answer))
         record = answer.body
         if type(record) is not dict or not record:
             walk.state.write(path_of("model", "run"), "fresh", store.site)
-            return store.settle(walk, None)
+            return store.conclude(walk, None)
         step = pause_point(walk.program, record.get("node"))
         if step is None:  # the built-in store has refused such a record already, and kept it
             lost = Answer(500, misfit(walk.program, record.get("node")))
-            return store.settle(walk, CallFailure(store.task, call, lost))
-        store.settle(walk, None)
+            return store.conclude(walk, CallFailure(store.task, call, lost))
+        store.conclude(walk, None)
         return _restore(walk, record, step, store.site)
 
     return run_resume
