@@ -8,7 +8,7 @@ URL = "http://127.0.0.1:1/things"  # only ever mocked
 def listing(*provider_lines, url=URL, method="GET", fetcher=(), shown="response"):
     return (
         "\n".join(["create node service", f"url={url}", f"method={method}", *provider_lines, ""])
-        + f"create node things\nprovider=service\ninput[]=id\noutput[]={shown} -> result.all\n"
+        + f"create node things with type Dictionary\nprovider=service\ninput[]=id\noutput[]={shown} -> result.all\n"
         + through("skill=graph.api.fetcher", "dictionary[]=things", *fetcher, "output[]=result.all -> output.body")
     )
 

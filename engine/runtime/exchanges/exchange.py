@@ -56,7 +56,7 @@ class Exchange:
             if following is None:
                 if number == 1 and (found := pager.overlooked_cursor(answer)):
                     message = "The answer has nothing at the path in pages=, so only one page was fetched"
-                    self._warn("single-page", message, f"Did you mean {clip(found)}?")
+                    self.warn("single-page", message, f"Did you mean {clip(found)}?")
                 return pager.whole(answer)
             if walk.outcome.done and walk.is_overdue():
                 raise walk.deadline_problem()  # a leftover may finish, but not go on for ever
@@ -87,12 +87,12 @@ class Exchange:
         if not is_safe_to_repeat(self.call, answer):
             message = f"A write failed with {answer.status} and may have been carried out, so it was not sent again"
             fix = "Send an idempotency-key header if the service takes one. If the call only reads, add effect=read."
-            self._warn("not-retried", message, fix)
+            self.warn("not-retried", message, fix)
             return None
         wait_ms = max(retry_after_ms(answer, run.now_ns) or 0, backoff_ms(retry, run.random()))
         if wait_ms >= self._walk.time_left_ms():
             message = f"The next try would come after {wait_ms:,} ms, which is past the run's deadline"
-            self._warn("not-retried", message, f"{_MORE_TIME}.")
+            self.warn("not-retried", message, f"{_MORE_TIME}.")
             return None
         return wait_ms
 
@@ -124,5 +124,5 @@ class Exchange:
         if self._walk.trace:
             self._walk.trace.event(kind, node=self.call.node, target=self.call.target, **fields)
 
-    def _warn(self, code: str, message: str, fix: str) -> None:
+    def warn(self, code: str, message: str, fix: str) -> None:
         self._walk.run.warn(code, Site(self.call.target), message, fix)
