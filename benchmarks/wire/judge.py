@@ -109,7 +109,9 @@ def _place_faults(
         if id(each) in supplied:
             value = supplied[id(each)]
             wanted += (
-                _pairs(name, value, each.style, each.explode) if place == "query" else [(name, _expansion(each, value))]
+                _pairs(name, value, each.style, each.explode)
+                if place != "header"
+                else [(name, _expansion(each, value))]
             )
         elif (default := (name, _text(reader.flattened(each.schema).get("default")))) in pairs:
             wanted.append(default)  # which says no more than leaving it out

@@ -10,7 +10,7 @@ from engine.base.limits import Limits
 from engine.base.text_forms import plain_form, quoted, text_form
 from engine.base.values import Value, kind_of, map_at, without_nulls
 from engine.language.styles import Style, Styles, style_of
-from engine.runtime.parameter_styles import is_structure, joined_text
+from engine.runtime.parameter_styles import is_structure, joined_text, pairs_of
 from engine.runtime.ports import HttpRequest
 from engine.runtime.request_bodies import encode_body, with_nulls
 from engine.runtime.urls import build_url, refusal, split_url
@@ -119,7 +119,7 @@ def _header_texts(headers: Mapping[str, Value], styles: Styles) -> dict[str, str
         if style is None:
             texts[name] = plain_form(value)
         elif style.name == "cookie":
-            cookies.append(_cookie(name, joined_text(name, value, Style("simple"), _cookie_escaped)))
+            cookies += (_cookie(*pair) for pair in pairs_of(name, value, Style("form", style.explode), _cookie_escaped))
         else:
             texts[name] = joined_text(name, value, style, str)
     return with_cookies(texts, cookies)

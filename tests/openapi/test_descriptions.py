@@ -279,6 +279,46 @@ def test_an_earlier_import_works_before_and_after_importing_again(tools, describ
     assert (seen["body"], seen["headers"]["authorization"]) == ("to=1", "Basic [secret:ZOO__KEY]")
 
 
+TEXT, WHOLE, FLAG, ROWS = ({"type": name} for name in ("string", "integer", "boolean", "array"))
+
+
+@pytest.mark.parametrize(
+    ("takes", "gives", "lines"),
+    [
+        ({}, {"headers": {"Link": {}}}, "pages=link"),
+        (
+            {"starting_after": TEXT},
+            {"data": ROWS, "has_more": FLAG},
+            "pages=last id -> starting_after while response.has_more",
+        ),
+        (
+            {"cursor": TEXT},
+            {"data": ROWS, "meta": {"properties": {"next_cursor": TEXT}}},
+            "pages=cursor response.meta.next_cursor -> cursor",
+        ),
+        ({"page": TEXT}, {"data": ROWS, "next_page": TEXT}, "pages=cursor response.next_page -> page"),
+        ({"Page": WHOLE}, {"data": ROWS, "next_page_uri": TEXT}, "pages=next response.next_page_uri"),
+        ({"page": WHOLE | {"default": 0}}, {"data": ROWS, "errors": ROWS}, "pages=page page from 0"),
+        ({"startAt": WHOLE}, {"data": ROWS, "isLast": FLAG}, "pages=offset startAt until response.isLast"),
+        ({"limit": WHOLE}, {"data": ROWS}, None),
+        ({"page": WHOLE}, {"title": TEXT}, None),
+    ],
+)
+def test_pages_are_suggested_in_lines_that_work(tools, wire, described, takes, gives, lines):
+    parameters = [{"name": name, "in": "query", "schema": schema} for name, schema in takes.items()]
+    answer = json_content(ROWS) | gives if "headers" in gives else json_content({"properties": gives})
+    notes = wire(described({"/a": {"get": {"parameters": parameters, "responses": {"200": answer}}}}), "get-a").get(
+        "notes"
+    )
+    if lines is None:
+        assert notes is None
+        return
+    suggested = notes[0].partition("Provider: ")[2].split(" and ")
+    assert suggested == [lines, *["items=response.data"] * ("data" in gives)]
+    tools.ok("update_node", name="get-a-api", set=dict(line.split("=") for line in suggested))
+    assert tools.ok("check_graph")["findings"] == []
+
+
 def test_a_long_list_comes_in_pages(tools, described):
     source = described({f"/p{number}": {"get": {}} for number in range(100)})
     first = tools.ok("import_openapi", source=source)

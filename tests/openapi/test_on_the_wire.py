@@ -18,6 +18,7 @@ STYLES = {
     "path": ("simple", "label", "matrix"),
     "query": ("form", "spaceDelimited", "pipeDelimited", "deepObject"),
     "header": ("simple",),
+    "cookie": ("form",),
 }
 
 
@@ -75,6 +76,10 @@ OPENAPI = {
             "patch": with_body("application/json-patch+json", MAP),
             "delete": with_body("application/json", LIST),
         },
+        "/either": {
+            "post": with_body("application/json", {"oneOf": [TEXT, {"type": "integer"}]}),
+            "put": {"requestBody": {"content": {"application/json": {"schema": TEXT}}}},
+        },
         "/raw": {"put": with_body("application/octet-stream", FILE)},
     },
 }
@@ -96,7 +101,7 @@ SWAGGER = {
 }
 
 
-@pytest.mark.parametrize(("document", "count"), [(OPENAPI, 59), (SWAGGER, 5)], ids=["openapi", "swagger"])
+@pytest.mark.parametrize(("document", "count"), [(OPENAPI, 67), (SWAGGER, 5)], ids=["openapi", "swagger"])
 def test_every_operation_goes_out_right(tools, document, count):
     found = try_description(document, tools.workspace, tools.tool)
     assert len(found) == count

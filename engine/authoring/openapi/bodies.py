@@ -15,7 +15,7 @@ from engine.authoring.openapi.media_types import (
     swagger_content,
 )
 from engine.authoring.openapi.parameters import CLEAR, Parameter, can_be_named
-from engine.authoring.openapi.schemas import MOST_FIELDS, PLAIN_FIELD, Outline, outline_of
+from engine.authoring.openapi.schemas import MOST_FIELDS, PLAIN_FIELD, Outline, alternatives_of, outline_of
 from engine.authoring.openapi.styles import field_style, is_scalar, swagger_encoding
 from engine.authoring.openapi.texts import Json, one_line, text_at
 from engine.base.errors import Problem
@@ -62,6 +62,8 @@ def request_body(operation: Operation, declared: list[Json], description: Descri
     if is_form:
         styles = _form_styles(fields, map_at(content[media], "encoding"), name == MULTIPART, description, notes)
         return RequestBody(media, _parameters(outline, fields, required, (), notes), styles)
+    if any(map(is_scalar, [outline, *alternatives_of(outline, description)])):
+        return RequestBody(media, (Parameter("payload", "body", required, outline.type),), ("body: json",))
     return _json_body(media, outline, fields, required, notes)
 
 
@@ -106,8 +108,6 @@ def _is_file(schema: object) -> bool:
 def _json_body(
     media: str, outline: Outline, fields: dict[str, Outline], required: bool, notes: list[str]
 ) -> RequestBody:
-    if is_scalar(outline):
-        return RequestBody(media, (Parameter("payload", "body", required, outline.type),), ("body: json",))
     nullable = [name for name, field in fields.items() if field.nullable]
     always = tuple(name for name in nullable if required and name in outline.required and PLAIN_FIELD.fullmatch(name))
     parameters = _parameters(outline, fields, required, always, notes)

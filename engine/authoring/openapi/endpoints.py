@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from engine.authoring.openapi.bodies import RequestBody, request_body
 from engine.authoring.openapi.credentials import Credential, credentials_of
 from engine.authoring.openapi.description import Description, Operation
+from engine.authoring.openapi.paging import paging_lines
 from engine.authoring.openapi.parameters import Parameter, declared_parameters, path_of, query_and_headers
 from engine.authoring.openapi.responses import ResponseBody, response_body
 from engine.authoring.openapi.servers import server_of, url_text
@@ -50,6 +51,10 @@ def endpoint_of(operation: Operation, description: Description) -> Endpoint:
     filled = {_place(line.rpartition("-> ")[2]) for line in fixed}
     filled |= {_place(each.target) for each in credentials if not each.optional and each.target != "header.cookie"}
     parameters = [*in_path, *query_and_headers(declared, description, notes), *body.parameters]
+    if lines := paging_lines(operation.method, parameters, response, description):
+        notes.append(f"It seems to answer in pages. To get them all, add to the Provider: {' and '.join(lines)}")
+    if [_place(each.target) for each in credentials].count("header.authorization") > 1:
+        notes.append("Two of its security schemes need the authorization header, and only the last one gets it.")
     if not server.origin:
         key = f"{description.slug}.url"
         notes.append(f'The description names no usable host: set "{key}" = "https://HOST" under [config].')

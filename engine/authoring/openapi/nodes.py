@@ -67,7 +67,11 @@ def _provider(endpoint: Endpoint, named: dict[str, Parameter], in_secrets: Colle
     may_lack_body = any(
         each.target == "body" and not each.required and each.type != "object" for each in named.values()
     )
-    if inputs and endpoint.method in METHODS_WITH_BODY and (may_lack_body or not has_body):
+    if (
+        inputs
+        and endpoint.method in METHODS_WITH_BODY
+        and (not has_body or (may_lack_body and "body: json" not in body.styles))
+    ):
         inputs.insert(0, "text() -> body")  # or else the body would be {}
     return {
         "method": endpoint.method,

@@ -78,7 +78,7 @@ def query_and_headers(declared: list[Json], description: Description, notes: lis
         shown = f"The {one_line(place, 20)} parameter '{one_line(name)}'"
         if place == "cookie":
             if _HEADER_NAME.fullmatch(name) and name.lower() not in header_names:
-                parameters.append(_parameter(name, f"header.{name}", each, description, notes)._replace(style="cookie"))
+                parameters.append(_parameter(name, f"header.{name}", each, description, notes))
             else:
                 notes.append(f"{shown} is not sent by itself: pass the text NAME=VALUE as cookie.")
             parameters.append(Parameter("cookie", "header.cookie", False, "string"))

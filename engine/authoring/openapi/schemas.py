@@ -12,6 +12,7 @@ PLAIN_FIELD = re.compile(r"[\w@$-]{1,100}")  # a mapping can name it
 MOST_FIELDS = 40  # beyond this a line for each is more than an author wants to read
 
 _MOST_PARTS = 200
+_MOST_ALTERNATIVES = 20
 
 
 @dataclass(slots=True)
@@ -25,6 +26,7 @@ class Outline:
     write_only: bool = False
     complete: bool = True  # false if the value may have fields that `properties` does not list
     closed: bool = False  # it says that there are no others
+    format: Any = None
     binary: bool = False
     items: Any = None  # the schema of a list's items
     alternatives: list[Any] = field(default_factory=list)
@@ -51,6 +53,10 @@ def outline_of(schema: Any, description: Description, notes: list[str]) -> Outli
     return outline
 
 
+def alternatives_of(outline: Outline, description: Description) -> list[Outline]:
+    return [outline_of(each, description, []) for each in outline.alternatives[:_MOST_ALTERNATIVES]]
+
+
 def _sole_alternative(part: Json, outline: Outline) -> list[Any]:
     """`anyOf: [X, null]` is X. Between real alternatives nothing is certain."""
     alternatives = list_at(part, "anyOf") + list_at(part, "oneOf")
@@ -72,6 +78,7 @@ def _take(part: Json, outline: Outline) -> None:
     outline.closed |= part.get("additionalProperties") is False
     is_raw_content = "contentMediaType" in part and "contentEncoding" not in part and "contentSchema" not in part
     outline.binary |= "file" in types or part.get("format") == "binary" or is_raw_content
+    outline.format = outline.format or part.get("format")
     outline.items = outline.items or part.get("items")
     if outline.default is None:
         outline.default = part.get("default")

@@ -3,7 +3,7 @@
 import re
 
 from engine.authoring.openapi.description import Description
-from engine.authoring.openapi.schemas import Outline, outline_of
+from engine.authoring.openapi.schemas import Outline, alternatives_of, outline_of
 from engine.authoring.openapi.texts import Json, text_at
 from engine.base.values import map_at
 from engine.language.styles import DELIMITERS, STYLES_OF_PLACE
@@ -21,6 +21,8 @@ def is_scalar(outline: Outline) -> bool:
 
 def parameter_style(place: str, declared: Json, outline: Outline, description: Description) -> str | None:
     """None where a value is sent the same way without one."""
+    if declared.get("in") == "cookie":
+        return "cookie" if is_scalar(outline) or declared.get("explode") is False else "cookie, explode=true"
     if description.is_swagger:
         return None if is_scalar(outline) else _style(place, swagger_encoding(declared))
     if map_at(declared, "content"):
@@ -39,7 +41,7 @@ def field_style(field: Outline, encoding: Json, multipart: bool, description: De
         return f"form{typed}" if typed else None
     if encoding.keys() & {"style", "explode", "allowReserved"}:
         return _style("body", encoding)
-    types = {field.type, *(outline_of(each, description, []).type for each in field.alternatives[:20])}
+    types = {each.type for each in (field, *alternatives_of(field, description))}
     return f"form{typed}" if "array" in types and "object" not in types and not is_json(media) else f"json{typed}"
 
 

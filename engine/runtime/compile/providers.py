@@ -14,7 +14,7 @@ from engine.language.plan.http_lines import is_on
 from engine.language.plan.node_plan import Fetch, NodePlan
 from engine.language.sources import PathRead, Source
 from engine.language.state import State
-from engine.language.styles import Styles, style_of
+from engine.language.styles import Style, Styles, style_of
 from engine.runtime.compile.answer_heads import compile_answer_head
 from engine.runtime.compile.call_mappings import CompiledLine, Request, compile_dictionary_outputs, compile_lines
 from engine.runtime.compile.sources import compile_source
@@ -56,7 +56,10 @@ class Provider:
     follow_redirects: bool
 
     def body_of(self, parts: RequestParts) -> Value:
-        return parts.fields.body if parts.whole_body is None and self.inputs else parts.whole_body
+        """With any `input[]` it starts as `{}`, unless it is to be one JSON value of any kind."""
+        if parts.whole_body is not None or not self.inputs:
+            return parts.whole_body
+        return (parts.fields.body or None) if self.styles.get("body") == Style("json") else parts.fields.body
 
     def request(self, parts: RequestParts, cid: str | None, features: tuple[str, ...], limits: Limits) -> HttpRequest:
         """Raises Problem for what the client refuses."""
