@@ -95,7 +95,7 @@ def test_an_unknown_topic_has_no_page(typed):
         ("dictonary", "data-dictionary"),
         ("base64", "f:b64"),
         ("how do I retry a call", "example-retry"),
-        ("bearer credentials", "data-dictionary"),
+        ("bearer credentials", "signing-in"),
     ],
 )
 def test_nearest_topics_go_by_spelling_and_by_words(typed, wanted):
