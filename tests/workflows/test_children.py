@@ -132,3 +132,13 @@ def test_writes_inside_a_flow_are_not_repeated(desk, shop, tmp_path):
     shop.will("ship", 503)
     assert [desk.call()["status"] for _ in "123"] == [503, 503, 200]
     assert shop.names() == ["pay", "book", "ship"]
+
+
+def test_a_child_that_only_handled_a_refusal_is_asked_again(desk, shop):
+    sorry = mapper("sorry", "text(no) -> output.body.paid")
+    desk.deploy(plain(write("pay", "exception=sorry"), sorry, path="pay") + links("sorry end"), "part")
+    desk.start(parent_of("part"))
+    shop.will("pay", 503)
+    shop.will("ship", 422)
+    assert [desk.call()["status"] for _ in "12"] == [422, 200]
+    assert shop.names() == ["pay", "ship"]

@@ -235,3 +235,13 @@ def test_a_task_that_could_not_be_loaded_is_tried_again_and_one_that_raised_is_i
     assert [desk.call()["status"] for _ in "12"] == [500, 500]
     (tmp_path / "tasks.py").write_text("def pay(body):\n    raise OSError\n", encoding="utf-8")
     assert [desk.call()["status"] for _ in "12"] == [500, 409]
+
+
+def test_a_recorded_answer_can_be_replaced_by_naming_its_write(desk, shop):
+    nodes = [node("hold"), write("ship"), write("pay")]
+    desk.start(workflow(nodes, "resume hold suspend", "hold ship pay done"))
+    shop.will("pay", 503)
+    desk.call()
+    assert desk.steer("skip", answer={})["code"] == "bad-argument"
+    assert desk.steer("skip", write=1, answer={"receipt": "corrected"})["ok"]
+    assert desk.call()["body"]["ship"] == "corrected"

@@ -37,6 +37,7 @@ class Frame:
     entry: Entry | None = None
     displaced: Entry | None = None  # matters only if the child comes to write
     has_finished_a_workflow: bool = False
+    writes: int = 0  # within it, leaving out those that were refused
 
     @property
     def number(self) -> int:
@@ -48,6 +49,10 @@ class Frame:
         while frame is not None and frame.entry is not None:
             yield frame, frame.entry
             frame = frame.outer
+
+    def count_writes(self, change: int) -> None:
+        for frame, _ in self.children():
+            frame.writes += change
 
     def has_handled(self, node: str) -> bool:
         """Whether this node's failure, or that of a child around it, went to a handler."""
@@ -90,17 +95,14 @@ class Attempt:
         self, frame: Frame, call: Call, is_repeatable: bool, send: Callable[[Call], Awaitable[Answer]]
     ) -> Answer:
         masker = self._workflows.workspace.masker
-        described, fingerprint = (
-            writes.description(call, masker),
-            writes.fingerprint(call.target, call.request(), masker),
-        )
+        described = writes.description(call, masker)
+        fingerprint = writes.fingerprint(call.target, call.request(), masker)
         failed = self._failed.setdefault((frame, call.node, fingerprint), [])
         if call.is_retry and failed:
             entry, displaced = self._take_up(frame, _surest(failed))
         else:
             entry, displaced = self._match(frame, call.node, fingerprint)
-        for _, child in frame.children():
-            child.wrote = True
+        frame.count_writes(1)
         if displaced is not None:
             await self._ask(conflicts.decision_on(displaced, described))
         if entry is not None and self._ledger.has_answer(entry):
@@ -113,13 +115,8 @@ class Attempt:
         entry = entry or self._ledger.add(frame.number, call.node, self._pause, is_child=False)
         # If the first sending is in doubt, a refusal of the second does not show that nothing happened.
         unsent = UNKNOWN if entry.outcome == UNKNOWN else REFUSED
-        entry.node, entry.call, entry.fingerprint, entry.is_repeatable = (
-            call.node,
-            described,
-            fingerprint,
-            is_repeatable,
-        )
-        entry.answer = entry.followed_at = None
+        entry.node, entry.call, entry.fingerprint = call.node, described, fingerprint
+        entry.is_repeatable, entry.answer, entry.followed_at = is_repeatable, None, None
         self._in_flight += 1
         self._landed.clear()
         try:
@@ -139,6 +136,7 @@ class Attempt:
         if entry.outcome != SUCCEEDED:
             failed.append(entry)
         if entry.outcome == REFUSED:
+            frame.count_writes(-1)
             self._refusals.setdefault((frame, call.node), []).append(entry)
             self._file_refusal(frame, entry)
         await self._note_if_possible(entry)
@@ -152,8 +150,7 @@ class Attempt:
             await self._ask(conflicts.decision_on(entry))
         if entry is not None and entry.fingerprint in (fingerprint, ANY_REQUEST) and self._ledger.has_answer(entry):
             self._ledger.use_all_within(entry)
-            for _, child in frame.children():
-                child.wrote = child.wrote or entry.wrote or entry.moved
+            frame.count_writes(entry.wrote or entry.moved)
             return self._reuse(frame, entry)
         entry = entry or self._ledger.add(frame.number, node, self._pause, is_child=True)
         entry.node, entry.call, entry.fingerprint = node, f"the call of {target}", fingerprint
@@ -164,6 +161,7 @@ class Attempt:
     async def leave_child(self, frame: Frame, answer: Answer) -> None:
         entry = frame.entry
         assert entry is not None
+        entry.wrote = frame.writes > 0
         if not answer.failed or frame.has_finished_a_workflow:
             entry.outcome, entry.order = SUCCEEDED, self._ledger.next_order()
             entry.answer = writes.packed(answer, self._workflows.workspace.masker)

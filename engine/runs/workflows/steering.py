@@ -94,7 +94,9 @@ def _chosen(claim: Claim, ledger: Ledger, write: int | None) -> Entry | None:
     ]
     if write is None:
         return next(iter(undecided), None)
-    if entry := next((each for each in undecided if each.number == write), None):
+    # While one is in doubt, a mistyped number must not send a write that succeeded again.
+    choices = undecided or writes_among(ledger.entries.values())
+    if entry := next((each for each in choices if each.number == write), None):
         return entry
     fix = "Leave write out, or take its number from list_workflows with this cid."
     raise Problem("bad-argument", f"The {claim.key} has no write {write} that waits for a decision", fix)
@@ -120,6 +122,8 @@ def _retry(ledger: Ledger, entry: Entry | None) -> None:
         for each in ledger.entries.values():
             if each.outcome == REFUSED:
                 each.followed_at, each.drawn = None, {}
+            elif each.is_child and not each.moved:  # it runs again, since a refusal may lie within it
+                each.outcome, each.answer = OPEN, None
         return
     if entry.outcome == SUCCEEDED:  # the new request is another write, so it must not carry this one's key
         entry.drawn = {}
