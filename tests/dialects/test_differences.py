@@ -15,7 +15,6 @@ from tests.support.dialects import in_dialect
 from tests.support.tools import Tools
 
 SHOW = " ; MAPPING: a.result -> output.body.result"
-HANDLED = {"h": "error.code -> output.body.code"}
 
 
 def listed(text):
@@ -73,7 +72,7 @@ WITNESSES = [
             "root>a>end h>end",
             a="extension=example-fetch ; for_each[]=input.body.l -> model.n ; input[]=model.n -> person_id"
             " ; output[]=text(mapped) -> output.body.x ; exception=h",
-            **HANDLED,
+            h="error.code -> output.body.code",
         ),
         {"l": [1]},
     ),
@@ -145,6 +144,7 @@ def test_an_empty_list_from_a_file_is_listed():
         script(root="int(0) -> model.n", a="IF: {input.body.m} > 1 && {model.n} < {input.body.m} ? end : next"),
         script(a="text(Hi {input.body.t}) -> output.body.x ; $.input.body.l[0].{input.body.t} -> model.y"),
         script(a="task=no.op ; output[]=result.x -> model.x ; output[]=result -> output.body"),
+        script(a="task=no.op ; output[]=result -> model.x ; exception=h", h="RESET: a, h ; NEXT: a"),
         script(a="extension=child ; input[]=input.body.n -> n ; async=false"),
     ],
 )

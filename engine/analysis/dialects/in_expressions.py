@@ -35,6 +35,7 @@ from engine.language.plan.keys import NAMESPACES
 from engine.language.plan.node_plan import NodePlan
 from engine.language.statements import Compute
 
+_COMPOUND = frozenset({Call, Chain, Choice, Unary})
 _WITH_A_DOMAIN = ("sqrt", "log", "log10", "asin", "acos", "exp")
 
 
@@ -42,7 +43,14 @@ class Calculation(NamedTuple):
     plan: NodePlan
     entry: Entry
     expression: Expression
-    terms: list[Term]  # all of them
+    terms: list[Term]  # those that have others inside
+
+    @classmethod
+    def of(cls, plan: NodePlan, entry: Entry, expression: Expression) -> "Calculation":
+        terms = [expression.root] if type(expression.root) in _COMPOUND else []
+        for term in terms:  # it grows meanwhile
+            terms += [child for child in children(term) if type(child) in _COMPOUND]
+        return cls(plan, entry, expression, terms)
 
 
 def numeric_ternaries(line: Calculation) -> Verdict:
@@ -50,10 +58,16 @@ def numeric_ternaries(line: Calculation) -> Verdict:
 
 
 def strict_booleans(line: Calculation) -> Verdict:
-    numbers = [value for term in _needed_as_numbers(line) for value in _values(term)]
-    if any(map(gives_boolean, numbers)) or any(_is_chained_ordering(term) for term in line.terms):
+    paths, numbers = [], list(_needed_as_numbers(line))
+    for term in numbers:  # it grows meanwhile
+        if type(term) is Alone:
+            paths.append(term.variable.key)
+        elif type(term) is Choice:
+            numbers += [*(value for _, value in term.branches), term.otherwise]
+        elif type(term) is not Number and gives_boolean(term):
+            return True
+    if any(map(_is_chained_ordering, line.terms)):
         return True
-    paths = [term.variable.key for term in numbers if type(term) is Alone]
     return bool(paths) and (lambda graph: any("boolean" in graph.kinds_at(path) for path in paths))
 
 
@@ -84,7 +98,7 @@ def decimal_text_comparison(line: Calculation) -> Verdict:
 
     def differs(graph: Surroundings) -> bool:
         for pair in pairs:
-            left, right = (_kinds(side, graph) for side in pair)
+            left, right = _kinds(pair[0], graph), _kinds(pair[1], graph)
             if ("text" in left and right - {"boolean"}) or ("text" in right and left - {"boolean"}):
                 return True
             if "unknown" in left and "unknown" in right:
@@ -117,7 +131,7 @@ def bare_text_in_strings(line: Calculation) -> Verdict:
 
 
 def checked_text_variables(line: Calculation) -> Verdict:
-    return any(type(term) is Joined and "." in line.expression.source(term) for term in line.terms)
+    return any(type(term) is Joined and "." in _own_text(term) for _, _, term in line.expression.bindings)
 
 
 def has_formula(plan: NodePlan, entry: Entry) -> Verdict:
@@ -140,13 +154,6 @@ def _needed_as_numbers(line: Calculation) -> Iterator[Term]:
             yield term.operand
 
 
-def _values(term: Term) -> list[Term]:
-    """The terms of which one is the value of this."""
-    if type(term) is not Choice:
-        return [term]
-    return [value for branch in (*(value for _, value in term.branches), term.otherwise) for value in _values(branch)]
-
-
 def _always_evaluated(term: Term) -> Iterator[Term]:
     yield term
     skips = type(term) is Choice or (type(term) is Chain and term.operators[0] in CONNECTIVES)
@@ -159,9 +166,13 @@ def _kinds(term: Term, graph: Surroundings) -> set[Kind]:
     if type(term) is Alone:
         return graph.kinds_at(term.variable.key)
     if type(term) is String:
-        fixed = "".join(part for part in term.parts if type(part) is str)
+        fixed = _own_text(term)
         return {"text"} if canonical(fixed) is not None or (term.parts and not fixed) else set()
-    return {"boolean" if gives_boolean(term) else "number"}
+    return {"boolean" if type(term) is not Number and gives_boolean(term) else "number"}
+
+
+def _own_text(term: String | Joined) -> str:
+    return "".join(part for part in term.parts if type(part) is str)
 
 
 def _is_chained_ordering(term: Term) -> bool:

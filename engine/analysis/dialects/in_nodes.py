@@ -21,7 +21,7 @@ from engine.language.precision import PRECISION, parse_places
 from engine.language.settings import fill_settings
 from engine.language.sources import PathRead, invalid_query, parse_source
 from engine.language.statements import Delay, If, Next, Reset
-from engine.language.templates import Template, no_variables, query_variable_problem
+from engine.language.templates import Template, is_logical, no_variables, query_variable_problem
 
 Lines = Iterator[tuple[Entry | str, Verdict]]
 
@@ -34,8 +34,9 @@ def stored_formulas(plan: NodePlan) -> Lines:
 
 def escaped_target_backslashes(plan: NodePlan) -> Lines:
     for entry in plan.statements:
-        if "{" in entry.text:
-            yield entry, any(v.wrapped for template in _jump_templates(entry) for v in template.variables)
+        for template in _jump_templates(entry) if entry.reads and entry.source is None else ():
+            if "{" in template.text and is_logical(template.text):
+                yield entry, any(variable.wrapped for variable in template.variables)
 
 
 def no_query_variables(plan: NodePlan) -> Lines:
@@ -115,7 +116,7 @@ def empty_values_dropped(plan: NodePlan) -> Lines:
         if type(value) is str:
             if value.startswith("${"):
                 yield property_line(plan, key), partial(_is_unset, value)
-        elif key not in plan.declaration.by_key and _holds_empty(value):
+        elif key not in plan.by_key and _holds_empty(value):
             yield property_line(plan, key), True
 
 

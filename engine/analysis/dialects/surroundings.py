@@ -87,7 +87,7 @@ class Surroundings:
             return plan.key in self.graph_plan.users and (plan.iterates or writers.bit_count() > 1)
         if writers != flow.bit[plan.key] and writers & ~flow.bit[plan.key] & self._behind[plan.key]:
             return True
-        if plan.key in flow.loop_of or (plan.iterates and (entry in plan.blocks.repeated or entry.key != "output")):
+        if self._runs_again(plan, entry):
             return True
         for earlier in plan.steps:
             if earlier is entry:
@@ -96,8 +96,12 @@ class Surroundings:
                 return True
         return False
 
-    def is_written(self, keys: Keys) -> bool:
-        return bool(self._data.writes.meeting(keys))
+    def _runs_again(self, plan: NodePlan, entry: Entry) -> bool:
+        """A retry does not count for a call's `output[]`, since the pass before it had no result to map."""
+        loop = self._flow.loop_of.get(plan.key)
+        if entry.key == "output":
+            return loop is not None and not loop.isdisjoint(self._flow.falls_to[plan.key])
+        return loop is not None or entry in plan.blocks.repeated
 
     def _kinds_at(self, path: str, copies: int) -> Iterator[Kind]:
         keys = keys_of(path)
@@ -116,7 +120,7 @@ class Surroundings:
                 yield _kind_of(line.source)
 
     def _property(self, path: str) -> object:
-        parsed = parse_path(path)
+        parsed = None if path.partition(".")[0] in NAMESPACES else parse_path(path)
         owner = self.graph_plan.by_alias.get(str(parsed.steps[0])) if parsed else None
         return Path("", parsed.steps[1:]).find(owner.properties) if parsed and owner and parsed.steps[1:] else None
 
@@ -155,8 +159,10 @@ class Surroundings:
 
 def _kind_of(source: Source | None) -> Kind:
     if isinstance(source, PluginCall) and source.plugin is not None:
+        if source.plugin.gives:
+            return _KINDS.get(source.plugin.gives, "unknown")
         chosen = [source.arguments[at] for at in source.plugin.returns if at < len(source.arguments)]
-        return next(map(_kind_of, filter(is_constant, chosen)), _KINDS.get(source.plugin.gives, "unknown"))
+        return next(map(_kind_of, filter(is_constant, chosen)), "unknown")
     return _KINDS.get(source.kind, "unknown") if isinstance(source, Constant) else "unknown"
 
 

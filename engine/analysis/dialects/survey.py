@@ -1,8 +1,7 @@
 """Every line of a graph that depends on its dialect. What one node shows by itself is kept with its plan."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from engine.analysis.dialects.in_expressions import Calculation
 from engine.analysis.dialects.in_sources import Readings
@@ -18,12 +17,9 @@ from engine.language.plan.node_plan import PROVIDER, NodePlan
 from engine.language.templates import no_variables, scan_variables
 
 _TELLING_KEYS = frozenset(key for finder in IN_NODES.values() for key in finder.keys)
+_TELLING_MARKS = frozenset(mark for finder in IN_EXPRESSIONS.values() for mark in finder.marks)
 
-
-class _Candidate(NamedTuple):
-    difference: str
-    line: Entry | str
-    verdict: Verdict
+_Candidate = tuple[str, Entry | str, Verdict]  # the difference, the line, and whether it differs
 
 
 def differing_lines(graph_plan: GraphPlan, deployed: Deployed, data: DataFlow | None = None) -> list[Sighting]:
@@ -50,21 +46,27 @@ def _candidates(plan: NodePlan) -> list[_Candidate]:
 def _search(plan: NodePlan) -> Iterator[_Candidate]:
     for entry in plan.entries:
         if entry.expression is not None:
-            calculation = Calculation(plan, entry, entry.expression, list(entry.expression.walk()))
-            for difference, find in IN_EXPRESSIONS.items():
+            calculation = Calculation.of(plan, entry, entry.expression)
+            for difference, find in _expression_finders(_TELLING_MARKS.intersection(entry.formula)):
                 if verdict := find(calculation):
-                    yield _Candidate(difference, entry, verdict)
+                    yield difference, entry, verdict
         elif source := entry.source or (entry.parameter and entry.parameter.default_source):
             scan = no_variables if entry.parameter or plan.role == PROVIDER else scan_variables
             if readings := Readings.of(source, scan, plan.limits):
-                yield from (_Candidate(name, entry, True) for name, differs in IN_SOURCES.items() if differs(readings))
-    for difference, finder in _finders_for(_TELLING_KEYS.intersection(plan.properties)):
-        if finder.when is None or finder.when(plan):
-            for line, verdict in finder.find(plan):
+                yield from ((name, entry, True) for name, differs in IN_SOURCES.items() if differs(readings))
+    text = " ".join([entry.text for entry in plan.entries])
+    for difference, (find_lines, _, when, word) in _node_finders(_TELLING_KEYS.intersection(plan.properties)):
+        if word in text and (when is None or when(plan)):
+            for line, verdict in find_lines(plan):
                 if verdict:
-                    yield _Candidate(difference, line, verdict)
+                    yield difference, line, verdict
 
 
 @lru_cache(maxsize=256)
-def _finders_for(keys: frozenset[str]) -> list[tuple[str, InNode]]:
+def _expression_finders(marks: frozenset[str]) -> list[tuple[str, Callable[[Calculation], Verdict]]]:
+    return [(name, find) for name, (find, wanted) in IN_EXPRESSIONS.items() if not wanted or marks & set(wanted)]
+
+
+@lru_cache(maxsize=256)
+def _node_finders(keys: frozenset[str]) -> list[tuple[str, InNode]]:
     return [(name, finder) for name, finder in IN_NODES.items() if not finder.keys or not keys.isdisjoint(finder.keys)]

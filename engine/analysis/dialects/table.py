@@ -17,21 +17,27 @@ from engine.language.plan.node_plan import DICTIONARY, NodePlan
 from engine.language.precision import PRECISION
 
 
+class InExpression(NamedTuple):
+    find: Callable[[Calculation], Verdict]
+    marks: str = ""  # only an expression with one of these characters is looked at; with none, every one is
+
+
 class InNode(NamedTuple):
     find: Callable[[NodePlan], Lines]
     keys: tuple[str, ...] = ()  # only a node with one of these properties is looked at; with none, every node is
     when: Callable[[NodePlan], object] | None = None
+    word: str = ""  # that one of its lines must have
 
 
-IN_EXPRESSIONS: dict[str, Callable[[Calculation], Verdict]] = {
-    "numeric_ternaries": in_expressions.numeric_ternaries,
-    "strict_booleans": in_expressions.strict_booleans,
-    "finite_arithmetic": in_expressions.finite_arithmetic,
-    "decimal_text_comparison": in_expressions.decimal_text_comparison,
-    "round_half_away": in_expressions.round_half_away,
-    "required_variables": in_expressions.required_variables,
-    "bare_text_in_strings": in_expressions.bare_text_in_strings,
-    "checked_text_variables": in_expressions.checked_text_variables,
+IN_EXPRESSIONS: dict[str, InExpression] = {
+    "numeric_ternaries": InExpression(in_expressions.numeric_ternaries, "?"),
+    "strict_booleans": InExpression(in_expressions.strict_booleans),
+    "finite_arithmetic": InExpression(in_expressions.finite_arithmetic, "/%*("),
+    "decimal_text_comparison": InExpression(in_expressions.decimal_text_comparison, "<>="),
+    "round_half_away": InExpression(in_expressions.round_half_away, "("),
+    "required_variables": InExpression(in_expressions.required_variables, "?&|'\""),
+    "bare_text_in_strings": InExpression(in_expressions.bare_text_in_strings, '"'),
+    "checked_text_variables": InExpression(in_expressions.checked_text_variables, "{"),
 }
 
 IN_SOURCES: dict[str, Callable[[Readings], bool]] = {
@@ -47,22 +53,24 @@ IN_NODES: dict[str, InNode] = {
     "typed_statements": InNode(in_nodes.bad_precision, (PRECISION,)),
     "checked_text_variables": InNode(in_nodes.stored_formulas, ("statement",), lambda plan: plan.reads_nodes),
     "escaped_target_backslashes": InNode(in_nodes.escaped_target_backslashes, ("statement",)),
-    "no_query_variables": InNode(in_nodes.no_query_variables),
-    "reserved_iteration_index": InNode(in_nodes.reserved_iteration_index),
-    "absent_source_keeps_target": InNode(in_nodes.absent_source_keeps_target, ("mapping", "statement")),
+    "no_query_variables": InNode(in_nodes.no_query_variables, word="$"),
+    "reserved_iteration_index": InNode(in_nodes.reserved_iteration_index, word="iteration_index"),
+    "absent_source_keeps_target": InNode(
+        in_nodes.absent_source_keeps_target, ("mapping", "statement"), lambda plan: plan.mappings
+    ),
     "call_output_clears_model": InNode(in_nodes.call_output_clears_model, ("output",), lambda plan: plan.node.skill),
     "queries_checked_first": InNode(in_nodes.invalid_defaults, ("provider",), lambda plan: plan.role == DICTIONARY),
     "failure_ends_node": InNode(in_nodes.failure_ends_node, ("for_each", "dictionary"), lambda plan: plan.calls),
-    "task_headers": InNode(in_nodes.task_headers, when=lambda plan: plan.reads_nodes or plan.role == TASK),
+    "task_headers": InNode(in_nodes.task_headers, word="header"),
     "item_positions": InNode(in_nodes.item_positions, ("for_each",), lambda plan: plan.iterates),
     "async_children": InNode(partial(refused_with, ("bad-async",)), ("async",)),
     "progress_events": InNode(partial(refused_with, ("bad-progress",)), ("progress", "input")),
     "node_servers": InNode(in_nodes.node_servers, ("server",)),
-    "caller_in_input": InNode(in_nodes.caller_in_input),
+    "caller_in_input": InNode(in_nodes.caller_in_input, word="input"),
     "task_needs_its_skill": InNode(
         partial(refused_with, ("idle-task", "missing-property")),
         ("task", "skill"),
-        lambda plan: (plan.role == TASK) != bool(plan.node.text("task")),
+        lambda plan: (plan.role == TASK) != bool(plan.properties.get("task")),
     ),
     "empty_values_dropped": InNode(in_nodes.empty_values_dropped),
 }
