@@ -123,8 +123,8 @@ class MiniGraphServer:
         name, workspace = params.name, self.workbench.workspace
         if self.playground_url is not None:
             self._narrator.tell(name, params.arguments or {}, result.data)
-        if problems := workspace.config.problems:
-            result.data["config_problems"] = list(map(str, problems))
+        if notices := workspace.config.notices():
+            result.data["config_problems"] = notices
         data, text = finish(result, workspace.masker, workspace.limits.result_bytes)
         if self._verbose:
             logger(workspace.masker.text).info("Tool called", tool=name, ok=data["ok"], code=data.get("code"))

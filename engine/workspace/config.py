@@ -7,7 +7,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -20,6 +20,8 @@ from engine.language.dialects import DIALECTS, MERCURY_4_11, Dialect
 from engine.language.graph.effect_classes import EFFECTS
 from engine.language.settings import fill_settings
 from engine.workspace.auth_tables import DEMO_AUTH, AuthTable, read_auth_table
+from engine.workspace.doubtful_secrets import variables_named_in
+from engine.workspace.folders import PASSING, may_pass
 from engine.workspace.hosts import parse_host_rule
 from engine.workspace.location import CONFIG_FILE
 from engine.workspace.owner_values import filled, values_to_mask
@@ -54,6 +56,8 @@ class Config:
     features: dict[str, str] = field(default_factory=dict)  # name → FILE.py:FUNCTION
     auth: dict[str, AuthTable] = field(default_factory=dict)
     secret_names: tuple[str, ...] = ()
+    secrets_in_doubt: bool = field(default=False, compare=False)  # the file may have been meant to list more
+    doubtful_secrets: dict[str, str] = field(default_factory=dict, repr=False)  # masked while the file is faulty
     file_roots: tuple[Path, ...] = ()  # readable besides the workspace; absolute, with links resolved
     allowed_hosts: tuple[str, ...] | None = None
     proxy: Proxy | None = None
@@ -89,7 +93,17 @@ class Config:
     def private_values(self) -> dict[str, str]:
         """What is masked although no graph can read it, by label."""
         credentials = {place: text for table in self.auth.values() for place, text in table.private_values().items()}
-        return values_to_mask(self.services.owner_values() | credentials, self.setting)
+        return self.doubtful_secrets | values_to_mask(self.services.owner_values() | credentials, self.setting)
+
+    def notices(self) -> list[str]:
+        """The problems, and each listed secret that has no value. The file is not at fault for those."""
+        unset = (name for name in self.secret_names if not os.environ.get(name) and name not in self.values)
+        return [*map(str, self.problems), *map(_unset_secret, unset)]
+
+    @property
+    def is_provisional(self) -> bool:
+        """Whether the file could not be read for a reason that may pass while the file stays as it is."""
+        return any(problem.status == PASSING for problem in self.problems)
 
     def auth_table(self, name: str) -> AuthTable | None:
         """The workspace's own, or the one for the demo API."""
@@ -99,14 +113,34 @@ class Config:
 def load_config(root: Path) -> Config:
     """Never raises: whatever is wrong is in `problems`."""
     try:
-        text = decode_text((root / CONFIG_FILE).read_bytes(), CONFIG_FILE)
-        return _Reader(root, text, tomllib.loads(text)).config()
+        raw = (root / CONFIG_FILE).read_bytes()
     except (FileNotFoundError, NotADirectoryError):
         if not (root / CONFIG_FILE).is_symlink():
             return Config()
         return _closed(f"{CONFIG_FILE} is a link to a file that is missing", "Mend or remove the link.")
     except OSError as error:
-        return _closed(f"{CONFIG_FILE} cannot be read: {error.strerror}", "Make it a readable file.")
+        message = f"{CONFIG_FILE} cannot be read: {error.strerror}"
+        if may_pass(error):
+            return _closed(message, "Try again.", status=PASSING)
+        return _closed(message, "Make it a readable file.")
+    config = _parsed(root, raw)
+    if config.secrets_in_doubt:
+        text = raw.replace(b"\0", b"").decode("ascii", "replace")  # the names can be made out in any encoding
+        return replace(config, doubtful_secrets=variables_named_in(text))
+    return config
+
+
+def _unset_secret(name: str) -> str:
+    return (
+        f"The secret {name} is listed in {CONFIG_FILE}, but is not set in this process's environment. Fix: Set it and "
+        "start again. An MCP client passes on few variables: put it under env in the client's entry for this server."
+    )
+
+
+def _parsed(root: Path, raw: bytes) -> Config:
+    try:
+        text = decode_text(raw, CONFIG_FILE)
+        return _Reader(root, text, tomllib.loads(text)).config()
     except Problem as problem:
         return _closed(problem.message, problem.fix)
     except RecursionError:
@@ -124,7 +158,14 @@ def _closed(message: str, fix: str, **details: Any) -> Config:
     fix += " Until then no host is allowed, writes are denied and workflows cannot suspend or resume."
     fix += " Python steps are off too."
     problem = Problem("bad-config", message, fix, file=CONFIG_FILE, **details)
-    return Config(allowed_hosts=(), writes="deny", store_in_doubt=True, python_steps=False, problems=(problem,))
+    return Config(
+        allowed_hosts=(),
+        writes="deny",
+        store_in_doubt=True,
+        secrets_in_doubt=True,
+        python_steps=False,
+        problems=(problem,),
+    )
 
 
 class _Reader:
@@ -164,6 +205,7 @@ class _Reader:
             event_tasks=self._texts("event.tasks", self._table("event", ["tasks"]).get("tasks", [])),
             dialect=self._dialect(compat.get("mercury", MERCURY_4_11.name)),
             portable=self._flag("compat.portable", compat.get("portable", False), if_malformed=True),
+            secrets_in_doubt="secrets" in self._doubted,  # last, since reading any table may raise the doubt
             problems=tuple(sorted(self._problems, key=lambda problem: problem.details["line_number"])),
         )
 
@@ -176,6 +218,9 @@ class _Reader:
         return MERCURY_4_11
 
     def _refuse(self, key: str, message: str, fix: str) -> None:
+        first, last = key.partition(".")[0], key.rpartition(".")[2]
+        if first == "secrets" or first not in _TABLES or last == "env":  # a misspelt or missing [secrets] header
+            self._doubted.add("secrets")
         number = line_of_key(self._text, key)
         message = f"{CONFIG_FILE}, line {number}: {message}"
         self._problems.append(Problem("bad-config", message, fix, file=CONFIG_FILE, line_number=number))

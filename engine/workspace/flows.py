@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,12 +14,13 @@ from engine.base.suggest import did_you_mean
 from engine.base.text_files import decode_text
 from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.settings import Lookup
-from engine.workspace.folders import Folder
+from engine.workspace.folders import PASSING, Folder
 
 if TYPE_CHECKING:
     from engine.runtime.flows import Flow
 
 _SUFFIXES = (".yml", ".yaml")
+_ID_LINE = re.compile(r"""(?:^[ \t]*|[{,][ \t]*)(?:flow\.)?id[ \t]*:[ \t]*['"]?([\w.-]+)""", re.M)
 
 
 class Flows:
@@ -26,7 +28,13 @@ class Flows:
         def parse(raw: bytes, name: str) -> Flow:
             from engine.runtime.flows.loading import load_flow  # brings in YAML
 
-            return load_flow(decode_text(raw, name), Path(name).name, setting, limits, dialect)
+            text = decode_text(raw, name)
+            try:
+                return load_flow(text, Path(name).name, setting, limits, dialect)
+            except Problem as problem:
+                if written := _ID_LINE.search(text):  # YAML that does not parse may still show whose it is
+                    problem.details.setdefault("flow_id", written[1])
+                raise
 
         self._folders = [Folder(base, "flows", limits, parse) for base in (root, catalog.EXAMPLES)]
 
@@ -53,10 +61,16 @@ class Flows:
         return [*found, *self.hidden()]
 
     def failure(self, flow_id: str) -> Problem | None:
-        """Why the file that was meant to hold this flow did not load."""
-        for file_name, flow in self._files():
-            if isinstance(flow, Problem) and flow_id == (flow.details.get("flow_id") or Path(file_name).stem):
-                return Problem("bad-flow", f"The flow {flow_id} did not load: {flow.message}", flow.fix, status=404)
+        """Why the file that was meant to hold this flow did not load, or else one whose id is not known."""
+        broken = {name: flow for name, flow in self._files() if isinstance(flow, Problem)}
+        for file_name, problem in broken.items():
+            if flow_id in (problem.details.get("flow_id"), Path(file_name).stem):
+                return _not_loaded(f"The flow {flow_id} did not load", problem)
+        for problem in broken.values():
+            if "flow_id" not in problem.details:
+                return _not_loaded(
+                    f"No flow named '{clip(flow_id)}' is loaded. It may be in a file that is not", problem
+                )
         return None
 
     def flow(self, flow_id: str) -> Flow:
@@ -84,3 +98,9 @@ class Flows:
                         yield file_name, flow
                 except Problem as problem:
                     yield file_name, problem
+
+
+def _not_loaded(what: str, cause: Problem) -> Problem:
+    return Problem(
+        "bad-flow", f"{what}: {cause.message}", cause.fix, status=PASSING if cause.status == PASSING else 404
+    )

@@ -3,6 +3,7 @@
 # Start-up and every call come through here, and pathlib costs more than the system calls do.
 # ruff: noqa: PTH116, PTH123, PTH208
 
+import errno
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -15,6 +16,12 @@ from engine.base.text_files import decode_text
 
 T = TypeVar("T")
 Stamp = tuple[int, int, int, int]
+PASSING = 503  # the status of a Problem that may go away by itself, and so must not be remembered
+_PASSING_ERRORS = (errno.EMFILE, errno.ENFILE, errno.ENOMEM, errno.EIO, errno.EAGAIN, errno.EBUSY, errno.ESTALE)
+
+
+def may_pass(error: OSError) -> bool:
+    return error.errno in _PASSING_ERRORS
 
 
 def stamp_of(path: str) -> Stamp | None:
@@ -47,7 +54,9 @@ class Folder(Generic[T]):
     def file_names(self, *suffixes: str) -> list[str]:
         try:
             names = os.listdir(self._prefix)
-        except OSError:
+        except OSError as error:
+            if may_pass(error):
+                raise _unreadable(self.name, error) from None
             return []
         return sorted(name for name in names if name.endswith(suffixes) and not name.startswith("."))
 
@@ -64,11 +73,19 @@ class Folder(Generic[T]):
             try:
                 known = stamp, self._parse(self.read(file_name), f"{self.name}/{file_name}")
             except Problem as problem:
+                if problem.code == "unreadable-file":  # not the content's fault, so it can end with the same stamp
+                    raise
                 known = stamp, problem
             self._parsed[file_name] = known
         if isinstance(known[1], Problem):
             raise known[1].again()
         return known[1]
+
+    def stamp(self, file_name: str) -> Stamp | None:
+        return stamp_of(self._prefix + file_name)
+
+    def has(self, file_name: str) -> bool:
+        return self.stamp(file_name) is not None and self._has_exact_name(file_name)
 
     def mentions(self, file_name: str, word: str) -> bool:
         """Whether the file holds this text, found without parsing it.
@@ -89,7 +106,7 @@ class Folder(Generic[T]):
         return path
 
     def delete(self, file_name: str) -> bool:
-        if stamp_of(self._prefix + file_name) is None or not self._has_exact_name(file_name):
+        if not self.has(file_name):
             return False
         try:
             self.path(file_name).unlink()
@@ -109,9 +126,16 @@ class Folder(Generic[T]):
             with open(path, "rb", buffering=0) as file:
                 return file.readall()
         except OSError as error:
-            raise Problem("unreadable-file", f"{shown} cannot be read: {error.strerror}", "Make it readable.") from None
+            raise _unreadable(shown, error) from None
 
     def _has_exact_name(self, file_name: str) -> bool:
         """Ids are case-sensitive, even where the file system is not."""
         ignores_case = stamp_of(self._prefix + file_name.swapcase()) is not None
         return not ignores_case or file_name in self.file_names("")
+
+
+def _unreadable(shown: str, error: OSError) -> Problem:
+    message = f"{shown} cannot be read: {error.strerror}"
+    if may_pass(error):
+        return Problem("unreadable-file", message, "Try again.", status=PASSING)
+    return Problem("unreadable-file", message, "Make it readable.")

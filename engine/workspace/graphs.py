@@ -16,7 +16,7 @@ from engine.language.plan.node_plan import Context
 from engine.language.python_code import PythonStep
 from engine.runtime.program import Program, require_ends
 from engine.workspace.adapters.atomic import write_atomically
-from engine.workspace.folders import Folder
+from engine.workspace.folders import PASSING, Folder
 
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|com[0-9]|lpt[0-9]", re.I)
 _LONGEST_ID = 200  # a file name has 255 bytes
@@ -33,6 +33,8 @@ class GraphFile:
         try:
             program = _as_deployed(self.graph_id, self.graph, self._context)
         except Problem as problem:
+            if problem.status == PASSING:
+                raise
             return [problem]
         return gate_problems(program.plan) or program
 
@@ -87,7 +89,7 @@ class Graphs:
         try:
             return self.deployed(graph_id).program()
         except Problem as problem:
-            raise problem if problem.status == 404 else _rejected(graph_id, [problem]) from None
+            raise problem if problem.status in (404, PASSING) else _rejected(graph_id, [problem]) from None
 
     def _refuse(self, graph_id: str, what: str, known: list[str]) -> GraphFile:
         fix = did_you_mean(graph_id, known, "list_graphs shows the ids.")

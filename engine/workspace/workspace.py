@@ -38,6 +38,7 @@ class Workspace:
         self.database = Database(self.database_path)
         self.ports = LivePorts(root, lambda: self.config, connect)
         self._config_path = str(root / CONFIG_FILE)
+        self._masked_values: dict[str, str] = {}
         self._load()
 
     @property
@@ -51,7 +52,7 @@ class Workspace:
 
     def refresh(self) -> None:
         """Notice a changed minigraph.toml. Every way in calls this once for each request."""
-        if stamp_of(self._config_path) != self._config_stamp:
+        if stamp_of(self._config_path) != self._config_stamp or self.config.is_provisional:
             self._load()
 
     def program(self, graph_id: str) -> Program:
@@ -119,7 +120,11 @@ class Workspace:
     def _load(self) -> None:
         self._config_stamp = stamp_of(self._config_path)
         self.config = load_config(self.root)
-        self.masker = Masker(self.config.secrets(), self.config.private_values())
+        secrets, private = self.config.secrets(), self.config.private_values()
+        if self.config.problems:  # what was masked before the mistake is still in instances, runs and tasks
+            private = self._masked_values | private
+        self._masked_values = private | secrets
+        self.masker = Masker(secrets, private)
         self.ports.outside.notice_changes()
         # Graphs and flows have the configuration compiled in, so they start afresh with it.
         self.graphs = Graphs(self.root, self.context)

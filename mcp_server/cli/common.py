@@ -47,8 +47,8 @@ def open_workbench(directory: str | None) -> Workbench:
     except Problem as problem:
         raise click.UsageError(str(problem)) from None
     mask_printing(workbench.workspace)
-    for problem_found in workbench.workspace.config.problems:
-        click.echo(str(problem_found), err=True)
+    for notice in workbench.workspace.config.notices():
+        click.echo(notice, err=True)
     return workbench
 
 

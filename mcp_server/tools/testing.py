@@ -44,7 +44,7 @@ async def test_graph(call: ToolCall, arguments: CaseArguments) -> Result:
     made: dict[str, Any] = {}
     subject = _subject(session, arguments.graph_id or _called_graph(session, arguments.from_run))
     if arguments.from_run:
-        entries, made = await _with_recorded_case(session, arguments.from_run, entries)
+        entries, made = await _with_recorded_case(session, arguments.from_run, entries, arguments.save)
     given = parse_cases(entries, workspace.limits)
     suite = Suite(session.runner, subject, given or _saved_cases(subject))
     if given:
@@ -103,13 +103,16 @@ def _called_graph(session: Session, run_id: str | None) -> str | None:
 
 
 async def _with_recorded_case(
-    session: Session, run_id: str, entries: list[Object]
+    session: Session, run_id: str, entries: list[Object], to_save: bool
 ) -> tuple[list[Object], dict[str, Any]]:
     """A lone case with no request of its own amends the recorded one: it may name it, or say what it should give."""
-    from engine.authoring.surface.testing import case_of_run
+    from engine.authoring.surface.testing import case_of_run, require_worth_saving
 
     case, left_open = await case_of_run(session.runner, session.runner.history.get(run_id))
-    if len(entries) == 1 and entries[0].keys().isdisjoint(("body", "steps")):
+    amends = len(entries) == 1 and entries[0].keys().isdisjoint(("body", "steps"))
+    if to_save and not (amends and "expect" in entries[0]):
+        require_worth_saving(case)
+    if amends:
         case, entries = case | entries[0], []
     return [*entries, case], {"case": case} | ({"left_open": left_open} if left_open else {})
 

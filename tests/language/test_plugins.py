@@ -224,9 +224,9 @@ def test_a_result_too_large_to_store_is_refused(name, arguments):
 
 
 def test_a_wrong_count_is_answered_with_the_signature():
-    problem = PLUGINS["substring"].count_problem(4)
-    assert (problem.code, problem.message) == ("plugin-arguments", "f:substring takes 1 to 3 arguments, not 4")
-    assert problem.fix == "f:substring(text, start?, end?)"
+    problem = PLUGINS["ternary"].count_problem(4)
+    assert (problem.code, problem.message) == ("plugin-arguments", "f:ternary takes 3 arguments, not 4")
+    assert problem.fix == "f:ternary(test, a, b)"
     assert PLUGINS["text"].count_problem(0).message == "f:text takes at least 1 argument, not 0"
 
 

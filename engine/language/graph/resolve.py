@@ -114,7 +114,8 @@ def missing_setting(key: str, written: str) -> Problem:
     return Problem(
         "missing-setting",
         f"Property '{key}' has no value, because the setting '{setting}' has none",
-        f'Set "{setting}" under [config] in minigraph.toml, or give a default: ${{{setting}:VALUE}}.',
+        f'Set "{setting}" under [config] in minigraph.toml, or give a default: ${{{setting}:VALUE}}. '
+        "A secret must be both listed under [secrets] and set in the server's environment.",
         line=f"{key}={written}",
     )
 

@@ -4,7 +4,7 @@ signature     as help shows it. `?` marks an argument that may be left out, and 
 takes         the kind of each argument (see `KINDS`); the last stands for all further ones. Default: any
 gives         the result's JSON Schema type, if it is always the same
 returns       the positions, from 0, of the arguments among which it chooses its result
-traits        any of `any-count`, `converts-each`, `keeps` and `asks-host` (see `Plugin`)
+traits        any of `any-count`, `ignores-extra` (arguments), `converts-each`, `keeps` and `asks-host` (see `Plugin`)
 other_names   what other languages call it, where spelling alone would not find it or would find another
 since         the dialect that brought it. Default: 4.11
 changed       the fields that a later dialect replaces, with its `since`
@@ -118,7 +118,7 @@ def declared(entry: dict[str, Any]) -> Plugin:
         signature=entry["signature"],
         apply=_FUNCTIONS.get((name, since)) or _FUNCTIONS[name, None],
         least=least,
-        most=most,
+        most=None if "ignores-extra" in traits else most,
         takes=tuple(KINDS[kind] for kind in entry.get("takes", ("any",))),
         gives=entry.get("gives"),
         returns=tuple(entry.get("returns", ())),

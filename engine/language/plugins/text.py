@@ -30,7 +30,7 @@ def concat(state: State, *values: Value) -> str:
 
 
 @implements("substring")
-def substring(state: State, value: Value, start: Value = -1, end: Value = -1) -> str:
+def substring(state: State, value: Value, start: Value = -1, end: Value = -1, *ignored: Value) -> str:
     text = text_form(value)
     first, last = whole_of(start, 32), whole_of(end, 32)
     for position, index in ((2, first), (3, last)):

@@ -13,6 +13,10 @@ class Field(NamedTuple):
     width: int
 
 
+class ZuluOffset(ValueError):
+    """The text has `Z` where the pattern wants an offset in digits."""
+
+
 Pattern = tuple[Field | str, ...]
 
 _PIECE = re.compile(
@@ -92,7 +96,7 @@ def read_time(pattern: Pattern, text: str, with_clock: bool) -> datetime:
 
 def _field(run: str) -> Field:
     letter = _SAME_AS.get(run[0], run[0])
-    if letter not in _TITLES or (letter == "S" and run != "SSS"):
+    if letter not in _TITLES or (letter == "S" and run != "SSS") or run.startswith("XXXX"):
         raise ValueError(f"{clip(run)} is not a pattern field")
     return Field(letter, 1 if run[0] == "Z" else len(run))
 
@@ -185,6 +189,8 @@ class _Reader:
 
     def take(self, syntax: re.Pattern[str], field: Field) -> re.Match[str]:
         match = syntax.match(self.text, self.position)
+        if match is None and field.letter == "X" and self.text[self.position :].lstrip().startswith("Z"):
+            raise ZuluOffset("expected the offset in digits, such as +00:00, and not Z")
         if match is None:
             raise self.expected(f"the {_TITLES[field.letter]}")
         self.position = match.end()

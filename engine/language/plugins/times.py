@@ -8,11 +8,15 @@ from engine.base.text_forms import quoted, text_form
 from engine.base.values import Value
 from engine.language.plugins.arguments import bad_argument, rule_parts
 from engine.language.plugins.declaration import implements
-from engine.language.plugins.time_patterns import Pattern, format_time, parse_pattern, read_time
+from engine.language.plugins.time_patterns import Pattern, ZuluOffset, format_time, parse_pattern, read_time
 from engine.language.state import State
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _KINDS = ("iso", "local", "ms")
+_ZULU_FIX = (
+    "Put 'Z', with its quotes, in place of the offset: yyyy-MM-dd'T'HH:mm:ss'Z'. The time is read in the system's zone "
+    "all the same, so that must be UTC (TZ=UTC)."
+)
 _PATTERN_FIX = "Use yyyy MM dd HH mm ss SSS EEE hh a XXX z, and put other letters in quotes, as in 'T'."
 
 
@@ -51,7 +55,8 @@ def _parse(state: State, plugin: str, value: Value, rule: Value, with_clock: boo
         return _as_kind(state, local.astimezone(UTC), kind)
     except (ValueError, OverflowError) as error:
         complaint = f"which cannot be read as {quoted(parts[0])}: {error}"
-        raise bad_argument(plugin, 1, value, complaint, "Make the pattern describe the whole text.") from None
+        fix = _ZULU_FIX if isinstance(error, ZuluOffset) else "Make the pattern describe the whole text."
+        raise bad_argument(plugin, 1, value, complaint, fix) from None
 
 
 def _pattern(plugin: str, position: int, value: Value) -> Pattern:

@@ -29,6 +29,8 @@ from engine.workspace.adapters.builtin_tasks import BUILT_IN_TASKS
 from engine.workspace.workspace import Workspace
 
 _FEW_REQUESTS = 20  # with more, every mock has `times`: once spent, it is no longer compared with each later call
+_FEW_OPEN_ITEMS = 20  # a longer list in which every value is left open is left open as a whole
+_SMALL_CASE_BYTES = 20_000
 _DAY_S = 86_400
 # Seconds added to the clock, and the random number: between them, they change every field of a date and every toss.
 _WORLDS = ((400 * _DAY_S + 47_111.111, 0.0), (-3_850 * _DAY_S - 29_222.777, 0.999_999), (4 * _DAY_S, 0.5))
@@ -102,11 +104,39 @@ async def case_of_run(runner: Runner, record: RunRecord) -> Recorded:
         rerun = await run_sealed(again, _ShiftedWorld(workspace, shift_s, chance), record.library, mocks)
         expect = _common_part(expect, answer_of(rerun))
         used.update(mocks.uses)
+    expect = _without_open_lists(expect)
     kept = [*(mock for mock in launch.mocks if mock in used), *_mocks_of(exchanges)]
     case = {"name": f"run {record.run_id}", **request}
     if kept:
         case["mocks"] = list(map(_written, kept))
     return Recorded(case | {"expect": expect}, [each.path for each in differences(answer, expect)])
+
+
+def require_worth_saving(case: dict[str, Any]) -> None:
+    """Refuse a large recorded case that any successful run would pass."""
+    expect, size = case["expect"], len(_spelling(case))
+    if size > _SMALL_CASE_BYTES and expect.get("status", 200) == 200 and _is_open(expect | {"status": ANYTHING}):
+        message = (
+            f"The case was not saved: it takes {size:,} bytes and checks nothing, because the answer is empty or "
+            "differs from run to run"
+        )
+        fix = 'Say what must hold, as in cases=[{"expect": {"visits": ["NODE"]}}], or record a run with less data.'
+        raise Problem("bad-argument", message, fix)
+
+
+def _is_open(expected: Any) -> bool:
+    """Whether it names no value. An empty list is a value, but an empty map matches any map."""
+    if type(expected) is dict:
+        return all(map(_is_open, expected.values()))
+    return bool(expected) and all(map(_is_open, expected)) if type(expected) is list else expected == ANYTHING
+
+
+def _without_open_lists(expected: Any) -> Any:
+    if type(expected) is dict:
+        return {key: _without_open_lists(item) for key, item in expected.items()}
+    if type(expected) is not list:
+        return expected
+    return ANYTHING if len(expected) > _FEW_OPEN_ITEMS and _is_open(expected) else [*map(_without_open_lists, expected)]
 
 
 def _written(mock: Mock) -> dict[str, Any]:

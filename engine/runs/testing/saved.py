@@ -17,7 +17,7 @@ from engine.base.yaml_files import YamlDocument, load_yaml
 from engine.runs.testing.cases import Case, parse_cases, require_keys
 from engine.workspace.adapters.atomic import write_atomically
 from engine.workspace.folders import Folder
-from engine.workspace.graphs import Graphs, file_name_of, ids_in, is_graph_id
+from engine.workspace.graphs import Graphs, file_name_of, is_graph_id
 from engine.workspace.workspace import Workspace
 
 FOLDER = "graph-tests"
@@ -44,7 +44,7 @@ def saved_cases(workspace: Workspace, graph_id: str) -> list[Case]:
     """Those of the deployed graph, be it a shipped example. Raises the Problem of a file that does not read."""
     if cases := own_cases(workspace, graph_id):
         return cases
-    return [] if graph_id in ids_in(workspace.graphs.deployments) else shipped_cases(workspace, graph_id)
+    return [] if workspace.graphs.deployments.has(f"{graph_id}.json") else shipped_cases(workspace, graph_id)
 
 
 def successful_bodies(workspace: Workspace, graph_id: str) -> list[Any]:
@@ -122,7 +122,7 @@ def _folders(workspace: Workspace) -> _Folders:
 def _load(folder: Folder[CaseFile], graph_id: str) -> CaseFile | None:
     if not is_graph_id(graph_id):
         return None
-    if graph_id + _MISSPELT_SUFFIX in folder.file_names(_MISSPELT_SUFFIX):  # its tests would silently never run
+    if folder.has(graph_id + _MISSPELT_SUFFIX):  # its tests would silently never run
         fix = f"Keep its cases in {FOLDER}/{graph_id}{_SUFFIX} instead."
         raise Problem("bad-test-file", f"{FOLDER}/{graph_id}{_MISSPELT_SUFFIX} is not read", fix)
     return folder.load(graph_id + _SUFFIX)

@@ -29,7 +29,7 @@ from engine.runtime.flows.state import stored_at
 
 Parsed = TypeVar("Parsed")
 
-_RETRY = re.compile(r"@retry(?:\s*\|(.*))?", re.S)
+_RETRY = re.compile(r"@retry(?:\s*\|(.*))?|(.*)\|\s*@retry", re.S)
 _SERVER_ROUTES = frozenset(
     {"http.flow.adapter", "event.script.manager", "task.executor", "async.http.response", "flow://graph-executor"}
 )
@@ -124,7 +124,7 @@ class TaskReader:
             self._disable("next", "a decision needs at least two next tasks", "Add one, or make it sequential.")
         retry = _RETRY.fullmatch(items[0].text) if execution == "decision" else None
         if retry:
-            items[0] = items[0]._replace(text=(retry[1] or "").strip())
+            items[0] = items[0]._replace(text=(retry[1] or retry[2] or "").strip())
         return bool(retry), tuple(item.text and self._refer(item.text, item.line) for item in items)
 
     def _names(self, key: str) -> list[Item]:

@@ -26,6 +26,7 @@ from engine.workspace.adapters.python_steps import PythonSteps
 from engine.workspace.adapters.user_code import UserCode
 from engine.workspace.adapters.user_tasks import run_task
 from engine.workspace.config import Config
+from engine.workspace.folders import PASSING, may_pass
 
 if TYPE_CHECKING:
     from engine.workspace.adapters.http_client import HttpClient
@@ -113,7 +114,10 @@ class LivePorts:
             self._demo = self._demo or DemoApi()
         except OSError as error:
             fix = f"Allow this process to listen on loopback, or set {DEMO_PORT_KEY} under [config]."
-            raise Problem("no-demo-api", f"The demo API cannot start: {error.strerror}", fix) from None
+            message = f"The demo API cannot start: {error.strerror}"
+            if may_pass(error):
+                raise Problem("no-demo-api", message, "Try again.", status=PASSING) from None
+            raise Problem("no-demo-api", message, fix) from None
         return self._demo.port
 
     async def aclose(self) -> None:

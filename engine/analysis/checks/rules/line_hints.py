@@ -24,7 +24,8 @@ def line_hints(plan: NodePlan) -> Iterator[Report]:
             unset = (key for key, value in plan.settings.items() if value is None and f"${{{key}}}" in entry.written)
             if key := next(unset, None):
                 fix = (
-                    f"Set it under [config] or [secrets] in minigraph.toml, or give a default: ${{{clip(key)}:VALUE}}."
+                    f"Set it under [config] in minigraph.toml, or give a default: ${{{clip(key)}:VALUE}}. "
+                    "A secret must be both listed under [secrets] and set in the server's environment."
                 )
                 yield report_line(
                     entry, "unset-setting", f"${{{clip(key)}}} is not configured, so it becomes nothing", fix
