@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import Literal
 
 from engine.analysis.flow.control import control_flow_of
@@ -13,7 +14,7 @@ from engine.language.model import MATH, Graph
 from engine.language.paths import Path, parse_path
 from engine.language.plan.entry import Entry
 from engine.language.plan.graph_plan import GraphPlan
-from engine.language.plan.keys import NAMESPACES, Keys, keys_of, meet
+from engine.language.plan.keys import NAMESPACES, Keys, PathIndex, keys_of, meet
 from engine.language.plan.node_plan import NodePlan
 from engine.language.sources import Constant, MapConstant, PathRead, PluginCall, Source, is_constant
 from engine.language.statements import If
@@ -30,6 +31,7 @@ _KINDS: dict[str | None, Kind] = {
 }
 _NAMED_AS_A_FLAG = re.compile(r"(?:is|has|can)[A-Z_-].*|(?i:.*(?:flag|enabled))")
 _DEEPEST_COPY = 4  # how many copies from path to path are followed
+_FEW_LINES = 8  # so many are compared directly, which is cheaper than indexing them
 
 
 def can_be_absent(source: Source) -> bool:
@@ -52,30 +54,31 @@ class Surroundings:
         self.graph_plan, self.deployed = graph_plan, deployed
         self._flow = flow = control_flow_of(graph_plan)
         self._data = data or DataFlow(graph_plan, flow, lambda: flow.order)
-        self._kinds: dict[str, set[Kind]] = {}
+        self._kinds: dict[tuple[str, int], set[Kind]] = {}
+        self._sure_writers: dict[Keys, int | None] = {}
 
-    def kinds_at(self, path: str) -> set[Kind]:
+    def kinds_at(self, path: str, copies: int = _DEEPEST_COPY) -> set[Kind]:
         """What the path may hold. The caller's input is unknown, unless its name says that it is a flag."""
-        if path not in self._kinds:
-            self._kinds[path] = set(self._kinds_at(path, _DEEPEST_COPY)) or {"unknown"}
-        return self._kinds[path]
+        if (path, copies) not in self._kinds:
+            self._kinds[path, copies] = set(self._find_kinds(path, copies)) or {"unknown"}
+        return self._kinds[path, copies]
 
     def is_surely_present(self, path: str, plan: NodePlan, entry: Entry) -> bool:
         """Whether the path holds a value on every way to this line of this node."""
         keys = keys_of(path)
-        writes = self._writes.get(keys, ())
-        if "[" in path or "{" in path or any(line.source and can_be_absent(line.source) for _, line in writes):
+        if "[" in path or "{" in path:
             return False
-        if not writes:
+        if keys not in self._writes:
             return self._property(path) is not None
-        passed = self._passed.get(plan.key, 0)
-        for writer, line in writes:
-            if writer is plan:
-                if line in plan.entries and plan.entries.index(line) < plan.entries.index(entry):
-                    return not plan.iterates or line not in plan.blocks.repeated or entry in plan.blocks.repeated
-            elif self._flow.bit.get(writer.key, 0) & passed and line in _always_run(writer):
-                return True
-        return False
+        if keys not in self._sure_writers:
+            self._sure_writers[keys] = self._find_sure_writers(keys)
+        writers, order = self._sure_writers[keys], _order_of(plan)
+        if writers is None:
+            return False
+        first = order.first_writes.get(keys)
+        if first is not None and order.position[first] < order.position.get(entry, 0):
+            return first not in order.repeated or entry in order.repeated
+        return bool(writers & self._passed.get(plan.key, 0) & ~self._flow.bit.get(plan.key, 0))
 
     def may_hold_a_value(self, plan: NodePlan, entry: Entry) -> bool:
         """Whether the line's target can have a value already when the line runs."""
@@ -87,23 +90,26 @@ class Surroundings:
             return plan.key in self.graph_plan.users and (plan.iterates or writers.bit_count() > 1)
         if writers != flow.bit[plan.key] and writers & ~flow.bit[plan.key] & self._behind[plan.key]:
             return True
-        if self._runs_again(plan, entry):
+        loop = flow.loop_of.get(plan.key)
+        # A retry does not count for a call's output[], since the pass before it had no result to map.
+        if loop and (entry.key != "output" or not loop.isdisjoint(flow.falls_to[plan.key])):
             return True
-        for earlier in plan.steps:
-            if earlier is entry:
-                break
-            if earlier.writes and meet(earlier.writes, keys):
-                return True
-        return False
+        if len(plan.steps) <= _FEW_LINES and not plan.blocks.repeated:
+            earlier = takewhile(lambda line: line is not entry, plan.steps)
+            return any(line.writes and meet(line.writes, keys) for line in earlier)
+        return entry in _order_of(plan).overwriting or entry in _order_of(plan).repeated
 
-    def _runs_again(self, plan: NodePlan, entry: Entry) -> bool:
-        """A retry does not count for a call's `output[]`, since the pass before it had no result to map."""
-        loop = self._flow.loop_of.get(plan.key)
-        if entry.key == "output":
-            return loop is not None and not loop.isdisjoint(self._flow.falls_to[plan.key])
-        return loop is not None or entry in plan.blocks.repeated
+    def _find_sure_writers(self, keys: Keys) -> int | None:
+        """The nodes that cannot be passed without writing the path. None if some line may leave it with no value."""
+        writers = 0
+        for writer, line in self._writes[keys]:
+            if line.source and can_be_absent(line.source):
+                return None
+            if line in _order_of(writer).always_run:
+                writers |= self._flow.bit.get(writer.key, 0)
+        return writers
 
-    def _kinds_at(self, path: str, copies: int) -> Iterator[Kind]:
+    def _find_kinds(self, path: str, copies: int) -> Iterator[Kind]:
         keys = keys_of(path)
         if (value := self._property(path)) is not None:
             yield "text" if type(value) is str else "boolean" if type(value) is bool else "number"
@@ -115,7 +121,7 @@ class Surroundings:
             if line.expression is not None:
                 yield "boolean" if line.expression.stores_truth else "number"
             elif type(line.source) is PathRead and copies:
-                yield from self._kinds_at(line.source.text, copies - 1)
+                yield from self.kinds_at(line.source.text, copies - 1)
             else:
                 yield _kind_of(line.source)
 
@@ -166,9 +172,27 @@ def _kind_of(source: Source | None) -> Kind:
     return _KINDS.get(source.kind, "unknown") if isinstance(source, Constant) else "unknown"
 
 
-def _always_run(plan: NodePlan) -> Iterator[Entry]:
-    """The lines that no jump, failure or empty list can skip."""
-    for entry in plan.blocks.before if plan.role == MATH else plan.lines("mapping"):
-        if type(entry.statement) is If:
-            return
-        yield entry
+class _Order:
+    """How the lines of one node stand to each other."""
+
+    def __init__(self, plan: NodePlan) -> None:
+        self.position = {entry: at for at, entry in enumerate(plan.steps)}
+        self.repeated = set(plan.blocks.repeated)
+        unskipped = plan.blocks.before if plan.role == MATH else plan.lines("mapping")
+        self.always_run = set(takewhile(lambda entry: type(entry.statement) is not If, unskipped))
+        self.first_writes: dict[Keys, Entry] = {}
+        self.overwriting: set[Entry] = set()  # those whose target an earlier line has written
+        written = PathIndex()
+        for entry in plan.steps:
+            if keys := plan.written_by(entry):
+                self.first_writes.setdefault(keys, entry)
+                if written.meeting(keys):
+                    self.overwriting.add(entry)
+                written.add(keys)
+
+
+def _order_of(plan: NodePlan) -> _Order:
+    order: _Order | None = plan.derived.get("order of lines")
+    if order is None:
+        order = plan.derived["order of lines"] = _Order(plan)
+    return order
