@@ -1,0 +1,23 @@
+"""GET /api/openapi/ID and /api/openapi/session/S"""
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from engine.authoring.surface.analysis import api_document
+from engine.authoring.surface.graphs import Graph
+from engine.authoring.surface.runs import run_unblocking
+from engine.authoring.surface.sessions import Workbench
+from mcp_server.web.responses import respond
+
+
+async def deployed_document(request: Request, workbench: Workbench) -> Response:
+    workbench.workspace.refresh()
+    file = workbench.workspace.graphs.deployed(request.path_params["graph_id"])
+    file.program()  # a graph that the gate rejects cannot be called, so it has no document
+    return await document_response(request, workbench, file.graph_id, file.graph)
+
+
+async def document_response(request: Request, workbench: Workbench, graph_id: str, graph: Graph) -> Response:
+    view, form = request.query_params.get("view", "openapi"), request.query_params.get("format", "yaml")
+    text, media_type = await run_unblocking(graph, lambda: api_document(workbench.workspace, graph_id, graph, view, form))
+    return respond(text, media_type=media_type)
