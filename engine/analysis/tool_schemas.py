@@ -1,4 +1,4 @@
-"""The JSON Schema of a published graph's body: its contract, refined by its saved tests and by `input_schema`."""
+"""The JSON Schema of a published graph's body: its contract, refined by its tests, `schema` and `input_schema`."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,6 +9,7 @@ from engine.base.json_schemas import Schema, UnusableSchema, usable_schema
 from engine.base.limits import Limits
 from engine.language.model import Graph
 from engine.language.plan.graph_plan import GraphPlan
+from engine.language.schema.json_schema import as_json_schema
 
 DECLARATION = "input_schema"
 _JSON_TYPES = {bool: "boolean", int: "number", float: "number", str: "string", list: "array", dict: "object"}
@@ -21,9 +22,14 @@ def body_schema(graph_plan: GraphPlan, good_bodies: Sequence[Any]) -> Schema:
     if good_bodies and "properties" in schema:
         always_given = (name for name in contract.expected_names() if all(_given(body, name) for body in good_bodies))
         schema["required"] = list(dict.fromkeys([*schema.get("required", ()), *always_given]))
-    declared = declared_schema(graph_plan.graph, graph_plan.context.limits)
-    if not declared:
-        return schema
+    enforced = graph_plan.nodes["root"].schema
+    from_schema = as_json_schema(enforced.body, is_field=True) if enforced and enforced.body else None
+    for declared in filter(None, (from_schema, declared_schema(graph_plan.graph, graph_plan.context.limits))):
+        schema = _with_declared(schema, declared)
+    return schema
+
+
+def _with_declared(schema: Schema, declared: Schema) -> Schema:
     schema = _merged(schema, declared)
     if schema.get("type") == "object":
         known = {name: _as_object(part) for name, part in schema.get("properties", {}).items()}

@@ -1,13 +1,14 @@
 """JSON Schemas that an author wrote, checked in such a way that none can hold the server up."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from fractions import Fraction
 from functools import cache
 from typing import Any
 
 from engine.base.errors import clip
 from engine.base.limits import Limits
+from engine.base.patterns import linear_search
 from engine.base.values import parse_json
 
 Schema = dict[str, Any]
@@ -65,7 +66,7 @@ def _validator_class() -> Any:
     from jsonschema import Draft202012Validator, ValidationError, validators
 
     def pattern(validator: object, expression: str, instance: Any, schema: Schema) -> Iterator[ValidationError]:
-        if isinstance(instance, str) and not _matcher(expression).isinstance_python(instance):
+        if isinstance(instance, str) and not _matcher(expression)(instance):
             yield ValidationError(f"{clip(instance)!r} does not match {expression!r}")
 
     def multiple_of(validator: Any, step: float, instance: Any, schema: Schema) -> Iterator[ValidationError]:
@@ -96,13 +97,7 @@ def _identity(value: Any) -> Hashable:
     return type(value) is bool, value
 
 
-def _matcher(expression: str) -> Any:
-    """pydantic's regular expressions run in linear time; with Python's, one pattern could stop the server."""
-    from pydantic_core import SchemaError, SchemaValidator, core_schema
-
-    try:
-        return SchemaValidator(core_schema.str_schema(pattern=expression))
-    except SchemaError:
-        raise UnusableSchema(
-            f"the pattern {clip(expression)!r} is too complex (no look-around or back-references)"
-        ) from None
+def _matcher(expression: str) -> Callable[[str], bool]:
+    if holds := linear_search(expression):
+        return holds
+    raise UnusableSchema(f"the pattern {clip(expression)!r} is too complex (no look-around or back-references)")

@@ -158,6 +158,10 @@ class Dialect:
     )
 
     # The console and its routes
+    typed_contract: bool = _differs(
+        "describe graph lists the paths that the graph mentions",
+        "describe graph lists the leaves of the bodies and headers, with their types",
+    )
     one_line_abort: bool = _differs(
         "a failed run prints its reason, and then the line Graph traversal aborted",
         "a failed run ends with one line: Graph traversal aborted: and the reason",

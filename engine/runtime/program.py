@@ -15,6 +15,7 @@ from engine.language.graph.resolve import initial_state
 from engine.language.model import Graph, Node
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import Context
+from engine.language.plan.schema_node import has_schema
 from engine.language.plan.skills import role_of
 from engine.runtime.outcome import CallFailure
 
@@ -86,6 +87,11 @@ class Program:
     @cached_property
     def initial_state(self) -> dict[str, Value]:
         return initial_state(self.graph)
+
+    @cached_property
+    def checks_input(self) -> bool:
+        root = self.graph.nodes.get("root")
+        return root is not None and has_schema(root) and self.plan.of(root).schema is not None
 
     def _link(self, key: str, step: Step) -> None:
         targets = [self.steps[target] for target in self.graph.successors.get(key, ())]

@@ -15,7 +15,17 @@ from engine.language.mappings import first_key
 
 TRACE_VERSION = 1
 EVENT_TYPES = (
-    *("run.start", "run.end", "approval", "node.start", "node.end", "node.reset", "branch.stop", "join.wait"),
+    *(
+        "run.start",
+        "run.end",
+        "approval",
+        "input.valid",
+        "node.start",
+        "node.end",
+        "node.reset",
+        "branch.stop",
+        "join.wait",
+    ),
     *("decision", "write", "delay", "call.start", "call.end", "exception", "loop.summary", "trace.gap"),
     *("call.page", "call.retry", "call.wait"),
 )

@@ -18,6 +18,7 @@ from engine.language.plan.skills import SKILLS
 from engine.language.state import State
 from engine.runtime.compile.sources import failing
 from engine.runtime.diagnosis import values_named_in
+from engine.runtime.input_check import check_input, input_problem
 from engine.runtime.library import Library
 from engine.runtime.outcome import CallFailure, Outcome
 from engine.runtime.program import Marks, Program, Resumption, Skill, SkillAnswer, Step
@@ -86,6 +87,7 @@ class Walk:
         self._expires_ms = run.world.elapsed_ms() + self.ttl_ms
         self._timers: list[int] = []
         self._branches = 0
+        self._refusal: CallFailure | None = None  # of the input, by the schema on root
         self._stops: list[tuple[Step, str]] = []
         self._waiting: set[Step] = set()
         self._queued: set[Step] = set()  # arrived at, and yet to start
@@ -125,7 +127,9 @@ class Walk:
         """Queue the walk; `outcome` is settled when it is over."""
         if self._start_deadline():
             self._branches = 1
-            self.scheduler.spawn(self._branch(self.program.steps["root"], None))
+            root = self.program.steps["root"]
+            is_checked = self.program.checks_input and root not in self.marks.visited
+            self.scheduler.spawn(self._check_then_walk(root) if is_checked else self._branch(root, None))
 
     def start_one(self, step: Step) -> None:
         """Queue one node's skill, with no walking on."""
@@ -207,7 +211,14 @@ class Walk:
                 self._queued.add(target)
                 self.scheduler.spawn(self._branch(target, source))
 
-    async def _branch(self, step: Step, source: Step | None) -> None:
+    async def _check_then_walk(self, root: Step) -> None:
+        try:
+            self._refusal = await check_input(self.run, self.program, self.state, self.cid, self.ttl_ms, self.trace)
+        except Problem as problem:
+            self.fail(problem.at(Site(root.alias)))
+        await self._branch(root, None, self._refusal)
+
+    async def _branch(self, step: Step, source: Step | None, refusal: CallFailure | None = None) -> None:
         """Go from node to node for as long as there is one way on and no other branch is ready."""
         visited, outcome, scheduler, trace = self.marks.visited, self.outcome, self.scheduler, self.trace
         self._queued.discard(step)
@@ -224,8 +235,11 @@ class Walk:
                 if self.reporter is not None and (message := self.program.plan.of(step.node).progress):
                     self.reporter.arrived(step.alias, message)
                 started = self._announce(step) if trace else 0.0
-                if not step.has_skill:
-                    answer: SkillAnswer = "next"
+                answer: SkillAnswer
+                if refusal is not None:  # of the input, which takes the place of root's skill
+                    answer, refusal = refusal, None
+                elif not step.has_skill:
+                    answer = "next"
                 else:
                     self._waiting.add(step)
                     answer = await (step.skill or self._compiled(step))(self)
@@ -310,6 +324,9 @@ class Walk:
     def _route_failure(self, step: Step, failure: CallFailure) -> str | None:
         """The handler to go to; without one, the run has failed."""
         answer, handler = failure.answer, self.program.plan.of(step.node).text("exception")
+        if not handler and failure is self._refusal:
+            self.fail(input_problem(failure), failure)
+            return None
         if not handler:
             for key, value in (("body", answer.body), ("header", answer.headers), ("status", answer.status)):
                 self.state.write(path_of("output", key), value, Site(step.alias))

@@ -19,5 +19,7 @@ async def deployed_document(request: Request, workbench: Workbench) -> Response:
 
 async def document_response(request: Request, workbench: Workbench, graph_id: str, graph: Graph) -> Response:
     view, form = request.query_params.get("view", "openapi"), request.query_params.get("format", "yaml")
-    text, media_type = await run_unblocking(graph, lambda: api_document(workbench.workspace, graph_id, graph, view, form))
+    text, media_type = await run_unblocking(
+        graph, lambda: api_document(workbench.workspace, graph_id, graph, view, form)
+    )
     return respond(text, media_type=media_type)

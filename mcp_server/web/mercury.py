@@ -11,6 +11,7 @@ from starlette.websockets import WebSocket
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem
 from mcp_server import NAME, VERSION
+from mcp_server.web.api_documents import deployed_document
 from mcp_server.web.background import Background
 from mcp_server.web.console_socket import ConsoleSocket
 from mcp_server.web.deployed import call_deployed
@@ -47,6 +48,8 @@ def routes(workbench: Workbench, background: Background) -> list[BaseRoute]:
         route("/api/graph/session/{session}", sessions.draft, "GET"),
         route("/api/graph/import/{session}", sessions.import_graph, "POST"),
         route("/api/graph/model/{name}/{token}", sessions.model, "GET"),
+        route("/api/openapi/session/{session}", sessions.document, "GET"),
+        route("/api/openapi/{graph_id}", partial(deployed_document, workbench=workbench), "GET"),
         route("/health", _health, "GET"),
         route("/info", _info, "GET"),
         route("/livenessprobe", _liveness, "GET"),

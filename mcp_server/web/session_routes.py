@@ -13,6 +13,7 @@ from engine.authoring.surface.runs import Consent
 from engine.authoring.surface.sessions import ImportGiven, Options, Reply, Session, Upload, Workbench, look_up, upload
 from engine.authoring.surface.values import Problem, clip, publish
 from engine.authoring.surface.workspace import load_from
+from mcp_server.web.api_documents import document_response
 from mcp_server.web.background import Background
 from mcp_server.web.requests import media_type, read_body
 from mcp_server.web.responses import JSON, json_response
@@ -101,6 +102,10 @@ class SessionRoutes:
 
     async def draft(self, request: Request) -> Response:
         return self._masked(graph_to_json((await self._session(request)).graph))
+
+    async def document(self, request: Request) -> Response:
+        graph = (await self._session(request)).graph
+        return await document_response(request, self._workbench, graph.root_text("name") or "untitled", graph)
 
     async def model(self, request: Request) -> Response:
         name = request.path_params["name"]

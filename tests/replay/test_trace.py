@@ -13,6 +13,7 @@ SCHEMA = {
     "run.start": {"version", "graph_id", "kind", "input"},
     "run.end": {"ok", "output", "code", "node", "error"},
     "approval": {"decision", "by", "writes"},
+    "input.valid": {"node"},
     "node.start": {"node"},
     "node.end": {"node", "skill", "exit", "took_ms"},
     "node.reset": {"node", "by"},
@@ -52,6 +53,8 @@ def test_version_1_has_exactly_these_events_and_fields(tools, desk):
     )
     script = node("root", "task", "task=send", "input[]=int(1) -> n") + node("end", None) + links("root end")
     reports.append(tools.run(script, trace=True, confirm_writes=True))
+    typed = node("root", None, "mercury=4.12", "schema.body.type=object") + node("end", None) + links("root end")
+    reports.append(tools.run(typed, trace=True))
     seen = defaultdict(set)
     for report in reports:
         assert report["trace_version"] == report["trace"][0]["version"] == 1

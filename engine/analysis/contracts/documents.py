@@ -82,7 +82,9 @@ def _schema(scanned: ScannedPath) -> Schema:
         schema["items"] = _schema(scanned.items) if scanned.items else {}
     elif scanned.type == "object" and scanned.fields:
         is_closed = schema.get("additionalProperties") is False  # so a field that is only used would be refused
-        fields = ((name, each) for name, each in sorted(scanned.fields.items()) if each.declared is not None or not is_closed)
+        fields = (
+            (name, each) for name, each in sorted(scanned.fields.items()) if each.declared is not None or not is_closed
+        )
         schema["properties"] = {name: _schema(each) for name, each in fields}
     return schema
 

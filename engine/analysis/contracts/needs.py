@@ -80,7 +80,7 @@ class _Reader:
         self.needs = Needs()
 
     def node(self, plan: NodePlan, graph: Graph) -> Needs:
-        if plan.node.skill is None:
+        if plan.node.skill is None and not plan.calls:
             return self.needs
         for holder in (plan, *(part for fetch in plan.fetches for part in fetch[:2] if part)):
             self.note_secrets(_keys_of(holder.node))

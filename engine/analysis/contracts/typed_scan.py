@@ -80,8 +80,8 @@ class TypedScan:
             for path in mentioned_paths(plan.node):
                 self._add(path, plan.alias)
         for side, schema in self.declared.items():
-            for part, declared in zip(("body", "header"), schema or (), strict=False):
-                _declare(self.parts[f"{side}.{part}"], declared)
+            for name, declared in zip(("body", "header"), schema or (), strict=False):
+                _declare(self.parts[f"{side}.{name}"], declared)
         self._infer(graph_plan, child_schema)
         for part in self.parts.values():
             for scanned in part.walk():
@@ -149,7 +149,7 @@ class TypedScan:
             self.statuses.update([int(digits)] if re.fullmatch(r"[0-9]{1,9}", digits) else ())
 
     def _type_by_expression(self, plan: NodePlan, entry: Entry) -> None:
-        keyword = keyword_of(entry.text) or ""
+        keyword = keyword_of(entry.text, plan.dialect) or ""
         if entry.writes and keyword in _RESULT_TYPES:
             self._note(".".join(plan.written_by(entry)), _RESULT_TYPES[keyword])
         if entry.expression is None or keyword == "decimal":

@@ -82,6 +82,7 @@ _CONSOLE = "It changes what a console command answers, and no line of the graph.
 _ROUTE = "It changes what a route of the Playground answers, and no line of the graph."
 NO_LINE = {
     "one_line_abort": _CONSOLE,
+    "typed_contract": _CONSOLE,
     "disconnect_needs_connection": _CONSOLE,
     "unnamed_export_overwrites": _CONSOLE,
     "absent_model_is_404": _ROUTE,

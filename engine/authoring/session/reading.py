@@ -64,8 +64,11 @@ def describe_connection(
 
 def describe_graph(session: SessionState, command: commands.DescribeGraph, options: Options, reply: Reply) -> None:
     if command.graph_id is not None:
+        from engine.authoring.graph_documents import console_contract  # start-up needs no analysis
+
         file = session.workspace.graphs.deployed(command.graph_id)
-        reply.say(views.contract_view(file.graph_id, file.graph if file.problems else file.program().graph))
+        graph = file.graph if file.problems else file.program().graph
+        reply.say(console_contract(session.workspace, file.graph_id, graph))
         return
     session.describe(session.graph)
     count = len(session.graph.nodes)

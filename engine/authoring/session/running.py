@@ -95,6 +95,8 @@ async def walk_instance(
                 reply.say(
                     session.workspace.limits.exceeded("console_lines", "The rest of the walk is not shown").message
                 )
+        elif event["type"] == "input.valid":
+            reply.say("The input fits the schema", "step")
         elif event["type"] == "node.start":
             reply.say(f"Walk to {event['node']}", "step")
         elif event["type"] == "node.end" and "skill" in event:

@@ -12,6 +12,8 @@ from engine.language.mappings import MAPPING_LISTS, engine_key_problem
 from engine.language.model import ISLAND, JS, MATH, RESUME, SUSPEND, Graph, Node
 from engine.language.numbers import parse_duration
 from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
+from engine.language.plan.schema_node import has_schema
 from engine.language.plan.server import SERVER_KEY, server_problems
 from engine.language.plan.skills import CALLING_SKILLS
 
@@ -22,6 +24,7 @@ def run_problems(graph_plan: GraphPlan) -> list[Problem]:
     """Every broken rule of the check that `run` makes first. The graph has its `${…}` resolved."""
     graph, dialect = graph_plan.graph, graph_plan.dialect
     of_nodes = _of_each_node(graph, f"run_problems {dialect.name}", lambda node: _node_problems(node, graph_plan))
+    of_nodes += (plan.schema_problem.again() for plan in _with_schemas(graph_plan) if plan.schema_problem)
     return [*of_nodes, *default_problems(graph, dialect, graph_plan.context.limits), *_suspend_link_problems(graph)]
 
 
@@ -44,6 +47,11 @@ def root_and_end_problems(graph: Graph) -> list[Problem]:
         for name, does, which in (("root", "starts", "first"), ("end", "finishes", "last"))
         if name not in graph.nodes
     ]
+
+
+def _with_schemas(graph_plan: GraphPlan) -> list[NodePlan]:
+    ends = filter(None, map(graph_plan.graph.find, ("root", "end")))
+    return [graph_plan.of(node) for node in ends if has_schema(node)]
 
 
 def _of_each_node(graph: Graph, name: str, find: Callable[[Node], Iterator[Problem]]) -> list[Problem]:

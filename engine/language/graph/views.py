@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from engine.base.text_forms import json_text
@@ -17,6 +17,7 @@ from engine.language.model import Connection, Graph, Node
 # A lookahead, because one path may start inside another: `input.a[input.b]`.
 _PATH_START = re.compile(r"(?<![A-Za-z0-9_.])(?=(input|output)\.)")
 _PATH = re.compile(r"[A-Za-z0-9._\[\]-]{1,2000}")
+_PATH_WITH_WILDCARDS = re.compile(r"(?:\[\*\]|[A-Za-z0-9._\[\]-]){1,2000}")
 
 
 def list_nodes(graph: Graph) -> str:
@@ -68,11 +69,16 @@ def describe_connection(graph: Graph, a: str, b: str) -> str:
     return _lines(lines or [f"{a} is not connected to {b}"])
 
 
-def contract_view(graph_id: str, graph: Graph) -> str:
+def contract_heading(graph_id: str, graph: Graph) -> list[str]:
     lines = [f"Deployed graph model '{graph_id}'"]
     if purpose := graph.root_text("purpose"):
         lines.append(f"Purpose: {purpose}")
     lines.append(f"Nodes: {len(graph.nodes)}, connections: {len(graph.connections) + graph.repeated_connections}")
+    return lines
+
+
+def contract_view(graph_id: str, graph: Graph) -> str:
+    lines = contract_heading(graph_id, graph)
     for heading, paths in zip(("Input surface:", "Output surface:"), surfaces(graph), strict=True):
         lines += [heading, *(f"  {path}" for path in paths or ["(none referenced)"])]
     return "\n".join([*lines, "(derived from the model's data mappings)"])
@@ -80,15 +86,21 @@ def contract_view(graph_id: str, graph: Graph) -> str:
 
 def surfaces(graph: Graph) -> tuple[list[str], list[str]]:
     """The `input.` paths and the `output.` paths that the nodes' properties mention, prose included."""
-    found: dict[str, set[str]] = {"input": set(), "output": set()}
-    for node in graph.nodes.values():
-        text = json_text(node.properties)
-        for start in _PATH_START.finditer(text):
-            match = _PATH.match(text, start.start())
-            path = _without_punctuation(match[0]) if match else ""
-            if len(path) > len(start[1]) + 1:
-                found[start[1]].add(path)
-    return sorted(found["input"]), sorted(found["output"])
+    paths = sorted({path for node in graph.nodes.values() for path in _paths_in(json_text(node.properties), _PATH)})
+    return [path for path in paths if path.startswith("input.")], [path for path in paths if path.startswith("output.")]
+
+
+def mentioned_paths(node: Node) -> Iterator[str]:
+    """The same for one node, as Mercury 4.12 finds them: also in a JSONPath, and on through `[*]`."""
+    return _paths_in(json_text(node.properties).replace("$.", " "), _PATH_WITH_WILDCARDS)
+
+
+def _paths_in(text: str, shape: re.Pattern[str]) -> Iterator[str]:
+    for start in _PATH_START.finditer(text):
+        match = shape.match(text, start.start())
+        path = _without_punctuation(match[0]) if match else ""
+        if len(path) > len(start[1]) + 1:
+            yield path
 
 
 def _without_punctuation(path: str) -> str:

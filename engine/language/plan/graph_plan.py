@@ -7,6 +7,7 @@ from engine.language.dialects import DIALECTS, Dialect
 from engine.language.model import Graph, Node
 from engine.language.plan.keys import Keys
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, Context, NodePlan, Role
+from engine.language.plan.schema_node import has_schema, with_schema
 from engine.language.plan.skills import NO_ROLE, ROLES, role_of
 from engine.language.settings import fill_settings
 
@@ -85,6 +86,8 @@ class GraphPlan:
         return fill_settings(text, self.context.setting) if self.context.setting and "${" in text else text
 
     def _lowered(self, node: Node, declaration: Role) -> NodePlan:
+        if self.dialect.declared_schemas and has_schema(node):
+            declaration = with_schema(declaration, node.key == "root")
         known: tuple[NodePlan, ...] = node.derived.get("plans", ())
         for plan in known:
             if plan.fits(declaration, self.dialect, self.context):

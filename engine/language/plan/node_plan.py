@@ -19,6 +19,7 @@ from engine.language.model import Graph, Node
 from engine.language.plan.entry import Entry
 from engine.language.plan.keys import DEEPEST, NAMESPACES, Keys, PathIndex, keys_of
 from engine.language.python_code import PythonStep
+from engine.language.schema.declaration import DeclaredSchema
 from engine.language.settings import Lookup, fill_settings, setting_keys
 
 DICTIONARY = "Dictionary"
@@ -160,6 +161,9 @@ class NodePlan:
     server_problem: Problem | None = None  # why its `server` cannot be used
     progress = ""  # what whoever watches the run is told when the walk arrives here
     places: int | None = None  # the most that a DECIMAL keeps, if the node says
+    schema: DeclaredSchema | None = None  # of root or end
+    schema_problem: Problem | None = None
+    validator_calls: Sequence[CallSite] = ()  # to the task that checks the input, if the owner has named one
     blocks = Blocks()
     expanded: Sequence[Entry] = ()  # its statements, with each EXECUTE replaced by those that it names
 

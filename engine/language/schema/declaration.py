@@ -106,7 +106,9 @@ def _keyword(key: str, value: Value, where: str, kind: str | None, of_fields: tu
         case "properties":
             if type(value) is not dict:
                 raise _malformed(where, f"is {kind_of(value)}", f"Write {where}.NAME.type=TYPE for each field.")
-            return {name: _schema(item, f"{where}.{name}", of_fields) for name, item in value.items() if item is not None}
+            return {
+                name: _schema(item, f"{where}.{name}", of_fields) for name, item in value.items() if item is not None
+            }
         case "required":
             if any(type(name) is not str or not name.strip() for name in _list(value, where)):
                 raise _malformed(where, f"is {quoted(value)}", "Each entry must be the name of a field.")

@@ -15,7 +15,7 @@ def compile_mapper(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
         raise Problem(
             "missing-property", "A mapper needs a mapping list", "Add mapping[]=SOURCE -> TARGET, with the []."
         )
-    lines = [(compile_mapping(entry, graph_plan.graph.nodes), entry.site) for entry in plan.steps]
+    lines = [(compile_mapping(entry, graph_plan.graph.nodes), entry.site) for entry in plan.lines("mapping")]
 
     async def run_mapper(walk: Walk) -> str:
         state, scheduler = walk.state, walk.scheduler
