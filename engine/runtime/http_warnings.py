@@ -23,5 +23,5 @@ def _redirect_fix(call: Call) -> str:
     if call.target == HTTP_TASK:
         return "Call that address, or use a Provider with follow_redirects=true."
     if call.http and call.http.follow_redirects:
-        return "Call that address. A redirect never takes a write to another origin, or https to http."
+        return "Call that address. None is followed from a mock, from https to http, or with a write to another origin."
     return f"Call that address, or add follow_redirects=true to {call.target}."

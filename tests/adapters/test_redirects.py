@@ -41,6 +41,13 @@ async def test_each_redirect_is_under_the_policy_and_the_first_request_counts_as
     assert (answer.status, answer.delivery, other_server.requests) == (403, "unknown", [])
 
 
+async def test_a_failure_after_a_write_and_its_redirect_is_no_refusal_of_the_write(world, server):
+    server.answer(b"", status=404)
+    server.answer_once(b"", "location: /receipt", status=303)
+    answer = await world.fetch(server.url, method="POST", follow_redirects=True)
+    assert (answer.status, answer.delivery) == (404, "unknown")
+
+
 @pytest.mark.parametrize(("location", "cause"), [("/again", "after 10 redirects"), ("file:///a", "no HTTP address")])
 async def test_redirects_that_lead_nowhere_are_a_failure(world, server, location, cause):
     server.answer(b"", f"location: {location}", status=302)

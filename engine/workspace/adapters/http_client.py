@@ -76,13 +76,16 @@ class HttpClient:
     async def _follow(self, request: HttpRequest, config: Config, progress: Progress, effect: str | None) -> Answer:
         """Each redirect is a new exchange, which the network policy judges afresh."""
         signatures: list[Signature] = []
+        first_method = request.method
         for _ in range(MOST_REDIRECTS + 1):
             answer = await self._signed_exchange(request, config, progress, effect, signatures)
             if (following := redirected(request, answer)) is None:
                 answer = answer if request.raw else decoded(answer, config.limits)
                 for signature in signatures:
                     answer = signature.hidden_in(answer)
-                return answer
+                # After a POST and its 303, a failure is that of the GET, and must not pass for the write's refusal.
+                hides_outcome = answer.failed and request.method != first_method
+                return replace(answer, delivery="unknown") if hides_outcome else answer
             request = following
             for signature in signatures:  # a redirect often copies the query, and with it a key
                 request = signature.removed_from(request)
