@@ -52,7 +52,7 @@ def build_request(
     """Raises Problem, with status 400 or 405, for what the client refuses.
 
     `timeout_s` stands in for `x-ttl`. `cleared` names fields of the body to send as null. `send_body` asks for a body
-    with a method that usually has none.
+    with a method that usually has none; a GET sends no empty map even then, since some servers refuse it.
     """
     if method not in METHODS:
         fix = f"Use one of {', '.join(METHODS)}, in capitals."
@@ -60,7 +60,7 @@ def build_request(
     styles = styles or {}
     sent = _checked_headers(_header_texts(headers, styles), cid)
     url, content = build_url(url, path_parameters, query, styles), b""
-    if method in METHODS_WITH_BODY or (send_body and (cleared or body != {})):
+    if method in METHODS_WITH_BODY or (send_body and (method == "DELETE" or cleared or body != {})):
         spelling, declared = sent.get("content-type", ("", ""))
         body = with_nulls(without_nulls(body), cleared, limits)
         content, content_type = encode_body(body, declared, styles, limits)

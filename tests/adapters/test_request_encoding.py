@@ -125,10 +125,10 @@ def test_a_cleared_field_is_null_unless_it_has_a_value():
     assert built(**given, headers=FORM).content == b"title=t&owner%5Bid%5D=1&owner%5Bteam%5D=&due="
 
 
-def test_delete_has_a_body_only_when_asked_and_there_is_one():
+def test_delete_has_a_body_only_when_asked_and_get_only_if_it_is_not_empty():
     assert built(method="DELETE", body={"id": 1}).content == b""
     assert built(method="DELETE", body={"id": 1}, send_body=True).content == b'{"id":1}'
-    assert built(method="DELETE", body={}, send_body=True).content == b""
+    assert [built(method=method, body={}, send_body=True).content for method in ("DELETE", "GET")] == [b"{}", b""]
 
 
 def test_a_single_value_is_a_json_body_in_that_style():
