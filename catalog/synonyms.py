@@ -13,7 +13,7 @@ SYNONYMS = {
     "expressions": "expression, operators, arithmetic, formula, comparison, min, max, abs, floor, ceil, sqrt, pow",
     "decimals": "decimal, money, precision, exact, rounding, big.decimal.precision, half_up, half_even",
     "decision-tables": "table, tables, decision table, range, ranges, rules, bands",
-    "failures": "failure, error, errors, exception, exceptions, error handling, handler, retries, timeout, "
+    "failures": "failure, error, errors, exception, exceptions, error handling, handler, timeout, "
     "deadline, ttl, stall, loop guard",
     "suspension": "workflow, workflows, checkpoint, pause, cid, correlation id, approval, store, redis",
     "flows": "event script, yaml",
@@ -25,7 +25,7 @@ SYNONYMS = {
     "testing": "test, tests, test_graph, replay, trace, coverage",
     "scripts": "script, build, syntax, properties, triple quotes, comments",
     "graph.math": "if, then, else, compute, reset, delay, next, begin, statement, statements, condition, branch, loop",
-    "graph.api.fetcher": "http, api, rest, request, cache",
+    "graph.api.fetcher": "http, api, rest, request",
     "data-dictionary": "provider, providers, dictionary, dictionaries, feature, features, url",
     "graph.task": "tasks, function, no.op, async.http.request, v1.hello.task",
     "graph.extension": "sub-graph, call_graph",
@@ -33,6 +33,8 @@ SYNONYMS = {
     "graph.js": "javascript",
     "requests": "form, forms, multipart, style, null, redirect, redirects, headers, charset",
     "signing-in": "auth, authentication, login, oauth, oauth2, bearer, token, api key, credentials",
+    "paging": "pagination, paginate, pages, page, cursor, offset, link header, has_more",
+    "batches": "retries, backoff, retry-after, 429, rate, rate limit, throttle, settle, outcomes, cache, poll, polling",
     "for-each": "foreach, iterate, iteration, concurrency",
     "create": "create node",
     "update": "update node, rename",

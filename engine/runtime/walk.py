@@ -351,7 +351,8 @@ class Walk:
             raise Problem(
                 "loop-guard",
                 f"{step.alias} ran more than {_LOOP_PASSES} times within a second",
-                "Leave the loop with an IF on a counter, add DELAY: 105 to it, or use for_each[] for a list.",
+                "Leave the loop with an IF on a counter, add DELAY: 105 to it, or use for_each[] for a list. "
+                "For the pages of an API, use pages= on its Provider.",
             )
 
     def _stop(self, step: Step, cause: str) -> None:

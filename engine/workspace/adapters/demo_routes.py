@@ -6,7 +6,7 @@ import threading
 from collections import Counter
 from http.server import BaseHTTPRequestHandler
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 Reply = tuple[int, dict[str, Any]]
 
@@ -20,6 +20,7 @@ _ACCOUNTS = {
 }
 _DEMO_CLIENT = "Basic ZGVtbzpkZW1v"  # demo:demo
 _DEMO_TOKEN = "token-of-the-demo-api"
+_PAGE_SIZE = 2
 _LARGEST_BODY = 1_000_000
 _MOST_COUNTERS = 10_000
 _counting = threading.Lock()
@@ -73,6 +74,8 @@ class DemoHandler(BaseHTTPRequestHandler):
                 return self._profile(person)
             case ["api", "account", "details"]:
                 return _account(fields.get("account_id"))
+            case ["api", "accounts"]:
+                return _page_of_accounts(dict(parse_qsl(self.path.partition("?")[2])))
             case ["api", "cache", "counter", key]:
                 return 200, {"count": self._count(f"counter/{key}")}
             case ["api", "oauth", "token"] if self.headers.get("authorization") == _DEMO_CLIENT:
@@ -123,6 +126,14 @@ def _account(account: Any) -> Reply:
         return _error(400, f"Account {account} not found")
     kind, balance = _ACCOUNTS[account]
     return 200, {"account": {"holder": "100", "details": {"id": account, "type": kind, "balance": balance}}}
+
+
+def _page_of_accounts(query: dict[str, str]) -> Reply:
+    after = query.get("cursor", query.get("starting_after", ""))
+    left = [account for account in _ACCOUNTS if account > after]
+    data = [{"id": account, "type": _ACCOUNTS[account][0]} for account in left[:_PAGE_SIZE]]
+    has_more = len(left) > _PAGE_SIZE
+    return 200, {"data": data, "has_more": has_more, "next_cursor": data[-1]["id"] if has_more else None}
 
 
 def _error(status: int, message: str) -> Reply:

@@ -78,6 +78,12 @@ def _deed(event: Event) -> tuple[str, Any] | None:
             return f"Called {event['target']}", event.get("request", {})
         case "call.end":
             return f"{'A mock of ' if event.get('mocked') else ''}{event['target']} answered", event.get("answer", {})
+        case "call.page":
+            return f"Items on page {event['page']} of {event['target']}", event["items"]
+        case "call.retry":
+            return f"Waited {event['delay_ms']:,} ms to try {event['target']} again, after", event["status"]
+        case "call.wait":
+            return f"Milliseconds waited for the rate of {event['target']}", event["delay_ms"]
         case "exception":
             return f"Failed, and went to {event['handler']}", event["status"]
         case "join.wait" if event.get("waiting_for"):
