@@ -48,6 +48,7 @@ async def _serve(root: Path, playground_port: int | None, **options: bool) -> No
     gc.disable()  # importing makes much that lives for good, and no garbage
     from engine.authoring.surface.sessions import Workbench
     from mcp_server.client import connect
+    from mcp_server.logs import log_children
     from mcp_server.server import MiniGraphServer
     from mcp_server.stdio import Wire
     from mcp_server.streams import mask_printing
@@ -59,6 +60,7 @@ async def _serve(root: Path, playground_port: int | None, **options: bool) -> No
     server = MiniGraphServer(Workbench(root, connect), **options)
     wire = Wire(present_limits)
     mask_printing(server.workbench.workspace)
+    log_children(server.workbench)
     gc.freeze()
     gc.set_threshold(GC_THRESHOLD)
     gc.enable()

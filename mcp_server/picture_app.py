@@ -10,7 +10,7 @@ from mcp.server import ServerRequestContext
 
 from engine.authoring.surface.graphs import Graph
 from engine.authoring.surface.sessions import Workbench
-from engine.authoring.surface.values import Masker
+from engine.authoring.surface.workspace import Workspace
 
 EXTENSION = "io.modelcontextprotocol/ui"
 URI = "ui://minigraph/picture.html"
@@ -46,12 +46,13 @@ async def result_meta(
         return None
     workspace, graph_id = workbench.workspace, described.get("graph_id")
     graph = workspace.graphs.named(graph_id).graph if graph_id else workbench.session(described["session"]).graph
-    return {"minigraph/picture": await asyncio.to_thread(_picture, graph, workspace.masker)}
+    return {"minigraph/picture": await asyncio.to_thread(_picture, graph, workspace)}
 
 
-def _picture(graph: Graph, masker: Masker) -> dict[str, Any]:
+def _picture(graph: Graph, workspace: Workspace) -> dict[str, Any]:
     from engine.authoring.surface.pictures import draw, picture_of
 
+    masker, dialect = workspace.masker, workspace.config.dialect
     about = {"name": graph.root_text("name"), "nodes": len(graph.nodes)}
-    drawing = draw(picture_of(graph, masker.text)).to_json() if 0 < len(graph.nodes) <= _MOST_DRAWN else None
+    drawing = draw(picture_of(graph, masker.text, dialect)).to_json() if 0 < len(graph.nodes) <= _MOST_DRAWN else None
     return dict(masker.mask(about | {"drawing": drawing}))

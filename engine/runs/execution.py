@@ -2,18 +2,21 @@
 
 import os
 import time
+from collections.abc import Awaitable, Callable
 from functools import cached_property
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.previews import preview
 from engine.base.values import weigh
+from engine.language.model import FLOW_PREFIX
 from engine.runs.dialect_warnings import dialect_warnings
-from engine.runs.record import Launch, PinnedLibrary, RunRecord
+from engine.runs.record import Launch, PinnedLibrary, RunRecord, StartedChild
 from engine.runtime.conclusion import conclude
-from engine.runtime.deployed import item_index_in
+from engine.runtime.deployed import INDEX_HEADER, item_index_in
 from engine.runtime.library import Library
 from engine.runtime.mocks import Mocks
+from engine.runtime.ports import Answer, Call
 from engine.runtime.run import Run, RunWarning
 from engine.runtime.skills.registry import compile_skill
 from engine.runtime.trace import TRACE_VERSION, TraceLog
@@ -34,6 +37,8 @@ class Execution:
         """`mocks` lets several runs spend the launch's mocks together; they then report the unused ones themselves."""
         self.run_id = os.urandom(6).hex()
         self.launch = launch
+        self.children: list[StartedChild] = []
+        self._began = 0, 0.0  # on the wall clock in ms, and on the performance counter
         self._world = world
         self._library = PinnedLibrary(library)
         self._owns_mocks = mocks is None
@@ -46,7 +51,8 @@ class Execution:
             launch.program,
             launch.state,
             marks=launch.marks and launch.marks.copy(),
-            item_index=item_index_in(launch.state, launch.program.plan.dialect),
+            item_index=_item_index(launch),
+            cuts_ttl=launch.kind == "async",  # its parent cannot be told of a refusal
         )
         self.run.abort = self.walk.fail
         if isinstance(world, LiveWorld):
@@ -69,8 +75,12 @@ class Execution:
         except Problem:
             return self.run.limits.state_bytes
 
+    def start_children_with(self, start: Callable[[Call], Awaitable[Answer]]) -> None:
+        assert isinstance(self._world, LiveWorld)
+        self._world.start_children = start
+
     async def finish(self) -> RunRecord:
-        started_ms, started = time.time_ns() // 1_000_000, time.perf_counter()
+        self._began = time.time_ns() // 1_000_000, time.perf_counter()
         self._start()
         try:
             await self.run.scheduler.drive(self.walk.outcome)
@@ -83,7 +93,14 @@ class Execution:
             self.abandon()
         elif not self.has_leftovers:
             self._let_go()
-        return self._record(started_ms, round((time.perf_counter() - started) * 1000, 3))
+        return self._record()
+
+    def cut_short(self, problem: Problem) -> RunRecord:
+        """The record of a run whose `finish` was cancelled."""
+        assert isinstance(self._world, LiveWorld)
+        self._world.journal.interrupted = True
+        self.walk.fail(problem)
+        return self._record()
 
     async def drain(self) -> None:
         try:
@@ -121,9 +138,14 @@ class Execution:
         elif launch.node is not None:
             walk.start_one(launch.program.steps[launch.node.lower()])
         else:
+            if launch.kind == "async" and launch.program.graph_id.startswith(FLOW_PREFIX):
+                from engine.runtime.lone_flow import call_the_flow
+
+                launch.program.steps["root"].skill = call_the_flow
             walk.start()
 
-    def _record(self, started_ms: int, took_ms: float) -> RunRecord:
+    def _record(self) -> RunRecord:
+        started_ms, took_ms = self._began[0], round((time.perf_counter() - self._began[1]) * 1000, 3)
         walk, log, outcome = self.walk, self.run.log, self.walk.outcome.value
         if walk.trace:
             problem = outcome.problem
@@ -132,7 +154,7 @@ class Execution:
             walk.trace.event("run.end", ok=problem is None, **failure, output=preview(outcome.output))
         of_dialects = dialect_warnings(self.launch.program, self._library)
         warnings = [*self.launch.warnings, *of_dialects, *self.run.warnings.values()]
-        if self._owns_mocks and self.launch.refusal is None:
+        if self._owns_mocks and self.launch.refusal is None and not self.children:  # a child may yet use them
             warnings += unused_mock_warnings(self.run.mocks)
         return RunRecord(
             self.run_id,
@@ -148,8 +170,16 @@ class Execution:
             log,
             log.close() if log else None,
             written_bytes=walk.state.written_bytes,
+            children=tuple(self.children),
             workflow=walk.workflow,
         )
+
+
+def _item_index(launch: Launch) -> str:
+    """A child of either dialect pauses under the position that its parent told it."""
+    if launch.kind == "async":
+        return str(launch.state["input"]["header"].get(INDEX_HEADER, ""))
+    return item_index_in(launch.state, launch.program.plan.dialect)
 
 
 def unused_mock_warnings(mocks: Mocks) -> list[RunWarning]:

@@ -5,6 +5,7 @@ fast, so they are only held in memory. No deployed call has a trace: replaying o
 """
 
 from collections import deque
+from collections.abc import Container
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
@@ -26,7 +27,9 @@ _UNWRITTEN_BYTES = 16_000_000  # of the runs that may queue behind a lock
 
 
 class History:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, unfinished: Container[str] = ()) -> None:
+        """`unfinished` has the ids of the children that are waiting or running."""
+        self._unfinished = unfinished
         self._workspace = workspace
         self._stored = StoredRuns(workspace.database)
         self._small: deque[RunRecord] = deque()
@@ -42,6 +45,10 @@ class History:
                 return
         elif is_worth_storing(record):
             self._store(record, filing_of(record, self._workspace.masker), callers_credentials(record))
+        self.hold(record)
+
+    def hold(self, record: RunRecord) -> None:
+        """Keep it in memory only."""
         held = self._small if _is_small(record) else self._large
         held.append(record)
         while len(held) > self._workspace.limits.stored_runs:
@@ -51,6 +58,9 @@ class History:
         """A deployed call comes without `log` and `events`. One that was too large says so in `missing`."""
         if record := self._held(run_id):
             return record
+        if run_id in self._unfinished:
+            message = f"Run {run_id} is a child that has not ended yet"
+            raise Problem("still-running", message, "Ask again in a moment.", status=409)
         if stored := self._stored.get(run_id):
             from engine.runs.replay.stored import load_stored
 
@@ -104,7 +114,9 @@ class History:
 def not_kept(record: RunRecord, what: str, limits: Limits) -> Problem:
     """Why a part of a run cannot be shown."""
     message = f"Run {record.run_id} was kept without {clip(', '.join(record.missing), 300)}, so it has no {clip(what)}"
-    if record.journal is not None and record.journal.interrupted and record.launch.kind == "deployed":
+    if record.outcome.problem is not None and record.outcome.problem.code == "stopped":
+        fix = f"{record.outcome.problem.message}, which cannot be replayed. Give a key to see its state."
+    elif record.journal is not None and record.journal.interrupted and record.launch.kind in ("deployed", "async"):
         fix = "A deadline ended its computation midway, which cannot be replayed. Trace a dry run of the same body."
     else:
         fix = (

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from engine.base.errors import Problem
 from engine.base.previews import preview
@@ -23,12 +23,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+_CHILDREN_SHOWN = 20
 _PATH_ENDS = 25  # how many nodes a reply shows at each end of a long path
 
 
 @dataclass(slots=True)
 class Launch:
-    kind: Literal["dry", "deployed", "execute"]
+    kind: Literal["dry", "deployed", "execute", "async"]  # "async" is a child that async=true started
     program: Program
     state: dict[str, Value]
     mocks: Sequence[Mock] = ()
@@ -40,6 +41,12 @@ class Launch:
     warnings: Sequence[RunWarning] = ()
     progress_token: str = ""  # starts the return routes of a run that is watched
     session: str | None = None  # whose workflows a dry run meets
+
+
+class StartedChild(NamedTuple):
+    node: str
+    target: str
+    run_id: str
 
 
 class PinnedLibrary:
@@ -74,11 +81,12 @@ class RunRecord:
     written_bytes: int = 0  # roughly what the run added to its first state
     missing: tuple[str, ...] = ()  # the parts that were too large to store: "trace", "journal", "state.input"…
     workflow: dict[str, Value] | None = None  # where the one that it claimed now stands
+    children: Sequence[StartedChild] = ()  # not stored: the trace has them too
 
     def report(self) -> dict[str, Any]:
         """A dry run as replies show it."""
         problem = self.outcome.problem
-        fields: dict[str, Any] = {"ok": problem is None, **self._standing()}
+        fields: dict[str, Any] = {"ok": problem is None, **self._standing(), **self._started()}
         if problem is not None:
             fields |= problem.to_json() | {"status": problem.status}
         outgrown = problem is not None and problem.details.get("limit") == "state_bytes"
@@ -89,7 +97,7 @@ class RunRecord:
         """A deployed call as replies show it."""
         response, problem = self.outcome.response(), self.outcome.problem
         fields = {"ok": not response.failed, "status": response.status, "body": publish(response.body)}
-        fields |= {"headers": response.headers, "run_id": self.run_id, **self._standing()}
+        fields |= {"headers": response.headers, "run_id": self.run_id, **self._standing(), **self._started()}
         if problem is not None:
             fields |= problem.to_json()
         elif response.failed:
@@ -106,6 +114,12 @@ class RunRecord:
             path += [alias] if step and step.is_join else visits
         hidden = len(path) - 2 * _PATH_ENDS
         return [*path[:_PATH_ENDS], f"… {hidden} more", *path[-_PATH_ENDS:]] if hidden > 1 else path
+
+    def _started(self) -> dict[str, Any]:
+        if not self.children:
+            return {}
+        shown = [child._asdict() for child in self.children[:_CHILDREN_SHOWN]]
+        return {"children": shown, "children_started": len(self.children)}
 
     def _standing(self) -> dict[str, Any]:
         return {} if self.workflow is None else {"workflow": self.workflow}

@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING
 from engine.base.text_forms import text_form
 from engine.base.values import Value, admit
 from engine.runs.approval import Decision, refuse_writes
+from engine.runs.background import Background
+from engine.runs.children import Family
 from engine.runs.execution import Execution
 from engine.runs.history import History
 from engine.runs.record import Launch, RunRecord
 from engine.runtime.deployed import request_state
-from engine.runtime.mocks import Mock
+from engine.runtime.mocks import Mock, Mocks
 from engine.runtime.program import Program
 from engine.runtime.rates import Rates
 from engine.runtime.scopes import Keeper
@@ -33,7 +35,8 @@ Watch = Callable[[Execution], None]  # told of each run as it starts, to report 
 class Runner:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.history = History(workspace)
+        self.background = Background(lambda: workspace.limits, self._keep_child)
+        self.history = History(workspace, self.background)
         self.calls_running = 0  # a server that is stopping waits for them
         self._rates = Rates(lambda: perf_counter() * 1000)
         self._leftovers: dict[asyncio.Task[None], Execution] = {}  # oldest first
@@ -74,21 +77,28 @@ class Runner:
         may_write = workspace.config.writes != "deny" if decision is None else decision.allowed
         guard = None if may_write else refuse_writes(workspace, (decision or Decision()).consent)
         is_real = launch.kind == "deployed" and decision is None and not launch.mocks
+        session = None if is_real else launch.session or _COMMAND_LINE
+        limits, is_traced = workspace.limits, log is not None
 
         def make_keeper() -> Keeper:
             from engine.runs.workflows.keeper import RunKeeper
 
-            return RunKeeper(self.workflows, None if is_real else launch.session or _COMMAND_LINE)
+            return RunKeeper(self.workflows, session)
 
-        world = LiveWorld(
-            workspace.ports,
-            workspace.limits,
-            guard=guard,
-            budget=journal_bytes,
-            make_keeper=make_keeper,
-            rates=self._rates,
-        )
-        return Execution(launch, world, workspace, workspace.limits, log)
+        def in_world(launch: Launch, log: TraceLog | None, mocks: Mocks | None = None) -> Execution:
+            world = LiveWorld(
+                workspace.ports, limits, guard=guard, budget=journal_bytes, make_keeper=make_keeper, rates=self._rates
+            )
+            return Execution(launch, world, workspace, limits, log, mocks)
+
+        def prepare_child(child: Launch, mocks: Mocks) -> Execution:
+            """It has its parent's approval, and meets the same workflows, real or dry."""
+            child.session = session
+            return in_world(child, TraceLog(limits.trace_events) if is_traced else None, mocks)
+
+        execution = in_world(launch, log)
+        Family(prepare_child, self.background.add, limits).adopt(execution)
+        return execution
 
     async def call(self, launch: Launch, watch: Watch | None = None) -> RunRecord:
         """Call a deployed graph."""
@@ -126,6 +136,14 @@ class Runner:
         self._shed_leftovers()
         return task
 
+    def _keep_child(self, execution: Execution, record: RunRecord) -> None:
+        """A dry run's children are stored only if they fail, lest a long list push their parent out of its session."""
+        if record.launch.session is None or record.outcome.status >= 400:
+            self.history.add(record, record.launch.session)
+        else:
+            self.history.hold(record)
+        self.let_finish(execution)
+
     def _shed_leftovers(self) -> None:
         """Cancel calls that outlived their runs, while there are too many.
 
@@ -138,7 +156,15 @@ class Runner:
             del weights[task], self._leftovers[task]
             task.cancel()
 
+    async def drain(self) -> None:
+        """Wait for all that goes on after the runs that began it: children, and calls that outlived their run."""
+        while self.background or self._leftovers:
+            await self.background.drain()
+            if self._leftovers:
+                await asyncio.wait(list(self._leftovers))
+
     async def aclose(self) -> None:
+        await self.background.aclose()
         for task in self._leftovers:
             task.cancel()
         await asyncio.gather(*self._leftovers, return_exceptions=True)

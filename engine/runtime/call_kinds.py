@@ -18,6 +18,8 @@ from engine.runtime.responses import decode_response
 from engine.runtime.scopes import KEEPER, PERSIST_TASK, RETRIEVE_TASK
 from engine.runtime.urls import host_of, is_loopback
 
+ASYNC_START = "async"  # the kind of the call by which a node starts its children
+
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _REPEATABLE_METHODS = ("PUT", "DELETE")
 
@@ -84,6 +86,11 @@ def _no_effect(callee: Callee) -> CallEffect:
     return CallEffect("none")
 
 
+def _starting_effect(callee: Callee) -> CallEffect:
+    """A workflow must not start its children twice. What they do is approved and mocked call by call."""
+    return CallEffect("write", single_shot=True)
+
+
 def _worst_effect(callee: Callee) -> CallEffect:
     return CallEffect("write", single_shot=True, needs_approval=True, needs_mock=True)
 
@@ -121,6 +128,7 @@ CALL_KINDS = {
     "remote": CallKind(_remote_effect, _as_given, journaled=True, property_key="task"),
     "python": CallKind(_no_effect, _as_given, journaled=True, property_key="task"),
     "graph": CallKind(_no_effect_of_its_own, _as_given, journaled=False, property_key="extension"),
+    ASYNC_START: CallKind(_starting_effect, _as_given, journaled=True, property_key="extension"),
     "flow": CallKind(_no_effect_of_its_own, _as_given, journaled=False, property_key="extension"),
     KEEPER: CallKind(_no_effect, _as_given, journaled=True, property_key="task"),  # no node makes these
 }

@@ -27,6 +27,7 @@ EVENT_TYPES = (
         "join.wait",
     ),
     *("decision", "write", "delay", "call.start", "call.end", "exception", "loop.summary", "trace.gap"),
+    "child.start",
     *("call.page", "call.retry", "call.wait"),
 )
 _REPEATS_KEPT = 5  # of one line's events within one visit to its node

@@ -3,7 +3,7 @@
 import asyncio
 import heapq
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any, Protocol
@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import Value, weigh
+from engine.runtime.call_kinds import ASYNC_START
 from engine.runtime.ports import Answer, Call, Ports
 from engine.runtime.rates import RATE_PORTS, Rates
 from engine.runtime.scheduler import Scheduler, Timeline
@@ -61,6 +62,7 @@ class LiveWorld:
         """
         self.scheduler: Scheduler | None = None  # the run's, which knows where each call is made from
         self.keeper: Keeper | None = None
+        self.start_children: Callable[[Call], Awaitable[Answer]] | None = None  # answers the calls of async=true
         self._make_keeper = make_keeper
         self.journal = Journal()
         self._ports = ports
@@ -138,15 +140,19 @@ class LiveWorld:
         return happening
 
     async def _make(self, call: Call, place: Place | None) -> Answer:
-        if call.kind != KEEPER:
+        send: Callable[[Call], Awaitable[Answer]] = self._ports.call
+        if call.kind == ASYNC_START:  # each child has the guard for its own calls
+            assert self.start_children is not None
+            send = self.start_children
+        elif call.kind != KEEPER:
             if refusal := await self._ports.prepare(call):
                 return refusal
             if self._guard and (veto := self._guard(call)):
                 return Answer(veto.status, veto.message, veto=veto)
         if self._make_keeper and (place is not None or call.target in STORE_TASKS):
             self.keeper = self.keeper or self._make_keeper()
-            return await self.keeper.call(call, place, self._ports.call)
-        return await self._ports.call(call)
+            return await self.keeper.call(call, place, send)
+        return await send(call)
 
     def _answered(self, ticket: int, task: asyncio.Task[Answer]) -> None:
         if self._calls.pop(ticket, None) is not None:

@@ -17,6 +17,7 @@ from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Limits, Problem, clip, decode_text, parse_json, scrub
 from engine.authoring.surface.workspace import Workspace, find_workspace
 from mcp_server.client import connect
+from mcp_server.logs import log_children
 from mcp_server.streams import mask_printing, stdout_to_stderr
 
 GOOD, GRAPH_AT_FAULT, CALL_AT_FAULT = 0, 1, 2
@@ -47,6 +48,7 @@ def open_workbench(directory: str | None) -> Workbench:
     except Problem as problem:
         raise click.UsageError(str(problem)) from None
     mask_printing(workbench.workspace)
+    log_children(workbench)
     for notice in workbench.workspace.config.notices():
         click.echo(notice, err=True)
     return workbench

@@ -36,6 +36,8 @@ def command(name: str, confirm_writes: bool, workspace: str | None) -> None:
     with asyncio.Runner() as loop:
         try:
             exit_code = (_converse if sys.stdin.isatty() else _play)(session, loop, confirm_writes)
+            if not sys.stdin.isatty():
+                loop.run(workbench.runner.background.drain())
         except KeyboardInterrupt:
             exit_code = INTERRUPTED
         finally:

@@ -41,7 +41,8 @@ def command(
 
     async def work(workbench: Workbench) -> Report:
         chosen, mask = await _chosen(workbench, graph, session), workbench.workspace.masker.text
-        text = to_svg(chosen, DARK if theme == "dark" else LIGHT, mask) if form == "svg" else to_mermaid(chosen, mask)
+        palette, dialect = DARK if theme == "dark" else LIGHT, workbench.workspace.config.dialect
+        text = to_svg(chosen, palette, mask, dialect) if form == "svg" else to_mermaid(chosen, mask, dialect)
         if output in (None, "-"):
             return Report(GOOD, {"ok": True, "format": form, "picture": text}, text.rstrip("\n"))
         _write(Path(output), text)

@@ -78,6 +78,7 @@ def command(
         if capture:
             report = _captured(report, record, space, Path(capture), graph)
         await execution.drain()  # a flow that has answered may still be working
+        await runner.drain()  # and so may the children
         return report
 
     common.conclude(workspace, as_json, work)

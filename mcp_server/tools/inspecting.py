@@ -105,7 +105,8 @@ async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result
     if arguments.format == "mermaid":
         from engine.authoring.surface.pictures import to_mermaid
 
-        return _paged(call, "describe_graph", arguments, data, "mermaid", to_mermaid(graph, call.workspace.masker.text))
+        chart = to_mermaid(graph, call.workspace.masker.text, call.workspace.config.dialect)
+        return _paged(call, "describe_graph", arguments, data, "mermaid", chart)
     script, losses = to_script(graph)
     return _paged(
         call, "describe_graph", arguments, data | ({"loses": losses[:20]} if losses else {}), "script", script

@@ -98,7 +98,9 @@ def _called_graph(session: Session, run_id: str | None) -> str | None:
     if run_id is None:
         return None
     launch = session.runner.history.get(run_id).launch
-    is_draft = launch.kind != "deployed" or launch.program.graph_id == (session.graph.root_text("name") or _UNTITLED)
+    is_draft = launch.kind in ("dry", "execute") or launch.program.graph_id == (
+        session.graph.root_text("name") or _UNTITLED
+    )
     return None if is_draft else launch.program.graph_id
 
 

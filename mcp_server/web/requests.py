@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from starlette.requests import Request
 
-from engine.authoring.surface.values import Limits, Value, parse_structure, scrub
+from engine.authoring.surface.values import Limits, Problem, Value, parse_json, parse_structure, scrub, weigh
 from mcp_server.web.responses import JSON
 
 CORRELATION_ID = "x-correlation-id"
@@ -30,6 +30,17 @@ async def read_body(request: Request, limits: Limits) -> Value:
         with suppress(UnicodeDecodeError):
             return raw.decode()
     return raw
+
+
+async def read_structure(request: Request, limits: Limits) -> Value:
+    """A JSON object or array as it was written. `read_body` would drop its null entries."""
+    if media_type(request) == JSON:
+        with suppress(ValueError):
+            text = (await request.body()).decode("utf-8-sig", "replace")
+            if type(parsed := parse_json(text.strip() or "{}", limits)) in (dict, list):
+                weigh(parsed, limits)  # refuses one that is too deep to walk
+                return parsed
+    raise Problem("bad-argument", "The body is not a JSON object or array", f"Post one as {JSON}.")
 
 
 def headers_of(request: Request) -> dict[str, Value]:

@@ -15,7 +15,7 @@ from engine.authoring.surface.values import Problem, clip, publish
 from engine.authoring.surface.workspace import load_from
 from mcp_server.web.api_documents import document_response
 from mcp_server.web.background import Background
-from mcp_server.web.requests import media_type, read_body
+from mcp_server.web.requests import media_type, read_body, read_structure
 from mcp_server.web.responses import JSON, json_response
 from mcp_server.web.sharing import existing_session, owner_of, socket_only_command
 
@@ -59,9 +59,7 @@ class SessionRoutes:
         return json_response({"type": "companion", "status": "accepted", "id": session.name, "message": message})
 
     async def mock(self, request: Request) -> Response:
-        body = await read_body(request, self._workspace.limits)
-        if media_type(request) != JSON or type(body) not in (dict, list):
-            raise Problem("bad-argument", "The body is not a JSON object or array", f"Post one as {JSON}.")
+        body = await read_structure(request, self._workspace.limits)
         asked = request.query_params.get("namespace", "").strip()
         namespace = asked or "body"
         try:
@@ -76,7 +74,7 @@ class SessionRoutes:
 
     async def import_graph(self, request: Request) -> Response:
         session, workspace = await self._session(request), self._workspace
-        body = await read_body(request, workspace.limits)
+        body = await read_structure(request, workspace.limits)
         if type(body) is not dict:
             raise Problem("bad-graph-file", "The body is not a JSON object", f"Post a graph file as {JSON}.")
         if others := sorted(body.keys() - {"nodes", "connections"}):

@@ -27,6 +27,7 @@ SCHEMA = {
     "call.page": {"node", "target", "page", "items", "url"},
     "call.retry": {"node", "target", "retry", "status", "delay_ms"},
     "call.wait": {"node", "target", "delay_ms"},
+    "child.start": {"node", "target", "run_id", "mocked", "request"},
     "exception": {"node", "status", "handler"},
     "loop.summary": {"node", "event", "line", "count", "omitted"},
     "trace.gap": {"omitted"},
@@ -47,6 +48,8 @@ def test_version_1_has_exactly_these_events_and_fields(tools, desk):
     paged = fetcher("http://127.0.0.1:1").replace("method=GET", "method=GET\npages=link\nretries=1\nrate=1/s")
     mocks = [{"target": "service", "status": 503, "times": 1}, {"target": "service", "body": []}]
     reports.append(tools.run(paged, trace=True, mocks=mocks))
+    starting = node("root", "extension", "mercury=4.12", "extension=starter", "async=true", "input[]=text(Bo) -> name")
+    reports.append(tools.run(starting + node("end", None) + links("root end"), trace=True))
     desk.write("tasks.py", "def send(body):\n    return {}\n")
     desk.write(
         "minigraph.toml", '[tasks]\nsend = {call = "tasks.py:send", effect = "write"}\n[limits]\ntrace_events = 6'

@@ -34,6 +34,10 @@ class Tools:
             result = failure(problem)
         return finish(result, space.masker, space.limits.result_bytes)[0]
 
+    def drain(self):
+        """Wait for the children that runs have started."""
+        self._loop.run(self.workbench.runner.drain())
+
     def ok(self, tool, /, **arguments):
         data = self.tool(tool, **arguments)
         assert data["ok"], data

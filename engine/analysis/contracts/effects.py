@@ -20,6 +20,7 @@ class NodeEffect(NamedTuple):
     tasks: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
     secrets: tuple[str, ...] = ()
+    background: bool = False  # it happens in a child that the run does not wait for
 
     def to_json(self) -> dict[str, Any]:
         return {key: list(value) if type(value) is tuple else value for key, value in self._asdict().items() if value}
@@ -42,7 +43,9 @@ class Effects:
         return any(node.single_shot for node in self.nodes.values())
 
     def to_json(self) -> dict[str, Any]:
-        acting = {alias: node.to_json() for alias, node in self.nodes.items() if node.effect != "none"}
+        acting = {
+            alias: node.to_json() for alias, node in self.nodes.items() if node.effect != "none" or node.background
+        }
         summary = {
             "effect": self.effect,
             "single_shot": self.single_shot,
@@ -64,11 +67,12 @@ def effects_of(graph: Graph, callees: Callees, *, mocked: Collection[str] = (), 
     open_world = suspends = False
     graph_plan = callees.plan(graph)
     for node in graph.nodes.values() if only is None else filter(None, [graph.find(only)]):
-        own = node_needs(graph_plan.of(node), graph, callees)
+        plan = graph_plan.of(node)
+        own = node_needs(plan, graph, callees)
         for _, needs in library.reached(own, ()):
             targets.update(needs.callees.values(), (call.target for call in needs.calls))
         reached = list(library.reached(own, mocked))
-        nodes[node.alias] = _node_effect([needs for _, needs in reached], mocked)
+        nodes[node.alias] = _node_effect([needs for _, needs in reached], mocked)._replace(background=plan.is_async)
         for inside, needs in reached:
             suspends |= needs.suspends
             for call in needs.calls:

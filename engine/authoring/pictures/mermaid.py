@@ -4,6 +4,7 @@ import re
 
 from engine.authoring.pictures.model import Box, Mask, picture_of
 from engine.authoring.pictures.styles import STYLES
+from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.model import Graph
 
 _SHAPES = {
@@ -20,8 +21,8 @@ _ARROWS = {"connection": "-->", "jump": "==>", "exception": "-.->", "reference":
 _MARKUP = re.compile(r"[^\w ,·./-]|(?<![^\W_])[_.-]|[_.-](?![^\W_])")
 
 
-def to_mermaid(graph: Graph, mask: Mask = str) -> str:
-    picture = picture_of(graph, mask)
+def to_mermaid(graph: Graph, mask: Mask = str, dialect: Dialect = MERCURY_4_11) -> str:
+    picture = picture_of(graph, mask, dialect)
     ids = {box.key: f"n{number}" for number, box in enumerate(picture.boxes)}  # a name may be a keyword, as `end` is
     lines = ["flowchart TD", *(_node(box, ids) for box in picture.boxes if not box.knowledge)]
     if knowledge := [f"  {_node(box, ids)}" for box in picture.boxes if box.knowledge]:

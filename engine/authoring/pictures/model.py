@@ -10,10 +10,11 @@ from engine.analysis.flow.digraph import reachable
 from engine.analysis.flow.routes import Routes
 from engine.authoring.pictures.styles import STYLES
 from engine.language import model as graphs
+from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.model import Graph
 from engine.language.plan.entry import ERROR_SOURCE
 from engine.language.plan.graph_plan import GraphPlan
-from engine.language.plan.node_plan import DICTIONARY, PROVIDER, NodePlan
+from engine.language.plan.node_plan import DICTIONARY, PROVIDER, Context, NodePlan
 from engine.language.plan.skills import SKILLS
 from engine.runtime.urls import host_of
 
@@ -21,7 +22,6 @@ Mask = Callable[[str], str]
 EdgeKind = Literal["connection", "jump", "exception", "reference"]  # a run never walks a reference
 
 _DIGITS = re.compile(r"[0-9]+")
-# Nothing is configured, so that a picture never holds a configured value.
 
 
 class Box(NamedTuple):
@@ -45,9 +45,13 @@ class Picture(NamedTuple):
     edges: list[Edge]
 
 
-def picture_of(graph: Graph, mask: Mask = str) -> Picture:
-    """`mask` hides secrets in captions and labels, before they are cut or escaped."""
-    graph_plan = GraphPlan(graph)  # with no settings filled in, so that a picture never holds a configured value
+def picture_of(graph: Graph, mask: Mask = str, dialect: Dialect = MERCURY_4_11) -> Picture:
+    """`mask` hides secrets in captions and labels, before they are cut or escaped.
+
+    `dialect` is that of a graph which names none.
+    """
+    # No settings are filled in, so that a picture never holds a configured value.
+    graph_plan = GraphPlan(graph, Context(dialect=dialect))
     flow = Routes(
         [plan.route._replace(anywhere=False) for plan in graph_plan.nodes.values()],
         sorted(graph.connections, key=lambda pair: _natural(pair[1])),
@@ -81,6 +85,8 @@ def _kind(plan: NodePlan, is_knowledge: bool, is_used: bool) -> str:
         return "data" if is_knowledge else "plain"
     if plan.python is not None and plan.server is None:
         return "python"
+    if plan.is_async:
+        return "async"
     if plan.role == graphs.MATH:
         if is_knowledge and is_used:
             return "module"
@@ -109,6 +115,8 @@ def _caption(plan: NodePlan, kind: str) -> str:
             detail = f"{plan.text('task')} at {host_of(plan.server.url)}"
         case "task" | "extension":
             detail = plan.text(kind)
+        case "async":
+            detail = plan.text("extension")
         case "python":
             detail = plan.text("task")
         case "suspend":

@@ -19,6 +19,7 @@ STYLES = {
     "task": Style("task", "#db4b96", "M9 2L3.5 9H8l-1 5 5.5-7H8z"),
     "python": Style("python", "#3776ab", "M3 4l4 4-4 4M9 12.5h4.5"),
     "extension": Style("extension", "#6366f1", "M2.5 2.5h7v7h-7zM12 6.5h1.5v7h-7V12"),
+    "async": Style("async", "#6366f1", "M7 3H3v10h10V9M9.5 2.5h4v4M13.5 2.5L7.5 8.5"),
     "join": Style("join", "#0d9f8f", "M3 2.5c0 4 5 3 5 7v4M13 2.5c0 4-5 3-5 7M5.5 11L8 13.5l2.5-2.5"),
     "suspend": Style("suspend", "#ea6a1e", "M5.5 3v10M10.5 3v10"),
     "resume": Style("resume", "#ea6a1e", "M3.5 3v10M7 3l6.5 5L7 13z"),

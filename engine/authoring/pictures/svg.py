@@ -5,11 +5,12 @@ from xml.etree import ElementTree
 from engine.authoring.pictures.drawing import Element, draw
 from engine.authoring.pictures.model import Mask, picture_of
 from engine.authoring.pictures.styles import LIGHT, Palette
+from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.model import Graph
 
 
-def to_svg(graph: Graph, palette: Palette = LIGHT, mask: Mask = str) -> str:
-    picture = picture_of(graph, mask)
+def to_svg(graph: Graph, palette: Palette = LIGHT, mask: Mask = str, dialect: Dialect = MERCURY_4_11) -> str:
+    picture = picture_of(graph, mask, dialect)
     layout, root = draw(picture, palette)
     width, height = round(layout.width), round(layout.height)
     size = {"width": width, "height": height}

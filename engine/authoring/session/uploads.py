@@ -15,12 +15,16 @@ async def upload(session: SessionState, command: Upload, options: Options, reply
     if namespace not in _PLACES:
         raise Problem("bad-argument", f"There is no namespace '{clip(namespace)}'", "Use body, header or model.")
     require_structure(command.content)
+    if namespace == "header":  # before `admit`, which drops null entries
+        _check_headers(command.content)
+    elif namespace == "model":
+        _check_model(command.content)
     content = admit(command.content, instance.state.limits)
     async with instance.turn:  # a run whose state changed under it could not be replayed
         if namespace == "header":
-            instance.set_headers(_headers_in(content))
+            instance.set_headers(content)
         elif namespace == "model":
-            instance.set_model(_model_in(content))
+            instance.set_model(content)
         else:
             instance.state.put(path_of("input", "body"), content)
     reply.say(f"Mock data loaded into '{_PLACES[namespace]}' namespace")
@@ -32,7 +36,7 @@ def require_structure(body: object) -> None:
         raise Problem("bad-argument", f"The body is {kind_of(body)}", fix)
 
 
-def _headers_in(content: Value) -> dict[str, str]:
+def _check_headers(content: Value) -> None:
     fix = 'Give an object of text, such as {"x-region": "eu"}.'
     if type(content) is not dict:
         raise Problem("bad-argument", "The headers are a list", fix)
@@ -43,14 +47,12 @@ def _headers_in(content: Value) -> dict[str, str]:
         if (earlier := spellings.setdefault(name.lower(), name)) != name:
             message = f"'{clip(earlier)}' and '{clip(name)}' are the same header"
             raise Problem("bad-argument", message, "Give it once. Header names ignore case.")
-    return content
 
 
-def _model_in(content: Value) -> dict[str, Value]:
+def _check_model(content: Value) -> None:
     fix = 'Give an object of paths under model and their values, such as {"order.id": 7}.'
     if type(content) is not dict:
         raise Problem("bad-argument", "The model is a list", fix)
     for key, value in content.items():
         if value is None:
             raise Problem("bad-argument", f"model.{clip(key)} is null", fix)
-    return content

@@ -31,9 +31,10 @@ class Workbench:
 
     @property
     def is_running(self) -> bool:
-        """Whether a deployed call or a dry run is under way."""
+        """Whether a deployed call, a dry run or a child of one is under way."""
         instances = (session.instance for session in self.open_sessions.values())
-        return self.runner.calls_running > 0 or any(each is not None and each.turn.locked() for each in instances)
+        is_serving = self.runner.calls_running > 0 or len(self.runner.background) > 0
+        return is_serving or any(each is not None and each.turn.locked() for each in instances)
 
     def session(self, name: str) -> Session:
         """A new name starts an empty draft."""

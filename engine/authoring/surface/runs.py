@@ -1,6 +1,7 @@
 """Starting a run, approving it, watching it and reading what it left."""
 
 from engine.runs.approval import Ask, Consent, Decision, decide
+from engine.runs.background import ChildOutcome
 from engine.runs.deployed_runs import is_worth_storing
 from engine.runs.execution import Execution
 from engine.runs.history import not_kept
@@ -21,6 +22,7 @@ __all__ = [
     "TRACE_VERSION",
     "Answer",
     "Ask",
+    "ChildOutcome",
     "Consent",
     "Decision",
     "Event",

@@ -126,6 +126,9 @@ def _rate(text: str) -> Rate:
 
 def _settle(text: str, plan: NodePlan) -> bool:
     settles = _flag(SETTLE, text, "true")
+    if settles and plan.is_async:
+        fix = "Remove settle, or remove async=true to wait for the outcomes."
+        raise Problem(IDLE_POLICY, "settle does nothing with async=true, which waits for no outcome", fix)
     if settles and not plan.iterates:
         fix = "Add for_each[]=LIST -> model.KEY. To let a single call fail, use exception=HANDLER."
         raise Problem(IDLE_POLICY, "settle does nothing without for_each[]", fix)

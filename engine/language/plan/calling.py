@@ -46,7 +46,7 @@ def _send_to_server(plan: NodePlan) -> None:
 def finish_extension(plan: NodePlan) -> None:
     if name := plan.text("extension"):
         plan.calls = [CallSite("flow" if name.startswith(FLOW_PREFIX) else "graph", name)]
-    plan.steps = _around(plan, [_ANSWER])
+    plan.steps = _around(plan, [] if plan.is_async else [_ANSWER])
 
 
 def finish_fetcher(plan: NodePlan) -> None:
@@ -69,7 +69,7 @@ def link_dictionaries(plan: NodePlan, neighbours: Neighbours) -> None:
 
 
 def _around(plan: NodePlan, call: list[Entry]) -> list[Entry]:
-    settles = plan.iterates and is_on(plan, "settle")
+    settles = plan.iterates and is_on(plan, "settle") and not plan.is_async
     outcomes = [Entry("", "", "", "", writes=(plan.alias, "outcomes"))] if settles else []
     return [*plan.lines("for_each"), *plan.lines("input"), *call, *outcomes, *plan.lines("output")]
 

@@ -74,6 +74,7 @@ _SKILLS = (
         "extension",
         (
             Property("extension", TEXT, required="extension=GRAPH-ID"),
+            Property("async", TEXT, needs="async_children"),
             *_call_properties(mapping_lines.CALL_INPUT, required_input="input[]=SOURCE -> KEY"),
         ),
         finish=calling.finish_extension,

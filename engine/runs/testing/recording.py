@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from engine.base.errors import Problem
 from engine.base.matching import ANYTHING, differences, matches
 from engine.base.values import publish
+from engine.language.model import FLOW_PREFIX
 from engine.runs.record import RunRecord
 from engine.runs.runner import Runner
 from engine.runs.testing.cases import Step
@@ -21,6 +22,7 @@ from engine.runs.testing.sandbox import Sandbox, store_task_for
 from engine.runs.testing.subject import Subject
 from engine.runs.testing.suite import CID_HEADER, launch_of, run_sealed
 from engine.runs.testing.verdicts import answer_of
+from engine.runtime.call_kinds import ASYNC_START
 from engine.runtime.mocks import Mock, Mocks, request_parts
 from engine.runtime.ports import Answer, Call
 from engine.runtime.scopes import CLAIMED, KEEPER, RETRIEVE_TASK, TURN_HEADER
@@ -149,6 +151,8 @@ def _request_of(record: RunRecord) -> dict[str, Any]:
     """Without the correlation id: each run of a case has its own."""
     given, model = publish(record.launch.state["input"]), publish(record.launch.state["model"])
     headers = {name: text for name, text in given.get("header", {}).items() if name not in _ENGINE_HEADERS}
+    if cookies := given.get("cookie"):
+        headers["cookie"] = "; ".join(f"{name}={value}" for name, value in cookies.items())
     seeds = {key: value for key, value in model.items() if key not in _ENGINE_MODEL}
     if model.get("ttl", DEFAULT_TTL_MS) != DEFAULT_TTL_MS:
         seeds["ttl"] = model["ttl"]
@@ -168,6 +172,8 @@ def _exchanges(record: RunRecord, workspace: Workspace) -> list[_Exchange]:
     journal, fix = record.journal, "Give the run_id of a run or a call that went through the whole graph."
     if record.launch.kind == "execute":
         raise Problem("bad-argument", f"Run {record.run_id} executed a single node, which a case cannot do", fix)
+    if record.launch.kind == "async" and record.launch.program.graph_id.startswith(FLOW_PREFIX):
+        raise Problem("bad-argument", f"Run {record.run_id} is a flow, and only a graph has cases", fix)
     if journal is None or not journal.complete or "outcome" in record.missing:
         raise workspace.limits.exceeded(
             "stored_run_bytes", f"The answers in run {record.run_id} were too large to keep"
@@ -197,6 +203,8 @@ def _needs_mock(call: Call, answer: Answer | None, workspace: Workspace) -> bool
 def _mock_of(call: Call, answer: Answer | None, workspace: Workspace) -> Mock:
     if answer is None:  # it passed its deadline, or the run ended first
         return Mock(call.target, delay_ms=workspace.limits.delay_ms)
+    if call.kind == ASYNC_START and not answer.failed:  # the ids of the children are nothing to keep
+        return Mock(call.target, answer.status)
     headers = {} if answer.headers.get(TURN_HEADER) == CLAIMED else answer.headers  # a mock gives no claim
     if call.http is not None:
         headers = {name: text for name, text in headers.items() if name not in _TRANSPORT_HEADERS}

@@ -1,6 +1,8 @@
 """Running cases against a graph, as calls to it would run once it is deployed."""
 
+import asyncio
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
@@ -12,6 +14,7 @@ from engine.base.masking import Masker
 from engine.base.values import admit
 from engine.language.model import RESUME, SUSPEND
 from engine.runs.approval import Consent, Decision, decide, refuse_writes
+from engine.runs.children import Child, Family
 from engine.runs.execution import Execution, unused_mock_warnings
 from engine.runs.record import Launch, RunRecord
 from engine.runs.runner import Runner, Watch
@@ -107,7 +110,7 @@ class Suite:
     def keep_runs(self, verdicts: Sequence[Verdict], session: str) -> None:
         """For `inspect`. The first failure goes in last, so that it is the last to be pushed out."""
         in_order = sorted(verdicts, key=lambda verdict: verdict.passed)[::-1]
-        records = [record for verdict in in_order for record in verdict.runs]
+        records = [record for verdict in in_order for record in (*verdict.failed_children, *verdict.runs)]
         for record in records[-self._workspace.limits.stored_runs :]:
             self._runner.history.add(record, session)
 
@@ -121,7 +124,7 @@ class Suite:
             launch = launch_of(self._runner, self.subject, step, cid, mocks.remaining())
             if any(case is writer for writer in self.writers):
                 launch.approval, launch.refusal = decision.event(), decision.refusal()
-            record = await run_sealed(launch, sandbox, self.subject, mocks, watch)
+            record = await run_sealed(launch, sandbox, self.subject, mocks, watch, verdict.note_child)
             verdict.runs.append(record)
             verdict.warnings += [*record.warnings, *unknown_visits(step.expect, record)]
             if stop := launch.refusal or next(iter(sandbox.vetoes), None):  # not an answer that a case can expect
@@ -153,16 +156,34 @@ def launch_of(runner: Runner, subject: Subject, step: Step, cid: str, mocks: Seq
 
 
 async def run_sealed(
-    launch: Launch, sandbox: Sandbox, library: Library, mocks: Mocks, watch: Watch | None = None
+    launch: Launch,
+    sandbox: Sandbox,
+    library: Library,
+    mocks: Mocks,
+    watch: Watch | None = None,
+    keep_child: Callable[[RunRecord], None] = lambda record: None,
 ) -> RunRecord:
-    """One run on the virtual clock, and whatever work it leaves going on."""
-    limits = launch.program.limits
-    world = LiveWorld(sandbox, limits, guard=sandbox.guard, virtual_clock=True, make_keeper=sandbox.make_keeper)
-    execution = Execution(launch, world, library, limits, TraceLog(limits.trace_events), mocks)
+    """One run on the virtual clock, and whatever work it leaves going on.
+
+    Its children run after it, one at a time, so that they spend the mocks in the same order every time.
+    """
+    limits, children = launch.program.limits, deque[Child]()
+
+    def prepare(launch: Launch, mocks: Mocks) -> Execution:
+        world = LiveWorld(sandbox, limits, guard=sandbox.guard, virtual_clock=True, make_keeper=sandbox.make_keeper)
+        return Execution(launch, world, library, limits, TraceLog(limits.trace_events), mocks)
+
+    execution = prepare(launch, mocks)
+    Family(prepare, lambda started, concurrency: children.extend(started), limits).adopt(execution)
     if watch is not None:
         watch(execution)
     record = await execution.finish()
     await execution.drain()
+    while children:
+        child = children.popleft().execution(mocks)
+        keep_child(await child.finish())
+        await child.drain()
+        await asyncio.sleep(0)  # a short run never pauses by itself
     return record
 
 

@@ -16,6 +16,7 @@ from engine.runs.testing.cases import Case
 from engine.runtime.run import RunWarning
 
 _DIFFERENCES_SHOWN = 20
+_FAILED_CHILDREN_KEPT = 5
 
 
 @dataclass(slots=True)
@@ -28,10 +29,20 @@ class Verdict:
     problem: Problem | None = None  # why a failed case could not run, or how its run failed
     warnings: list[RunWarning] = field(default_factory=list)
     took_ms: float = 0.0
+    failed_children: list[RunRecord] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
         return not self.differences and self.problem is None
+
+    def note_child(self, record: RunRecord) -> None:
+        """Its caller is never told that it failed, so the case may pass, and the author must hear of it here."""
+        status, problem = record.outcome.status, record.outcome.problem
+        if status >= 400 and len(self.failed_children) < _FAILED_CHILDREN_KEPT:
+            self.failed_children.append(record)
+            message = f"The child {record.launch.program.graph_id} ended with status {status}"
+            message += f": {problem.message}" if problem else ""
+            self.warnings.append(RunWarning("child-failed", "", "", message, f"inspect run_id={record.run_id}"))
 
     def notable_warnings(self) -> list[RunWarning]:
         """The warnings worth showing.

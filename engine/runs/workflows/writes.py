@@ -8,7 +8,7 @@ from engine.base.errors import clip
 from engine.base.exact_json import dump_exact, load_exact
 from engine.base.masking import Masker
 from engine.base.values import Value
-from engine.runtime.call_kinds import effect_of_call
+from engine.runtime.call_kinds import ASYNC_START, effect_of_call
 from engine.runtime.ports import Answer, Call
 from engine.workspace.adapters.builtin_tasks import BUILT_IN_TASKS
 from engine.workspace.workspace import Workspace
@@ -52,6 +52,8 @@ def fingerprint(target: str, request: dict[str, Value], masker: Masker) -> str:
 
 
 def description(call: Call, masker: Masker) -> str:
+    if call.kind == ASYNC_START:
+        return clip(f"the start of {call.target}", 200)
     return clip(masker.text(f"{call.http.method} {call.http.url}" if call.http else f"task {call.target}"), 200)
 
 

@@ -12,6 +12,7 @@ from engine.runtime.flows.definition import FLOW_PREFIX
 from engine.runtime.outcome import CallFailure
 from engine.runtime.ports import Answer, Call, error_answer
 from engine.runtime.program import Skill
+from engine.runtime.skills.async_extension import ChildStarter
 from engine.runtime.skills.calling import Caller, PreparedCall, required_text
 from engine.runtime.walk import Walk
 
@@ -23,6 +24,8 @@ def compile_extension(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
     tells_position = plan.iterates and plan.dialect.item_positions and not is_flow
     if not caller.inputs and not caller.items:
         raise Problem("missing-property", "graph.extension needs an input list", "Add input[]=SOURCE -> NAME.")
+    if plan.is_async:
+        return ChildStarter(plan, tells_position).run
 
     async def answer(walk: Walk, body: Value, headers: dict[str, str]) -> Answer:
         run, deadline_ms = walk.run, caller.deadline_ms(walk)

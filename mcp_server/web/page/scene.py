@@ -12,7 +12,7 @@ MOST_DRAWN = 3_000  # nodes; a browser labours beyond
 
 def scene_of(draft: Draft, environment: Environment, masker: Masker) -> dict[str, Any]:
     graph = draft.graph
-    picture = picture_of(graph, masker.text)
+    picture = picture_of(graph, masker.text, environment.dialect)
     findings = check_graph(graph, environment) if graph.nodes else []
     scene = {
         "type": "scene",
