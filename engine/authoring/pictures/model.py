@@ -12,6 +12,7 @@ from engine.authoring.pictures.styles import STYLES
 from engine.language import model as graphs
 from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.model import Graph
+from engine.language.plan.call_policy import Policy, policy_of
 from engine.language.plan.entry import ERROR_SOURCE
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, Context, NodePlan
@@ -62,7 +63,8 @@ def picture_of(graph: Graph, mask: Mask = str, dialect: Dialect = MERCURY_4_11) 
     for key in keys:
         plan = graph_plan.nodes[key]
         kind = _kind(plan, key in knowledge, key in graph_plan.users)
-        boxes.append(Box(key, mask(plan.alias), kind, _one_line(mask(_caption(plan, kind))), key in knowledge))
+        caption = _caption(plan, kind, policy_of(plan, graph_plan))
+        boxes.append(Box(key, mask(plan.alias), kind, _one_line(mask(caption)), key in knowledge))
     edges = [edge for key in keys for edge in _edges_from(key, graph_plan, flow, knowledge)]
     edges = [edge._replace(label=_one_line(mask(edge.label))) for edge in edges]
     return Picture(_one_line(mask(graph.root_text("name"))), boxes, edges)
@@ -95,7 +97,7 @@ def _kind(plan: NodePlan, is_knowledge: bool, is_used: bool) -> str:
     return plan.declaration.short_name
 
 
-def _caption(plan: NodePlan, kind: str) -> str:
+def _caption(plan: NodePlan, kind: str, policy: Policy) -> str:
     node, title = plan.node, STYLES[kind].title
     match kind:
         case "root" | "end" if node.skill:
@@ -103,8 +105,7 @@ def _caption(plan: NodePlan, kind: str) -> str:
         case "decision":
             return f"if {_condition(plan)}"
         case "provider":
-            path = plan.text("url").rpartition("://")[2]
-            return f"{plan.text('method')} {path[max(path.find('/'), 0) :]}".strip() or title
+            return _provider_caption(plan, policy) or title
         case "mapper":
             detail = _counted(len(plan.lines("mapping")), "mapping")
         case "math" | "module":
@@ -126,8 +127,17 @@ def _caption(plan: NodePlan, kind: str) -> str:
         case _:
             detail = ""
     if plan.iterates:
-        title = f"{title} for each"
+        title = f"{title} for each, settled" if policy.settles else f"{title} for each"
     return f"{title} · {detail}" if detail else title
+
+
+def _provider_caption(plan: NodePlan, policy: Policy) -> str:
+    """A narrow box shows only the start, so paging is said before the path."""
+    address = plan.text("url").rpartition("://")[2]
+    request = f"{plan.text('method')} {'all pages ' if policy.pages else ''}{address[max(address.find('/'), 0) :]}"
+    rate = plan.text("rate") if policy.rate else ""
+    retries = f"{policy.retries} {'retry' if policy.retries == 1 else 'retries'}" if policy.retries else ""
+    return " · ".join(filter(None, (request.strip(), rate, retries, "" if policy.is_cached else "no cache")))
 
 
 def _condition(plan: NodePlan) -> str:

@@ -1,4 +1,4 @@
-"""A line of `pages`, `items`, `retries`, `rate`, `cache` or `settle` that does not do what it seems to say."""
+"""A line of `pages`, `items`, `retries`, `rate`, `cache` or `settle` that may not do what its author meant."""
 
 import re
 from collections.abc import Iterator
@@ -11,22 +11,36 @@ from engine.base.suggest import nearest
 from engine.base.text_forms import text_form
 from engine.language.model import FETCHER
 from engine.language.paging import FORMS, parse_pages
-from engine.language.plan.call_policy import PROVIDER_KEYS, Remark, has_policy, is_fatal, policy_of
+from engine.language.plan.call_policy import PROVIDER_KEYS, SETTLE, Remark, has_policy, is_fatal, policy_of
 from engine.language.plan.entry import script_line
+from engine.language.plan.graph_plan import DIALECT_KEY
 from engine.language.plan.node_plan import DICTIONARY, NodePlan
 from engine.language.plan.skills import CALLING_SKILLS
 
 _FLAGS = {"yes": "true", "on": "true", "1": "true", "no": "false", "off": "false", "0": "false", "none": "false"}
 
 
-@neighbour_rule("bad-pages", "idle-call-property", when=has_policy)
+@neighbour_rule("bad-pages", "idle-call-property", "call-property-acts", when=has_policy)
 def call_policy(review: Review, plan: NodePlan) -> Iterator[Report]:
-    for remark in policy_of(plan, review.graph_plan).remarks:
+    remarks = policy_of(plan, review.graph_plan).remarks
+    if not remarks and not review.graph.root_text(DIALECT_KEY):
+        yield _may_be_a_note(plan)
+    for remark in remarks:
         entry, problem = remark.entry, remark.problem
         code = "bad-pages" if is_fatal(remark) else "idle-call-property"
         meant = _meant(remark)
         report = report_line(entry, code, problem.message, problem.fix, meant and entry.holding(meant))
         yield report._replace(doubtful=remark.is_read)
+
+
+def _may_be_a_note(plan: NodePlan) -> Report:
+    """A graph that names no dialect may be older than these properties."""
+    entries = [entry for key in (*PROVIDER_KEYS, SETTLE) for entry in plan.lines(key)]
+    message = (
+        f"Mercury and our first release take {', '.join(entry.key for entry in entries)} for data, but here it acts"
+    )
+    fix = "If it is only a note, give it another name. Otherwise name the dialect on root, which ends this hint."
+    return report_line(entries[0], "call-property-acts", message, fix)
 
 
 def _has_providers_key(plan: NodePlan) -> bool:
