@@ -15,7 +15,12 @@ from engine.authoring.surface.values import Problem
 
 _FIRST_STATELESS_REVISION = "2026-07-28"
 _QUESTION = "approve_writes"
-_NO_FIELDS = {"type": "object", "properties": {}}  # accepting or declining is the whole answer
+_TICK = "approve"  # a field that must be ticked, since some clients accept a form by themselves
+_FORM = {
+    "type": "object",
+    "properties": {_TICK: {"type": "boolean", "title": "Allow these changes", "default": False}},
+    "required": [_TICK],
+}
 _SEAL_KEY = os.urandom(32)
 
 
@@ -39,11 +44,11 @@ def asker(context: ServerRequestContext[Any, Any], params: types.CallToolRequest
 
     async def ask_now(question: str) -> bool:
         try:
-            answer = await context.session.elicit_form(question, _NO_FIELDS, context.request_id)
+            answer = await context.session.elicit_form(question, _FORM, context.request_id)
         except MCPError as error:
             message = f"The client failed to ask the person, so nothing was done: {error.message}"
             raise Problem("writes-denied", message, "Try again, or use mocks for these calls.", status=403) from None
-        return answer.action == "accept"
+        return _is_approval(answer)
 
     async def ask_by_retry(question: str) -> bool:
         # The state comes back unsealed, so it binds the answer to this very question about this very call.
@@ -51,10 +56,14 @@ def asker(context: ServerRequestContext[Any, Any], params: types.CallToolRequest
         seal = hmac.new(_SEAL_KEY, asked.encode(), hashlib.sha256).hexdigest()
         answer = (params.input_responses or {}).get(_QUESTION)
         if isinstance(answer, types.ElicitResult) and params.request_state == seal:
-            return answer.action == "accept"
-        form = types.ElicitRequest(params=types.ElicitRequestFormParams(message=question, requested_schema=_NO_FIELDS))
+            return _is_approval(answer)
+        form = types.ElicitRequest(params=types.ElicitRequestFormParams(message=question, requested_schema=_FORM))
         raise AnswerNeeded(types.InputRequiredResult(input_requests={_QUESTION: form}, request_state=seal))
 
     if is_stateless(context):
         return ask_by_retry
     return ask_now if context.session.can_send_request else None
+
+
+def _is_approval(answer: types.ElicitResult) -> bool:
+    return answer.action == "accept" and (answer.content or {}).get(_TICK) is True

@@ -25,6 +25,7 @@ class Consent:
     ask: Ask | None = None
     confirmed: bool = False
     how_to_confirm: str = "repeat the call with confirm_writes=true"
+    other_ways: Callable[[], str] = str  # in which a person can approve; a sentence, or nothing
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ class Decision:
         return {"decision": decision, "by": self.by, "writes": list(self.writes)} if self.writes else None
 
     def refusal(self) -> Problem | None:
-        return _denied(self.writes, self.by) if self.writes and not self.allowed else None
+        return _denied(self.writes, self.by, self.consent) if self.writes and not self.allowed else None
 
 
 async def decide(
@@ -76,7 +77,12 @@ async def decide(
         return Decision(writes, policy == "allow", "policy", consent)
     if policy == "ask" and consent.ask is not None:
         listed = "".join(f"\n- {write}" for write in writes)
-        return Decision(writes, await consent.ask(f"{action} can change other systems:{listed}\nAllow it?"), "person")
+        try:
+            allowed = await consent.ask(f"{action} can change other systems:{listed}\nAllow it?")
+        except Problem as problem:
+            problem.fix = f"{problem.fix} {consent.other_ways()}".strip()
+            raise
+        return Decision(writes, allowed, "person", consent)
     if policy == "ask" and consent.confirmed:
         return Decision(writes, True, "confirm_writes")
     if guarded and all(write.is_http and write.host is None for write in found):
@@ -96,7 +102,7 @@ def refuse_writes(workspace: Workspace, consent: Consent) -> Guard:
         if write is None:
             return None
         if workspace.config.writes == "deny":
-            return _denied([str(write)], "policy")
+            return _denied([str(write)], "policy", consent)
         return _unconfirmed("The run stopped before a call that changes another system", [str(write)], consent)
 
     return guard
@@ -104,10 +110,14 @@ def refuse_writes(workspace: Workspace, consent: Consent) -> Guard:
 
 def _unconfirmed(what_happened: str, writes: Sequence[str], consent: Consent) -> Problem:
     fix = f"Use mocks for these calls, or ask the person you work for and {consent.how_to_confirm}."
+    fix = f"{fix} {consent.other_ways()}".strip()
     return Problem("confirm-writes", f"{what_happened}: {'; '.join(writes)}", fix, status=403, writes=list(writes))
 
 
-def _denied(writes: Sequence[str], by: str) -> Problem:
-    who = 'minigraph.toml has [network] writes = "deny"' if by == "policy" else "The person said no"
-    message = f"{who}, so this was not sent: {'; '.join(writes)}"
-    return Problem("writes-denied", message, "Use mocks for these calls.", status=403, writes=list(writes))
+def _denied(writes: Sequence[str], by: str, consent: Consent) -> Problem:
+    """A refusal does not show that a person said no: a client may decline without showing the question."""
+    why, fix = 'minigraph.toml has [network] writes = "deny"', "Use mocks for these calls."
+    if by != "policy":
+        why, fix = "No approval was given", f"{fix} {consent.other_ways()}".strip()
+    message = f"{why}, so this was not sent: {'; '.join(writes)}"
+    return Problem("writes-denied", message, fix, status=403, writes=list(writes))

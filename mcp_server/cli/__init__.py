@@ -2,8 +2,12 @@
 
 import gc
 import io
+import json
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -14,6 +18,7 @@ _COMMANDS = (
     "run",
     "check",
     "test",
+    "deploy",
     "init",
     "replay",
     "import-openapi",
@@ -27,7 +32,30 @@ _COMMANDS = (
 )
 
 
+@contextmanager
+def _usage_errors_as_json(arguments: list[str]) -> Iterator[None]:
+    """The arguments are searched, because parsing them is what may have failed."""
+    as_json = "--json" in (arguments[: arguments.index("--")] if "--" in arguments else arguments)
+    try:
+        yield
+    except click.UsageError as error:
+        if not as_json:
+            raise
+        fix = f"See `{error.ctx.command_path if error.ctx else 'minigraph'} --help`."
+        click.echo(json.dumps({"ok": False, "code": "bad-argument", "error": error.format_message(), "fix": fix}))
+        raise click.exceptions.Exit(error.exit_code) from None
+
+
 class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta["arguments"] = list(args)
+        with _usage_errors_as_json(args):
+            return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with _usage_errors_as_json(ctx.meta["arguments"]):
+            return super().invoke(ctx)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 

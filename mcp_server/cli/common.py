@@ -16,6 +16,7 @@ from engine.authoring.surface.runs import Consent
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Limits, Problem, clip, decode_text, parse_json, scrub
 from engine.authoring.surface.workspace import Workspace, find_workspace
+from mcp_server.cli.advice import for_terminal, with_terminal_advice
 from mcp_server.client import connect
 from mcp_server.logs import log_children
 from mcp_server.streams import mask_printing, stdout_to_stderr
@@ -46,7 +47,7 @@ def open_workbench(directory: str | None) -> Workbench:
     try:
         workbench = Workbench(find_workspace(directory or click.get_current_context().find_root().obj), connect)
     except Problem as problem:
-        raise click.UsageError(str(problem)) from None
+        raise click.UsageError(for_terminal(str(problem))) from None
     mask_printing(workbench.workspace)
     log_children(workbench)
     for notice in workbench.workspace.config.notices():
@@ -60,6 +61,8 @@ def conclude(directory: str | None, as_json: bool, work: Callable[[Workbench], A
     masker = workbench.workspace.masker
     with stdout_to_stderr():  # what a task prints is no part of the result
         report = asyncio.run(_attempt(workbench, work))
+    text = report.text if "body" in report.data else for_terminal(report.text)  # a graph's answer stays as it is
+    report = Report(report.exit_code, with_terminal_advice(report.data), text, for_terminal(report.notes))
     if as_json:
         click.echo(scrub(json.dumps(masker.mask(report.data), ensure_ascii=False)))
     for text, to_stderr in () if as_json else ((report.text, False), (report.notes, True)):
@@ -105,6 +108,15 @@ def load_graph(name: str, workspace: Workspace) -> tuple[str, Graph]:
     editor = Editor(Graph(), limits)
     editor.apply_script(parse_script(text, limits))
     return Path(name).stem, editor.graph()
+
+
+async def load_draft(session: str, workbench: Workbench) -> Graph:
+    await workbench.drafts.ready()
+    graph = workbench.session(session).graph
+    if not graph.nodes:
+        known = ", ".join(draft.session for draft in workbench.drafts.list()[:10]) or "none"
+        raise Problem("unknown-graph", f"Session '{session}' has no nodes", f"The latest sessions are: {known}.")
+    return graph
 
 
 def json_argument(option: str, text: str, limits: Limits) -> Any:

@@ -13,6 +13,7 @@ from engine.authoring.surface.runs import Ask, Consent
 from engine.authoring.surface.sessions import DEFAULT_SESSION, Options, Reply, Session, SessionEvent
 from engine.authoring.surface.values import Problem
 from mcp_server.cli import common
+from mcp_server.cli.advice import for_terminal
 from mcp_server.cli.console_lines import LEAVING, split_commands
 
 INTERRUPTED = 130
@@ -90,7 +91,9 @@ class _Console:
         self._skips_echo = not echo
         reply = await self._session.console(text, self._options)
         for note in _notes(reply):
-            click.secho(common.printable(self._session.workspace.masker.text(note)), fg="yellow", err=True)
+            click.secho(
+                common.printable(self._session.workspace.masker.text(for_terminal(note))), fg="yellow", err=True
+            )
         return reply.problem is None
 
     def _show(self, event: SessionEvent) -> None:
@@ -98,6 +101,7 @@ class _Console:
             self._skips_echo = False
         elif event.kind in ("message", "result"):
             text = event.data if event.kind == "message" else json.dumps(event.data, indent=2, ensure_ascii=False)
+            text = for_terminal(text) if event.tone == "error" else text
             with suppress(OSError):  # a listener must not raise, even into a closed pipe
                 click.echo(common.printable(text).rstrip("\n"))
 

@@ -56,12 +56,7 @@ async def _chosen(workbench: Workbench, name: str | None, session: str | None) -
         return common.load_graph(name, workbench.workspace)[1]
     if name is not None or session is None:
         raise Problem("bad-argument", "There must be one thing to draw", "Give either GRAPH or --session NAME.")
-    await workbench.drafts.ready()
-    graph = workbench.session(session).graph
-    if not graph.nodes:
-        known = ", ".join(draft.session for draft in workbench.drafts.list()[:10]) or "none"
-        raise Problem("unknown-graph", f"Session '{session}' has no nodes", f"The latest sessions are: {known}.")
-    return graph
+    return await common.load_draft(session, workbench)
 
 
 def _write(path: Path, text: str) -> None:

@@ -24,7 +24,8 @@ from mcp_server.cli.common import CALL_AT_FAULT, GOOD, GRAPH_AT_FAULT, Report
 
 
 @click.command("run")
-@click.argument("graph")
+@click.argument("graph", required=False)
+@click.option("--session", metavar="NAME", help="Run this session's draft instead.")
 @click.option("--body", "-b", default="{}", metavar="JSON", help="The request body: JSON, @FILE, or - for stdin.")
 @click.option("--header", "-H", "headers", multiple=True, metavar="NAME=VALUE", help="A request header.")
 @click.option("--query", "-q", "queries", multiple=True, metavar="NAME=VALUE", help="A query parameter.")
@@ -35,7 +36,8 @@ from mcp_server.cli.common import CALL_AT_FAULT, GOOD, GRAPH_AT_FAULT, Report
 @common.json_option
 @common.workspace_option
 def command(
-    graph: str,
+    graph: str | None,
+    session: str | None,
     body: str,
     headers: tuple[str, ...],
     queries: tuple[str, ...],
@@ -52,13 +54,20 @@ def command(
       minigraph run example-fetch --body '{"person_id": 100}'
     """
 
+    if (graph is None) == (session is None):
+        raise click.UsageError("Give either GRAPH or --session NAME.")
+
     async def work(workbench: Workbench) -> Report:
         space, runner = workbench.workspace, workbench.runner
         canned = parse_mocks(common.json_argument("--mocks", mocks, space.limits), space.limits)
         request = common.json_argument("--body", body, space.limits)
         named = common.pairs_argument("--header", headers), common.pairs_argument("--query", queries)
-        if common.is_file_name(graph):
-            graph_id, written = common.load_graph(graph, space)
+        if graph is None or common.is_file_name(graph):
+            if graph is None:
+                written = await common.load_draft(session or "", workbench)
+                graph_id = written.root_text("name") or "untitled"
+            else:
+                graph_id, written = common.load_graph(graph, space)
             program = undeployed_program(graph_id, written, space.context)
             decision = await decide(space, written, common.terminal_consent(confirm_writes), "This run", canned)
         else:
@@ -76,7 +85,7 @@ def command(
             runner.history.add(record, None)
             report.data["run_id"] = record.run_id
         if capture:
-            report = _captured(report, record, space, Path(capture), graph)
+            report = _captured(report, record, space, Path(capture), graph or "")
         await execution.drain()  # a flow that has answered may still be working
         await runner.drain()  # and so may the children
         return report

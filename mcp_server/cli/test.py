@@ -129,7 +129,7 @@ def _no_graph(workspace: Workspace, graph_id: str, examples: bool) -> Problem:
 
 
 def _no_tests(message: str) -> Problem:
-    fix = "Save some with test_graph, give --workspace DIR, or start a workspace with `minigraph init`."
+    fix = "Write some in graph-tests/ID.yaml, give --workspace DIR, or start a workspace with `minigraph init`."
     return Problem("no-tests", message, fix)
 
 

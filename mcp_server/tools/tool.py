@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from inspect import cleandoc
 from typing import Any, Generic, TypeVar
 from urllib.parse import quote
@@ -15,6 +15,7 @@ from engine.authoring.surface.sessions import Options, Reply, Request, Workbench
 from engine.authoring.surface.workspace import Workspace
 from mcp_server import picture_app
 from mcp_server.tools.arguments import Arguments, InSession, input_schema, validate
+from mcp_server.tools.other_ways import ways_to_approve
 from mcp_server.tools.results import Result
 
 A = TypeVar("A", bound=Arguments)
@@ -27,6 +28,7 @@ class ToolCall:
     watch: Watch
     playground_url: str | None
     built_in_names: Collection[str]  # of our own tools, which a published graph may not take
+    tool: str = ""  # the name of the built-in one that was called
 
     @property
     def workspace(self) -> Workspace:
@@ -34,10 +36,18 @@ class ToolCall:
 
     def options(self, arguments: Arguments) -> Options:
         """From whichever of the shared arguments this tool has."""
+
+        def other_ways() -> str:
+            if not isinstance(arguments, InSession):
+                return ""
+            page = self.page_of(arguments.session).get("playground")
+            ways = ways_to_approve(self.tool, arguments, self.workspace.root, page)
+            return f"Some clients answer such a question without showing it. {ways}" if self.ask else ways
+
         return Options(
             if_revision=getattr(arguments, "if_revision", None),
             mocks=parse_mocks(getattr(arguments, "mocks", None) or [], self.workspace.limits),
-            consent=Consent(self.ask, getattr(arguments, "confirm_writes", False)),
+            consent=Consent(self.ask, getattr(arguments, "confirm_writes", False), other_ways=other_ways),
             watch=self.watch,
         )
 
@@ -73,7 +83,7 @@ class Tool(Generic[A]):
         reads_a_file = self.hints.read_only_hint and getattr(given, "graph_id", None)
         if isinstance(given, InSession) and not reads_a_file:
             await call.workbench.drafts.ready()
-        return await self.handle(call, given)
+        return await self.handle(replace(call, tool=self.name), given)
 
 
 def _hints(read_only: bool = False, destructive: bool = False, open_world: bool = False) -> types.ToolAnnotations:

@@ -1,11 +1,16 @@
 """No route to a run gets round `[network] writes`. No HTTP write is approved here: the one real write is a task."""
 
+import json
+import re
+import shlex
+
 import anyio
 import pytest
 from mcp_types import ElicitResult
 
 from tests.support.clients import both_eras, ok, sdk_client
 from tests.support.scripts import fetcher, task, through, write_workspace
+from tests.support.server import minigraph
 
 TASKS = """
 from pathlib import Path
@@ -37,7 +42,7 @@ async def test_the_person_is_asked_and_a_denial_sends_nothing(tmp_path, era):
 
     async def person(context, params):
         questions.append(params.message)
-        return ElicitResult(action=answers.pop(0))
+        return ElicitResult(action=answers.pop(0), content={"approve": True})
 
     async with sdk_client(tmp_path, era, elicitation_callback=person) as client:
         await client.call_tool("build", {"script": POST, "bodies": [{}]})
@@ -118,9 +123,50 @@ async def test_an_approval_does_not_cover_what_was_added_while_the_person_was_as
 
     async def slow_person(context, params):
         await anyio.to_thread.run_sync(lambda: tools.ok("create_node", name="slipped-in"))
-        return ElicitResult(action="accept")
+        return ElicitResult(action="accept", content={"approve": True})
 
     async with sdk_client(tmp_path, "legacy", elicitation_callback=slow_person) as client:
         await ok(client, "build", script=NOTIFY)
         built = await client.call_tool("build", {"script": "create node note", "replace": False, "bodies": [{}]})
     assert (built.structured_content["code"], sent(tmp_path)) == ("stale-revision", 0)
+
+
+@both_eras
+@pytest.mark.anyio
+async def test_only_a_ticked_field_approves_and_a_refusal_is_not_put_down_to_the_person(tmp_path, era):
+    configure(tmp_path)
+    answers = [("accept", None), ("accept", {}), ("accept", {"approve": False}), ("cancel", None), ("decline", None)]
+
+    async def client_by_itself(context, params):
+        assert params.requested_schema["required"] == ["approve"]
+        action, content = answers.pop()
+        return ElicitResult(action=action, content=content)
+
+    async with sdk_client(tmp_path, era, "--playground", "0", elicitation_callback=client_by_itself) as client:
+        page = (await ok(client, "build", script=NOTIFY))["playground"]
+        while answers:
+            denied = (await client.call_tool("run", {"body": {}})).structured_content
+            assert (denied["code"], sent(tmp_path)) == ("writes-denied", 0)
+            assert denied["error"].startswith("No approval was given")
+            assert all(way in denied["fix"] for way in (page, "`minigraph run", 'writes = "allow"'))
+
+
+def test_the_command_that_a_refusal_names_asks_and_then_works(tools, tmp_path):
+    configure(tmp_path)
+    tools.ok("build", script=NOTIFY, session="mine")
+    tools.ok("export_graph", graph_id="notify", session="mine")
+    (tmp_path / "graph-tests").mkdir()
+    cases = "cases: [{name: a, live: true, body: {}, expect: {body: sent}}]"
+    (tmp_path / "graph-tests" / "notify.yaml").write_text(cases, encoding="utf-8")
+    calls = {
+        "run": {"body": {}},
+        "test_graph": {"graph_id": "notify"},
+        "deploy_graph": {"graph_id": "notify", "as_tool": True},
+    }
+    for count, (tool, arguments) in enumerate(calls.items(), 1):
+        named = re.findall(r"`minigraph (.+?)`", tools.tool(tool, session="mine", **arguments)["fix"])[-1]
+        words = [*shlex.split(named.replace("JSON", "{}")), "--json"]
+        assert json.loads(minigraph(*words).stdout)["code"] == "confirm-writes"  # a pipe cannot be asked
+        done = json.loads(minigraph(*words, "--confirm-writes").stdout)
+        assert (done["ok"], sent(tmp_path)) == (True, count)
+    assert done["tool"] == "notify"

@@ -94,7 +94,7 @@ def test_a_run_that_writes_waits_for_the_persons_leave(page, agent, playground):
     button(page, "Run the graph").click()
     expect(page.get_by_role("alertdialog")).to_contain_text("v1.notify")
     page.keyboard.press("Enter")  # on the button that has the focus
-    expect(page.locator("#run-result")).to_contain_text("The person said no")
+    expect(page.locator("#run-result")).to_contain_text("No approval was given")
     assert not notified.exists()
     button(page, "Run the graph").click()
     button(page, "Allow").click()

@@ -116,5 +116,5 @@ def test_a_companion_can_neither_write_nor_answer_for_the_person(served, console
     served.http.post(f"/api/companion/{console.id}", content="yes", headers=TEXT)
     assert not served.sync(console.id, "yes")["ok"]
     console.socket.send("no")
-    assert console.until("Graph traversal")[-2].startswith("The person said no")
+    assert console.until("Graph traversal")[-2].startswith("No approval was given")
     assert served.notified() == before
