@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import mcp_types as types
@@ -19,7 +20,8 @@ from mcp_server.progress import Progress
 from mcp_server.prompts import get_prompt, list_prompts
 from mcp_server.resources import Resources
 from mcp_server.tools import TOOLS
-from mcp_server.tools.published import Published, PublishedTool
+from mcp_server.tools.published import PublishedTool
+from mcp_server.tools.published_list import Published
 from mcp_server.tools.results import Result, failure, finish
 from mcp_server.tools.tool import Tool, ToolCall
 
@@ -53,6 +55,7 @@ class MiniGraphServer:
         self._verbose = verbose
         self._built_in = {} if only_published else TOOLS
         self._published = Published(workbench.workspace, can_inspect=not only_published)
+        self._listings: list[types.Tool] = []
         self._changes = ListChanges(self._published_listings)
         self._narrator = Narrator(workbench)
         resources = Resources(workbench)
@@ -84,7 +87,9 @@ class MiniGraphServer:
 
     def _published_listings(self) -> list[types.Tool]:
         self.workbench.workspace.refresh()
-        return [tool.listing() for tool in self._published.tools().values()]
+        with suppress(Problem):  # a passing fault, such as a lack of descriptors: the list stays as it was
+            self._listings = [tool.listing for tool in self._published.tools().values()]
+        return self._listings
 
     async def _call_tool(
         self, context: Context, params: types.CallToolRequestParams
@@ -132,9 +137,7 @@ class MiniGraphServer:
         return types.CallToolResult(content=content, structured_content=data, is_error=not data["ok"])
 
     def _tool(self, name: str) -> Tool[Any] | PublishedTool:
-        if tool := self._built_in.get(name) or self._published.tools().get(name):
+        if tool := self._built_in.get(name) or self._published.tool(name):
             return tool
-        if problem := self._published.problems.get(name):
-            raise problem.again()
         fix = did_you_mean(name, [*self._built_in, *self._published.tools()])
         raise Problem("unknown-tool", f"There is no tool named '{clip(name)}'", fix)

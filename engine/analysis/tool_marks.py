@@ -7,6 +7,7 @@ from collections.abc import Container, Iterable
 from engine.language.model import Graph, Node
 
 MARK = "mcp_tool"
+SAMPLED_TYPES = "mcp_tool_types"  # it comes and goes with the mark
 _LONGEST_NAME = 30  # some clients allow 60 characters for the server's name and the tool's together
 _TOOL_NAME = re.compile(rf"[a-z][a-z0-9_]{{0,{_LONGEST_NAME - 1}}}")
 
@@ -20,7 +21,8 @@ def mark_of(graph: Graph) -> str | None:
 
 def with_mark(graph: Graph, name: str | None) -> Graph:
     root = graph.node("root")
-    properties = {key: value for key, value in root.properties.items() if key != MARK} | ({MARK: name} if name else {})
+    properties = {key: value for key, value in root.properties.items() if key not in (MARK, SAMPLED_TYPES)}
+    properties |= {MARK: name} if name else {}
     return Graph({**graph.nodes, "root": Node(root.alias, root.types, properties)}, graph.connections)
 
 

@@ -16,13 +16,14 @@ from engine.base.limits import Limits
 from engine.base.masking import Masker
 from engine.base.values import ITEM_BYTES, weigh
 from engine.runs.deployed_runs import callers_credentials, digest_of, filing_of, is_worth_storing, runs_of
-from engine.runs.record import RunRecord
+from engine.runs.record import Launch, RunRecord
 from engine.workspace.storage.runs import Filing, StoredRuns
 from engine.workspace.workspace import Workspace
 
 # Weighing gives up at this size, so it costs little however large a call is. Larger runs are bounded by their number.
 _SMALL = Limits(state_bytes=256_000)
 _LARGE_RUNS_HELD = 4
+_SAMPLE_RUNS = 10
 _UNWRITTEN_BYTES = 16_000_000  # of the runs that may queue behind a lock
 
 
@@ -90,6 +91,18 @@ class History:
         unwritten = [filing.summary or "" for filing, _ in self._unwritten.copy().values() if filing.cid == digest]
         summaries = dict.fromkeys([*reversed(unwritten), *await self._stored.summaries(digest)])
         return runs_of(graph_id, list(summaries))
+
+    async def good_dry_runs(self, session: str) -> list[Launch]:
+        """How those of a session's last few runs that succeeded were started."""
+        from engine.runs.replay.stored import load_stored
+
+        records = [record for record in (*self._small, *self._large) if record.launch.session == session]
+        del records[:-_SAMPLE_RUNS]
+        for run_id, stored in await self._stored.latest(session, _SAMPLE_RUNS):
+            with suppress(Problem):
+                records.append(load_stored(run_id, stored, self._workspace))
+        whole = (record for record in records if {"launch", "outcome"}.isdisjoint(record.missing))
+        return [record.launch for record in whole if not record.outcome.response().failed]
 
     def _held(self, run_id: str) -> RunRecord | None:
         return next((record for record in (*self._large, *self._small) if record.run_id == run_id), None)

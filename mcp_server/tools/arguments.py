@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from engine.authoring.surface.sessions import DEFAULT_SESSION
 from engine.authoring.surface.values import Limits, Problem, clip, did_you_mean, parse_json, preview, quoted, weigh
+from mcp_server.tools.client_schemas import ANY_JSON
 
 Object = dict[str, Any]
 Body = Annotated[Any, Field(description="The request body, any JSON: input.body")]
@@ -43,7 +44,7 @@ A = TypeVar("A", bound=Arguments)
 
 @cache
 def input_schema(model: type[Arguments]) -> dict[str, Any]:
-    """No references, unions or defaults: an optional argument is just one that is not required."""
+    """No references, defaults or unions with null: an optional argument is just one that is not required."""
     inherited = Editing.model_fields.keys()
     properties = {
         name: _schema(field.annotation) | ({"description": field.description} if field.description else {})
@@ -100,7 +101,7 @@ def _schema(annotation: Any) -> dict[str, Any]:
         return {"type": "array", "items": _schema(parts[0])}
     if origin is dict:
         return {"type": "object", "properties": {}}
-    return {} if origin is Any else {"type": _JSON_TYPES[origin]}
+    return ANY_JSON if origin is Any else {"type": _JSON_TYPES[origin]}
 
 
 def _shape(schema: dict[str, Any]) -> str:

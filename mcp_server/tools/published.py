@@ -2,25 +2,32 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
 from itertools import chain, islice
-from typing import Any
+from typing import Any, TypeVar
 
 import mcp_types as types
 
 from engine.authoring.surface.graphs import find
 from engine.authoring.surface.runs import RunRecord
-from engine.authoring.surface.tools import published_graphs
-from engine.authoring.surface.values import Problem, clip, without_nulls
-from engine.authoring.surface.workspace import GraphFile, Workspace, stamps_in
-from mcp_server.tools import TOOLS
+from engine.authoring.surface.values import Limits, Problem, clip, parse_json, without_nulls
+from engine.authoring.surface.workspace import GraphFile, Workspace
 from mcp_server.tools.arguments import decoded, unknown_argument
+from mcp_server.tools.client_schemas import fitting_keys, for_argument, types_of, with_note
 from mcp_server.tools.replies import rest_of_run
 from mcp_server.tools.results import Result
 from mcp_server.tools.tool import ToolCall
 
+T = TypeVar("T")
+
 _DESCRIPTION_LENGTH = 1_500
 _VIOLATIONS_SHOWN = 5
 _WAITS = " It may pause to wait for someone: then call it again with the correlation_id it gave, to go on."
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,20})?(?:[eE][-+]?[0-9]{1,2})?")
+_FORBIDDEN: dict[str, Any] = {"not": {}}
 _CID_SCHEMA = {"type": "string", "description": "To continue a paused call: the correlation_id that it gave"}
 
 
@@ -29,26 +36,45 @@ class PublishedTool:
 
     def __init__(self, name: str, file: GraphFile, workspace: Workspace, can_inspect: bool) -> None:
         from engine.authoring.surface.analysis import contract_of, effects_of
-        from engine.authoring.surface.tools import body_schema
+        from engine.authoring.surface.tools import body_schema, filled_in, sampled_types
 
         self.name = name
         self.file = file
         self._can_inspect = can_inspect
-        self._effects = effects_of(file.graph, workspace.callees())
-        self._body = body_schema(workspace.plan(file.graph), _good_bodies(workspace, file.graph_id))
+        self._inputs = _Inputs()
+        watched, callees, plan = self._inputs.watched, workspace.callees(), workspace.plan(file.graph)
+        flow, task_effect = watched(partial(_flow, workspace)), watched(callees.task_effect)
+        callees = replace(callees, graph=watched(callees.graph), flow=flow, task_effect=task_effect)
+        self._effects = effects_of(file.graph, callees)
+        self._body = body_schema(plan, watched(partial(_good_bodies, workspace))(file.graph_id))
         self._is_flat = self._body.get("type") == "object"
-        self._properties = dict(self._body.get("properties", {})) if self._is_flat else {"body": self._body}
-        read = [field.path for field in contract_of(workspace.plan(file.graph)).inputs]
+        read = [field.path for field in contract_of(plan).inputs]
         self._is_open = self._is_flat and self._body.get("additionalProperties", "input.body" in read) is not False
+        shown = filled_in(self._body, sampled_types(file.graph), every_field=self._is_open)
+        self._properties = dict(shown.get("properties", {})) if self._is_flat else {"body": shown}
         self._headers = self._add_argument("headers", _text_fields(read, "input.header"))
         self._query = self._add_argument("query", _text_fields(read, "input.query"))
         self._cid = self._add_argument("correlation_id", _CID_SCHEMA if self._effects.suspends else None)
+        self._keys = fitting_keys(self._properties)  # under which the arguments are listed
+        self._names = {key: name for name, key in self._keys.items()}
+        self._listed = {name: for_argument(schema) for name, schema in self._properties.items()}
 
+    def is_current(self) -> bool:
+        """Whether its tests, and the graphs, flows and tasks that it calls, are as they were."""
+        return self._inputs.are_unchanged()
+
+    @cached_property
     def listing(self) -> types.Tool:
         effects, graph = self._effects, self.file.graph
         # A resumed call brings other fields than the first, so nothing is required of every call.
         required = [] if effects.suspends else self._body.get("required", []) if self._is_flat else ["body"]
-        schema = {"type": "object", "properties": self._properties} | ({"required": required} if required else {})
+        properties = {
+            key: self._listed[name] if key == name else with_note(self._listed[name], f"The field {clip(name, 200)}")
+            for name, key in self._keys.items()
+            if self._properties[name] != _FORBIDDEN
+        }
+        required = [self._keys[name] for name in required if name in self._keys]
+        schema = {"type": "object", "properties": properties} | ({"required": required} if required else {})
         hints = types.ToolAnnotations(
             read_only_hint=effects.effect in ("none", "read"),
             destructive_hint=any(node.effect == "write" for node in effects.nodes.values()),
@@ -85,17 +111,17 @@ class PublishedTool:
         return name
 
     def _cleaned(self, arguments: dict[str, Any], workspace: Workspace) -> dict[str, Any]:
+        """By field. One with a name that is unfit to be a key may be given under either."""
         cleaned = {}
-        for name, value in arguments.items():
-            schema = self._properties.get(name)
-            if schema is None and not self._is_open:
-                raise unknown_argument(self.name, name, self._properties)
-            kind = schema.get("type") if isinstance(schema, dict) else None
-            kinds = {kind} if isinstance(kind, str) else set(kind or ())
-            takes_text = not kinds or "string" in kinds
-            if value is not None and not (value == "" and (name == self._cid or not takes_text)):
-                is_structure = not takes_text and bool(kinds & {"object", "array"})
-                cleaned[name] = without_nulls(decoded(value, {}, workspace.limits) if is_structure else value)
+        for key, value in arguments.items():
+            name = self._names.get(key, key)
+            if name not in self._listed and not self._is_open:
+                raise unknown_argument(self.name, key, self._names)
+            if name != key and name in arguments:
+                raise Problem("bad-argument", f"{key} and {clip(name)} are one argument", f"Give only {key}.")
+            kinds = types_of(self._listed[name]) if name in self._listed else {"string"}
+            if value is not None and not (value == "" and (name == self._cid or "string" not in kinds)):
+                cleaned[name] = without_nulls(_as_listed(value, kinds, workspace.limits))
         return cleaned
 
     def _validate(self, given: dict[str, Any], added: dict[str | None, Any], resuming: bool) -> None:
@@ -110,29 +136,37 @@ class PublishedTool:
             raise Problem("bad-argument", message, f"See the schema of {self.name}.")
 
 
-class Published:
-    """The workspace's published graphs, read again whenever a file that shapes them has changed."""
+class _Inputs:
+    """What a tool was made from: each lookup that it needed, with the answer then."""
 
-    def __init__(self, workspace: Workspace, can_inspect: bool) -> None:
-        self._workspace = workspace
-        self._can_inspect = can_inspect
-        self._files_seen: object = None
-        self._tools: dict[str, PublishedTool] = {}
-        self.problems: dict[str, Problem] = {}  # by tool name, for those that cannot be offered
+    def __init__(self) -> None:
+        self._answers: dict[tuple[Callable[[str], Any], str], Any] = {}
 
-    def tools(self) -> dict[str, PublishedTool]:
-        if (files := self._stamps()) != self._files_seen:
-            self._files_seen, self._tools, self.problems = files, {}, {}
-            for name, file in published_graphs(self._workspace, TOOLS).items():
-                try:
-                    self._tools[name] = PublishedTool(name, file, self._workspace, self._can_inspect)
-                except Problem as problem:
-                    self.problems[name] = problem
-        return self._tools
+    def watched(self, lookup: Callable[[str], T]) -> Callable[[str], T]:
+        def watch(name: str) -> T:
+            answer = self._answers[lookup, name] = lookup(name)
+            return answer
 
-    def _stamps(self) -> object:
-        workspace = self._workspace
-        return workspace.graphs, [stamps_in(workspace.root / name) for name in ("graphs", "flows", "graph-tests")]
+        return watch
+
+    def are_unchanged(self) -> bool:
+        answers = ((lookup(name), then) for (lookup, name), then in self._answers.items())
+        return all(now is then or now == then for now, then in answers)
+
+
+def _flow(workspace: Workspace, flow_id: str) -> Any:
+    return workspace.flows.loaded().get(flow_id)
+
+
+def _as_listed(value: Any, kinds: set[str], limits: Limits) -> Any:
+    """Some clients send every argument as text. Where text is not wanted, JSON of a wanted type stands for it."""
+    if type(value) is not str or "string" in kinds:
+        return value
+    if "boolean" in kinds and value in ("true", "false"):
+        return value == "true"
+    if kinds & {"number", "integer"} and _NUMBER.fullmatch(value):
+        return parse_json(value, limits)
+    return decoded(value, {}, limits) if kinds & {"object", "array"} else value
 
 
 def _good_bodies(workspace: Workspace, graph_id: str) -> list[Any]:

@@ -7,7 +7,7 @@ import pytest
 from mcp.shared.exceptions import MCPError
 from mcp_types import ResourceTemplateReference
 
-from tests.support.clients import both_eras, ok, sdk_client
+from tests.support.clients import assert_clients_take, both_eras, ok, sdk_client
 from tests.support.scripts import GREETER, through
 
 pytestmark = pytest.mark.anyio
@@ -73,7 +73,9 @@ async def test_the_tool_list_is_small_flat_and_annotated(tmp_path):
         tools = (await client.list_tools()).tools
     listed = json.dumps([{"name": t.name, "description": t.description, "inputSchema": t.input_schema} for t in tools])
     assert len(listed.encode()) <= 16_000
-    assert not [word for word in ("$ref", "anyOf", "oneOf", "allOf", "additionalProperties") if f'"{word}"' in listed]
+    assert not [word for word in ("$ref", "oneOf", "allOf", "additionalProperties") if f'"{word}"' in listed]
+    for tool in tools:
+        assert_clients_take(tool.input_schema)
     assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {
         *("help", "inspect", "check_graph", "describe_graph", "list_graphs", "list_workflows")
     }

@@ -8,7 +8,8 @@ import pytest
 from mcp_types import ToolListChangedNotification
 
 from engine.analysis.tool_marks import assign_names
-from tests.support.clients import both_eras, ok, sdk_client
+from mcp_server.tools.client_schemas import ANY_JSON
+from tests.support.clients import assert_clients_take, both_eras, ok, sdk_client
 from tests.support.scripts import GREETER, mapper, through
 from tests.support.server import ServerProcess
 
@@ -20,7 +21,10 @@ DOUBLER = through(
 
 
 def listed(server):
-    return {tool["name"]: tool for tool in server.request("tools/list")["tools"]}
+    tools = {tool["name"]: tool for tool in server.request("tools/list")["tools"]}
+    for tool in tools.values():
+        assert_clients_take(tool["inputSchema"])
+    return tools
 
 
 def publish(server, script, graph_id):
@@ -158,9 +162,9 @@ def test_a_field_of_several_types_keeps_empty_text_and_decodes_a_structure(serve
     assert server.ok("typed", a="[1]")["body"] == {"a": [1]}
 
 
-def test_a_property_that_is_true_or_false_is_listed_as_an_object(server):
+def test_a_property_that_is_true_takes_any_json_and_one_that_is_false_is_not_listed(server):
     publish_with(server, {"properties": {"a": True, "b": False}})
-    assert listed(server)["typed"]["inputSchema"]["properties"] == {"a": {}, "b": {"not": {}}}
+    assert listed(server)["typed"]["inputSchema"]["properties"] == {"a": ANY_JSON}
     assert server.tool("typed", b=1)["code"] == "bad-argument"
 
 
@@ -184,3 +188,68 @@ def test_text_in_a_list_stays_text(server):
     for items in ({}, True):
         publish_with(server, {"properties": {"a": {"type": "array", "items": items}}})
         assert server.ok("typed", a=["[1]"])["body"] == {"a": ["[1]"]}
+
+
+ORDER = mapper("f:eq(input.body.qty, int(3)) -> output.body.is3", "f:length(input.body.tags) -> output.body.tags")
+
+
+def test_sample_runs_give_types_that_last_and_refuse_nothing(server, tmp_path):
+    server.ok(
+        "build",
+        script=mapper("input.body.qty -> output.body.a", "input.body.b -> output.body.b"),
+        bodies=[{"qty": "x"}],
+    )
+    server.ok("build", script=ORDER, bodies=[{"qty": 3, "tags": ["private"], "unread": 1}])
+    with ServerProcess(tmp_path) as restarted:
+        restarted.ok("deploy_graph", graph_id="order", as_tool=True)
+    assert "private" not in (tmp_path / "graphs" / "order.json").read_text(encoding="utf-8")
+    server.ok("build", script=ORDER, session="no-samples")
+    server.ok("deploy_graph", graph_id="order", session="no-samples")
+    typed = {"qty": {"type": "number"}, "tags": {"type": "array", "items": {"type": "string"}}}
+    assert listed(server)["order"]["inputSchema"]["properties"] == typed
+    assert server.ok("order", qty="3", tags='["a","b"]')["body"] == {"is3": True, "tags": 2}
+    assert server.ok("order", qty="003", tags="abc")["body"] == {"is3": False, "tags": 3}
+
+
+def test_unfit_names_are_listed_under_keys_that_fit_and_both_are_accepted(server):
+    names = ["prénom", "prenom", "@type", "名前", "x" * 70]
+    copies = [f"input.body.{name} -> output.body.n{number}" for number, name in enumerate(names)]
+    publish(server, mapper(*copies, "input.body.inner.@id -> output.body.id"), "names")
+    properties = listed(server)["names"]["inputSchema"]["properties"]
+    assert "@id" in properties.pop("inner")["description"] and "@type" in properties["type"]["description"]
+    fields = {key: each.get("description", key).removeprefix("The field ") for key, each in properties.items()}
+    expected = {f"n{number}": name for number, name in enumerate(names)}
+    assert server.ok("names", **fields)["body"] == expected
+    assert server.ok("names", **{name: name for name in names})["body"] == expected
+    assert server.tool("names", **{"type": 1, "@type": 2})["code"] == "bad-argument"
+
+
+def test_whatever_is_declared_is_listed_in_a_form_that_clients_take(server):
+    declared = {
+        "a": {"type": ["array", "integer", "null"]},
+        "b": {"oneOf": [{"type": "array"}, {"type": "null"}]},
+        "c": {"enum": ["x", "y"]},
+        "d": {"anyOf": [{"minimum": 1}]},
+        "e e": {"type": "object", "additionalProperties": False},
+    }
+    publish_with(server, {"properties": declared, "required": ["e e"]})
+    schema = listed(server)["typed"]["inputSchema"]
+    assert (schema["required"], schema["properties"]["c"]["type"]) == (["e_e"], "string")
+    assert server.ok("typed", a="7", e_e={})["body"] == {"a": 7}
+    assert server.tool("typed", e_e={"more": 1})["code"] == "bad-argument"
+
+
+def test_a_call_notices_its_own_files_without_the_list(server, tmp_path):
+    publish(server, GREETER, "greeter")
+    server.ok("greeter")
+    (tmp_path / "graph-tests").mkdir()
+    cases = "cases: [{name: a, body: {name: A}, expect: {status: 200}}]"
+    (tmp_path / "graph-tests" / "greeter.yaml").write_text(cases, encoding="utf-8")
+    assert server.tool("greeter")["code"] == "bad-argument"
+    file = tmp_path / "graphs" / "greeter.json"
+    renamed = re.sub(r'("mcp_tool":\s*)"greeter"', r'\1"welcome"', file.read_text(encoding="utf-8"))
+    file.write_text(renamed, encoding="utf-8")
+    assert server.tool("greeter", name="A")["code"] == "unknown-tool"
+    server.ok("welcome", name="A")
+    file.unlink()
+    assert server.tool("welcome", name="A")["code"] == "unknown-tool"

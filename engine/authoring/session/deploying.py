@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from engine.analysis.tool_marks import mark_of
-from engine.authoring.published_tools import marked_for_deployment
+from engine.authoring.published_tools import marked_for_deployment, typed_by_samples
 from engine.authoring.session.reply import Reply
 from engine.authoring.session.requests import Deploy, Options
 from engine.authoring.session.state import SessionState
@@ -25,6 +27,9 @@ async def deploy(session: SessionState, command: Deploy, options: Options, reply
     await learn_tools(workspace, graph)
     await run_unblocking(graph, lambda: _require_sound(workspace, graph_id, graph, reply))
     marked = marked_for_deployment(workspace, graph_id, graph, command.as_tool, command.reserved_names)
+    if mark_of(marked):
+        runs = await session.runner.history.good_dry_runs(session.name)
+        marked = await run_unblocking(graph, partial(typed_by_samples, workspace, graph_id, marked, graph, runs))
     await _require_no_stranding(session, graph_id, graph, command.force, reply)  # before a person is asked anything
     await _require_tested_and_approved(session, graph_id, graph, options, reply)
     await _require_no_stranding(session, graph_id, graph, command.force, reply)  # more may have paused meanwhile

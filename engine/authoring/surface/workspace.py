@@ -1,7 +1,7 @@
 """The folder of the user, and what it holds."""
 
 from engine.workspace.adapters.atomic import write_atomically
-from engine.workspace.folders import Folder, stamps_in
+from engine.workspace.folders import PASSING, Folder, stamps_in
 from engine.workspace.graphs import GraphFile, file_name_of, ids_in, is_graph_id, load_from, undeployed_program
 from engine.workspace.listing import Entry, deployed_entries, exported_entries
 from engine.workspace.location import CONFIG_FILE, find_workspace
@@ -12,6 +12,7 @@ from engine.workspace.workspace import Workspace
 
 __all__ = [
     "CONFIG_FILE",
+    "PASSING",
     "Database",
     "Draft",
     "Drafts",

@@ -52,6 +52,11 @@ class StoredRuns:
         query = "SELECT summary FROM runs WHERE cid = ? ORDER BY started_ms DESC, rowid DESC"
         return [summary for (summary,) in await self._database.query(query, (cid,))]
 
+    async def latest(self, group: str, count: int) -> list[tuple[str, bytes]]:
+        """Each with its id, the newest first."""
+        query = "SELECT id, record FROM runs WHERE session = ? ORDER BY started_ms DESC, rowid DESC LIMIT ?"
+        return [(run_id, record) for run_id, record in await self._database.query(query, (scrub(group), count))]
+
     def get(self, run_id: str) -> bytes | None:
         rows = self._database.read("SELECT record FROM runs WHERE id = ?", (scrub(run_id),))
         return rows[0][0] if rows else None
