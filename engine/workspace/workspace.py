@@ -106,6 +106,7 @@ class Workspace:
             dialect=self.config.dialect,
             single_shot=single_shot,
             stays_local=stays_local,
+            has_feature=self.ports.has_feature,
             flow_failure=cache(self.flows.failure),
             describe_task=self.ports.outside.describe,
             deployed=self._readable_graph,

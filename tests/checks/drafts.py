@@ -44,6 +44,7 @@ ENVIRONMENT = Environment(
     setting=SETTINGS.get,
     limits=LIMITS,
     single_shot=posts,
+    has_feature=lambda name: name != "shop-login",
     python=PythonSteps(Config),
 )
 

@@ -27,17 +27,18 @@ def described(tmp_path):
 def wire(tools):
     """Import an operation and put its fetcher lines between root and end.
 
-    The checker must find nothing.
+    The checker must find nothing, but for its hint about each table that the reply says is needed.
     """
 
     def build(source, operation):
         ends = "create node root\nwith properties\npurpose=Call an API\ncreate node end"
         tools.ok("build", script=ends)
         reply = tools.ok("import_openapi", source=source, operations=[operation])
-        assert reply["findings"] == []
+        needed = sum(advice.startswith("To sign in") for advice in reply.get("configure", ()))
+        assert [finding["code"] for finding in reply["findings"]] == ["unknown-feature"] * needed
         call = f"create node call-it\nwith properties\n{reply['operations'][0]['fetcher']}"
         links = "connect root to call-it with then\nconnect call-it to end with then"
-        assert tools.ok("build", script=f"{call}\n{links}", replace=False)["findings"] == []
+        assert tools.ok("build", script=f"{call}\n{links}", replace=False)["findings"] == reply["findings"]
         return reply
 
     return build

@@ -38,6 +38,7 @@ class Environment:
     stays_local: Callable[[Graph, Node], bool] = lambda graph, node: False  # whether it only calls this machine
     flow_failure: Callable[[str], Problem | None] = lambda flow_id: None  # why a flow's file did not load
     deployed: Callable[[str], Graph | None] = lambda graph_id: None  # None too if it cannot be read
+    has_feature: Callable[[str], bool] = lambda name: True
     dialect: Dialect = MERCURY_4_11  # of a graph that names none
     python: PythonJudge | None = None  # without one, the code of a step is not checked
     describe_task: Callable[[str], TaskDescription | None] = lambda name: None  # of those answered elsewhere
