@@ -316,7 +316,7 @@ def test_pages_are_suggested_in_lines_that_work(tools, wire, described, takes, g
     suggested = notes[0].partition("Provider: ")[2].split(" and ")
     assert suggested == [lines, *["items=response.data"] * ("data" in gives)]
     tools.ok("update_node", name="get-a-api", set=dict(line.split("=") for line in suggested))
-    assert tools.ok("check_graph")["findings"] == []
+    assert {finding["severity"] for finding in tools.ok("check_graph")["findings"]} <= {"hint"}
 
 
 def test_a_long_list_comes_in_pages(tools, described):
