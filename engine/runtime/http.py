@@ -113,7 +113,7 @@ def is_repeatable(method: str, declared_effect: str | None) -> bool:
 
 
 def _header_texts(headers: Mapping[str, Value], styles: Styles) -> dict[str, str]:
-    texts, cookies = {}, []
+    texts, cookies = {}, list[str]()
     for name, value in headers.items():
         style = style_of(styles, "header", name) if styles else None
         if style is None:
