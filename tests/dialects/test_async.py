@@ -95,6 +95,15 @@ def test_the_deadline_is_the_nodes_or_the_flows_own(home, tools, callee, line, t
     assert tools.ok("inspect", key="output.body", run_id=report["children"][0]["run_id"])["value"] == "noted"
 
 
+@pytest.mark.parametrize("status", [200, 500])
+def test_a_flow_that_a_deployed_graph_started_is_traced_by_replay(home, tools, status):
+    deploy(home, "parent", starting("flow://noting", *EACH))
+    [child] = tools.ok("call_graph", graph_id="parent", body=[status])["children"]
+    tools.drain()
+    assert tools.ok("inspect", run_id=child["run_id"])["trace"][-1]["ok"] == (status == 200)
+    assert len(notes(home)) == 1
+
+
 def test_only_concurrency_children_are_active_and_a_stop_reports_the_rest(home):
     (home / "held").touch()
     write_workspace(home, CONFIG + "[limits]\nasync_stop_ms = 10")

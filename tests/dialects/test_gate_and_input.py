@@ -11,6 +11,11 @@ from tests.support.tools import Tools
 
 CALL = "skill=graph.extension", "extension=starter", "input[]=text(Bo) -> name"
 TASK = "skill=graph.task", "task=no.op"
+HANDLED = (
+    through(*TASK, "for_each[]=input.body -> model.n", "output[]=result -> model.all", "exception=rescue")
+    + node("rescue", "data.mapper", "mapping[]=model.all -> output.body.all", "mapping[]=model.n -> output.body.n")
+    + links("rescue end")
+)
 
 
 @pytest.mark.parametrize(
@@ -64,6 +69,9 @@ def test_near_misses_run_and_have_no_error(tools, lines):
             "idle-call-property",
             "async",
         ),
+        (through(*TASK, "input[]=text(a) -> header.X-Node"), "misplaced-input", "is replaced"),
+        (through("progress=Order {model.id} of ${shop:us}"), "bad-progress", "{model.id}"),
+        (HANDLED, "unwritten-read", "skips its output[]"),
         (through(*CALL, "asyn=true"), "ignored-property", "Did you mean async?"),
         (
             through(*CALL, "async=true")
@@ -77,6 +85,16 @@ def test_near_misses_run_and_have_no_error(tools, lines):
 def test_the_checker_explains(tools, script, code, said):
     findings = tools.ok("build", script=current(script))["findings"]
     assert [said in each["message"] + each["fix"] for each in findings if each["code"] == code] == [True]
+
+
+@pytest.mark.parametrize("script", [in_dialect("4.11", HANDLED), current(HANDLED + links("work rescue"))])
+def test_a_handler_may_read_output_that_can_have_been_applied(tools, script):
+    assert "unwritten-read" not in [finding["code"] for finding in tools.ok("build", script=script)["findings"]]
+
+
+def test_the_callers_details_are_known_to_the_checker(tools):
+    lines = (f"input.{path} -> output.body.v{n}" for n, path in enumerate(["cookie.a", "session.b", "parent_graph"]))
+    assert tools.ok("build", script=current(mapper(*lines)))["findings"] == []
 
 
 def test_reading_the_position_is_no_mistake_in_4_12(tools):

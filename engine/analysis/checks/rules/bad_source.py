@@ -23,6 +23,7 @@ _PARTS = {
     "input": ("body", "header", "query", "path_parameter", "method", "uri", "ip"),
     "error": ("source", "code", "message", "stack"),
 }
+_PARTS_WITH_CALLER = _PARTS | {"input": (*_PARTS["input"], "cookie", "session", "parent_graph")}
 _PLAINLY_RIGHT = re.compile(r"(?:model|input\.body|error\.source)(?:\.[\w-]++)*+")  # most reads
 _DOTTED = re.compile(r"[A-Za-z][\w-]*+(?:\.[\w-]++)+")
 _OPERATOR = re.compile(r"\s[-/%?]\s|[+*<>]|[=!]=|&&|\|\||\?\?|/(?:[0-9]|input\.|model\.)|^[!(]")
@@ -92,8 +93,9 @@ def _root_fault(review: Review, plan: NodePlan, read: Read) -> Fault | None:
     if not read.keys:
         return None
     root, path = read.keys[0], read.path
-    if root in _PARTS and len(read.keys) > 1 and read.keys[1] not in _PARTS[root]:
-        return _unknown_part(root, read.keys[1], path)
+    parts = (_PARTS_WITH_CALLER if plan.dialect.caller_in_input else _PARTS).get(root)
+    if parts and len(read.keys) > 1 and read.keys[1] not in parts:
+        return _unknown_part(root, read.keys[1], path, parts)
     if root in NAMESPACES or root in review.by_alias or CALL_SHAPED.fullmatch(path):
         return None
     if root == "response" and plan.role == DICTIONARY and read.use == "source":
@@ -122,9 +124,9 @@ def _root_fault(review: Review, plan: NodePlan, read: Read) -> Fault | None:
     return Fault(reason, f"Did you mean {near}?", path.replace(root, near, 1), awaits)
 
 
-def _unknown_part(root: str, part: str, path: str) -> Fault:
-    reason = f"{root} holds only {', '.join(_PARTS[root])}"
-    near = nearest(part, _PARTS[root], cutoff=0.75) or (["code"] if (root, part) == ("error", "status") else [])
+def _unknown_part(root: str, part: str, path: str, parts: tuple[str, ...]) -> Fault:
+    reason = f"{root} holds only {', '.join(parts)}"
+    near = nearest(part, parts, cutoff=0.75) or (["code"] if (root, part) == ("error", "status") else [])
     if near or root == "input":
         return Fault(reason, meant=path.replace(f"{root}.{part}", f"{root}.{near[0] if near else f'body.{part}'}", 1))
     return Fault(reason, "The failed call's body is error.message.")

@@ -43,6 +43,8 @@ def _misplacement(plan: NodePlan, entry: Entry) -> tuple[str, str, str | None] |
     if entry.place == "nowhere":
         message = f"Under for_each the nested target {shown} is not sent"
         return message, "Use a plain name as the target, or build the map under model and pass that.", None
+    if entry.place == "header" and plan.dialect.task_headers and entry.field.lower() in ("x-graph-id", "x-node"):
+        return f"{shown} is replaced, because the engine sets that header itself", "Use another name.", None
     if entry.place == "header" and plan.text("task") == HTTP_TASK:
         if secret_in(entry.written):
             return None  # the line's one finding is secret-literal

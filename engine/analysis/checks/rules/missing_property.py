@@ -14,6 +14,8 @@ def missing_property(plan: NodePlan) -> Iterator[Report]:
     for declared in plan.declaration.properties:
         key, required = declared.key, declared.required
         value = plan.properties.get(key)
+        if value == {} and plan.dialect.empty_values_dropped:
+            value = None
         if declared.listed and not declared.ours and value is not None and type(value) is not list:
             text = text_form(value)
             message = f"{key} has no [], so it is one value and not a list, and counts as absent"
@@ -28,7 +30,7 @@ def missing_property(plan: NodePlan) -> Iterator[Report]:
 
 def _has(plan: NodePlan, declared: Property) -> bool:
     if not declared.listed:
-        return bool(plan.node.text(declared.key))
+        return bool(plan.lines(declared.key) and plan.node.text(declared.key))
     return bool(plan.lines(declared.key) or (declared.key == "input" and plan.iterates))
 
 
