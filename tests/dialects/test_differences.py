@@ -82,6 +82,7 @@ WITNESSES = [
     ("node_servers", script(a="server=east"), {}),
     ("task_needs_its_skill", script(a="task=laundry ; skill="), {}),
     ("empty_values_dropped", script(a="note=${nothing}"), {}),
+    ("declared_schemas", script(root="schema.body.required[]=name"), {}),
 ]
 
 

@@ -87,6 +87,7 @@ def test_an_edit_reports_its_own_lines_and_a_change_of_dialect_all(tools):
         {"root": "purpose=Test ; schema.body.required[]=name"},
         {"a": "extension=example-echo ; input[]=int(1) -> n ; async=true"},
         {"a": "task=no.op ; progress=Working"},
+        {"a": "progress=Halfway"},
         {"a": "task=no.op ; server.url=http://127.0.0.1:1 ; server.header[]=Authorization: hush-hush"},
         {"a": "COMPUTE: x -> 1 ; precision=2"},
         {"a": f"{GOLD} -> model.gold"},
@@ -107,6 +108,10 @@ def test_what_4_11_ignores_is_a_warning_and_the_graph_runs_as_before(tools, node
 def test_a_node_can_say_that_the_property_is_its_own_data(tools):
     built = tools.ok("build", script=script(a="task=no.op ; progress=50% ; ignore[]=dialect-ignored"), bodies=[{}])
     assert serious(built) == [] and not built["runs"][0].get("warnings")
+
+
+def test_a_column_named_progress_is_data_if_the_graph_reads_it(tools):
+    assert serious(tools.ok("build", script=script(a="labels.progress -> output.body", labels="progress=Avance"))) == []
 
 
 def test_a_graph_that_writes_the_iteration_index_owns_it(tools):

@@ -34,15 +34,13 @@ def _has_url(plan: NodePlan) -> bool:
     return bool(plan.calls) and "task" in plan.by_key and type(server) is dict and "url" in server
 
 
-def _tells_progress(plan: NodePlan) -> bool:
-    """Another node with no skill is more likely a table, with a column of that name."""
-    return bool(plan.node.text("progress") and (plan.node.skill or plan.key in ("root", "end")))
-
-
 # For each property, its difference and whether 4.12 would act on it here. Elsewhere it is data, or a mistake.
 _NEWER_PROPERTIES: dict[str, tuple[str, Callable[[NodePlan], bool]]] = {
     "async": ("async_children", lambda plan: bool(plan.node.skill) and plan.node.text("async").lower() == "true"),
-    "progress": ("progress_events", _tells_progress),
+    "progress": (
+        "progress_events",
+        lambda plan: type(plan.properties["progress"]) is str and bool(plan.node.text("progress")),
+    ),
     "server": ("node_servers", _has_url),
     "schema": ("declared_schemas", lambda plan: plan.key in ("root", "end")),
     PRECISION: (
@@ -63,12 +61,18 @@ def may_have_ignored_lines(node: Node) -> bool:
 
 
 def newer_in_graph(graph_plan: GraphPlan, among: Iterable[NodePlan]) -> list[Sighting]:
-    """In these nodes of a 4.11 graph. If the graph writes model.iteration_index, that key is its own."""
+    """In these nodes of a 4.11 graph."""
     found = [sighting for plan in among for sighting in newer_lines(plan)]
-    others = [sighting for sighting in found if sighting.difference != _NEWER_PATHS[ITERATION_INDEX]]
-    if len(others) < len(found) and any(ITERATION_INDEX in plan.written_heads for plan in graph_plan.nodes.values()):
-        return others
-    return found
+    return [sighting for sighting in found if not _is_own_data(sighting, graph_plan)]
+
+
+def _is_own_data(sighting: Sighting, graph_plan: GraphPlan) -> bool:
+    """A model key that the graph writes itself, or the `progress` of a table that it reads."""
+    if sighting.difference == "item_positions":
+        return any(ITERATION_INDEX in plan.written_heads for plan in graph_plan.nodes.values())
+    if sighting.difference == "progress_events" and graph_plan.by_alias[sighting.node].node.skill is None:
+        return not graph_plan.read_heads.isdisjoint([(sighting.node,), (sighting.node, "progress")])
+    return False
 
 
 def newer_lines(plan: NodePlan) -> list[Sighting]:
