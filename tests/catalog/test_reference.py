@@ -9,8 +9,9 @@ import catalog
 from catalog.files import articles, entries
 from tests.support.pages import blocks, complaints, exact, promised_calls
 
+NEED_ANOTHER_SERVER = ("remote-functions", "servers")  # so their scripts cannot run on this one alone
 PAGES_WITH_SCRIPTS = [skill["name"] for skill in entries("skills")] + [
-    name for name, text in articles().items() if blocks(text)
+    name for name, text in articles().items() if blocks(text) and name not in NEED_ANOTHER_SERVER
 ]
 
 

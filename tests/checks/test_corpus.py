@@ -46,6 +46,7 @@ def test_a_shipped_example_has_no_error_or_warning(path):
     graph = read_graph(path.read_bytes(), path.name, LIMITS)
     environment = replace(
         ENVIRONMENT,
+        tasks=lambda: (*ENVIRONMENT.tasks(), "llm.chat"),
         graphs=lambda: [other.stem for other in path.parent.glob("*.json")],
         flows=lambda: [flow.stem for flow in (EXAMPLES / "flows").glob("*.yml")],
     )

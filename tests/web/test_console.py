@@ -71,7 +71,7 @@ def test_enter_sends_a_command_unless_its_block_is_open(typed, finished):
         ("create node ", []),
         ("import graph from sta", ["starter"]),
         ("inspect model.c", ["model.cid"]),
-        ("help for-e", ["for-each"]),
+        ("help for-e", ["for-each", "for-each-pause"]),
         ("create node a\nskill=graph.data", ["graph.data.mapper"]),
         ("create node a\nskill=graph.data.mapper\nma", ["mapping[]="]),
         ("create node a\nmapping[]=f:uu", ["uuid("]),
