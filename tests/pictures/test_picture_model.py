@@ -1,7 +1,8 @@
 import catalog
+from engine.authoring.pictures.lettering import fitted, fitted_name
 from engine.authoring.pictures.model import picture_of
 from engine.language.graph.file_format import read_graph
-from tests.support.graphs import LIMITS, graph_of
+from tests.support.graphs import LIMITS, built, graph_of
 
 MAPPER = {"skill": "graph.data.mapper", "mapping": ["int(1) -> model.a"]}
 CALL = {"skill": "graph.task", "task": "no.op"}
@@ -67,3 +68,21 @@ def test_a_broken_draft_still_has_a_picture():
 def test_siblings_come_in_the_order_in_which_people_count():
     graph = graph_of("root s10", "root s9", root={}, s10=MAPPER, s9=MAPPER)
     assert [box.key for box in picture_of(graph).boxes] == ["root", "s9", "s10"]
+
+
+def test_chained_ifs_label_each_way_with_its_condition():
+    tests = (("< 5", "light", "next"), ("< 20", "medium", "end"))
+    lines = "".join(f"statement[]='''\nIF: {{input.body.kg}} {a}\nTHEN: {b}\nELSE: {c}\n'''\n" for a, b, c in tests)
+    nodes = "".join(f"create node {name}\n" for name in ("light", "medium", "end"))
+    picture = picture_of(built(f"{nodes}create node root\nskill=graph.math\n{lines}"))
+    assert {edge.target: edge.label for edge in picture.edges} == {
+        "light": "kg < 5",
+        "medium": "kg < 20",
+        "end": "ELSE",
+    }
+
+
+def test_a_cut_splits_no_operator_or_number_and_leaves_a_name_its_end():
+    assert {fitted("if n >= 1250 &&", 10, room) for room in range(30, 70)} == {"if n…", "if n >=…", "if n >= 1250…"}
+    names = [fitted_name(f"look-up-the-customer-in-the-{side}", 10, 100) for side in ("north", "south")]
+    assert [(name[:4], name[-5:]) for name in names] == [("look", "north"), ("look", "south")]

@@ -11,7 +11,7 @@ from math import dist
 from typing import Any, NamedTuple
 
 from engine.authoring.pictures.layout import Layout, lay_out
-from engine.authoring.pictures.lettering import FONT, fitted, width_of
+from engine.authoring.pictures.lettering import FONT, fitted, fitted_name, width_of
 from engine.authoring.pictures.model import Box, Edge, Picture
 from engine.authoring.pictures.routing import BOX_HEIGHT, Point
 from engine.authoring.pictures.styles import LIGHT, STYLES, Palette
@@ -83,7 +83,7 @@ def _box(box: Box, layout: Layout, palette: Palette) -> Element:
         ["rect", card | {"fill": palette.card, "stroke": palette.border}],
         ["rect", tile | {"fill": style.colour}],
         ["path", icon | {"stroke-width": 1.5, "stroke-linecap": "round", "stroke-linejoin": "round"}],
-        ["text", name | {"fill": palette.text}, fitted(box.name[:60], _NAME_SIZE, room)],
+        ["text", name | {"fill": palette.text}, fitted_name(box.name, _NAME_SIZE, room)],
         ["text", caption | {"fill": palette.muted}, fitted(box.caption, _CAPTION_SIZE, room + 6)],
     ]
 

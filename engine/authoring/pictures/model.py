@@ -13,7 +13,7 @@ from engine.language import model as graphs
 from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.model import Graph
 from engine.language.plan.call_policy import Policy, policy_of
-from engine.language.plan.entry import ERROR_SOURCE
+from engine.language.plan.entry import ERROR_SOURCE, Entry
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, Context, NodePlan
 from engine.language.plan.skills import SKILLS
@@ -23,6 +23,7 @@ Mask = Callable[[str], str]
 EdgeKind = Literal["connection", "jump", "exception", "reference"]  # a run never walks a reference
 
 _DIGITS = re.compile(r"[0-9]+")
+_VARIABLE = re.compile(r"(?<!\$)\{(?:[\w\[\]-]+\.)+([\w\[\]-]+)\}")
 
 
 class Box(NamedTuple):
@@ -141,8 +142,13 @@ def _provider_caption(plan: NodePlan, policy: Policy) -> str:
 
 
 def _condition(plan: NodePlan) -> str:
-    tests = (entry for entry in plan.statements if entry.written.lstrip()[:3].upper() == "IF:")
-    return next((entry.written.lstrip()[3:].strip().partition("\n")[0] for entry in tests), "")
+    return next(filter(None, map(_tested_by, plan.statements)), "")
+
+
+def _tested_by(entry: Entry) -> str:
+    """An IF's condition, with each variable cut to its last key, so that there is room for what it is compared with."""
+    written = entry.written.lstrip()
+    return _VARIABLE.sub(r"\1", written[3:].strip().partition("\n")[0]) if written[:3].upper() == "IF:" else ""
 
 
 def _edges_from(key: str, graph_plan: GraphPlan, flow: Routes, knowledge: set[str]) -> list[Edge]:
@@ -168,11 +174,13 @@ def _edges_from(key: str, graph_plan: GraphPlan, flow: Routes, knowledge: set[st
 def _jumps(plan: NodePlan, graph_plan: GraphPlan, flow: Routes) -> dict[str, dict[str, None]]:
     """For each target, the words that lead there. A module's jumps belong to the node that executes it."""
     jumps: dict[str, dict[str, None]] = {}
-    for word, name in (pair for entry in plan.expanded for pair in entry.names):
+    is_chain = sum(bool(_tested_by(entry)) for entry in plan.expanded) > 1  # then THEN alone would not say which
+    for entry, word, name in ((each, *pair) for each in plan.expanded for pair in each.names):
         if word in ("THEN", "ELSE", "NEXT"):
+            label = (word == "THEN" and is_chain and _tested_by(entry)) or word
             for target in flow.error_sources(plan.key) if name == ERROR_SOURCE else [name.lower()]:
                 if target in graph_plan.nodes:
-                    jumps.setdefault(target, {})[word] = None
+                    jumps.setdefault(target, {})[label] = None
     return jumps
 
 
