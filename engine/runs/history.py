@@ -92,6 +92,17 @@ class History:
         summaries = dict.fromkeys([*reversed(unwritten), *await self._stored.summaries(digest)])
         return runs_of(graph_id, list(summaries))
 
+    async def recent(self, session: str, graph_id: str, count: int) -> list[str]:
+        """The ids of a session's last runs and of the last calls of a deployed graph, the newest first."""
+        held = [
+            (record.started_ms, record.run_id)
+            for record in (*reversed(self._small), *reversed(self._large))
+            if record.launch.session == session
+            or (record.launch.session is None and record.launch.program.graph_id == graph_id)
+        ]
+        found = sorted([*await self._stored.ids(session, graph_id, count), *held], key=lambda pair: -pair[0])
+        return list(dict.fromkeys(run_id for _, run_id in found))[:count]
+
     async def good_dry_runs(self, session: str) -> list[Launch]:
         """How those of a session's last few runs that succeeded were started."""
         from engine.runs.replay.stored import load_stored

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from engine.authoring.session import deploying, editing, reading, requests, running, uploads
+from engine.authoring.session import deploying, editing, reading, requests, running, saving, uploads
 from engine.language import commands
 
 HANDLERS: dict[type, Callable[..., object]] = {
@@ -20,6 +20,7 @@ HANDLERS: dict[type, Callable[..., object]] = {
     requests.Build: editing.build,
     requests.Change: editing.change,
     requests.Undo: editing.undo,
+    requests.SaveCopy: saving.save_copy,
     requests.Deploy: deploying.deploy,
     commands.Instantiate: running.instantiate,
     requests.Load: running.instantiate,

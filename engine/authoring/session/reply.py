@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from engine.base.errors import Problem
@@ -14,6 +15,8 @@ from engine.workspace.storage.drafts import Edit
 if TYPE_CHECKING:
     from engine.analysis.checks import Finding
 
+_numbers = count(1)
+
 
 class SessionEvent(NamedTuple):
     """`message`: a console line. `result`: a structured message. `draft`: the new revision. `trace`: a trace event."""
@@ -21,6 +24,7 @@ class SessionEvent(NamedTuple):
     kind: str
     data: Any
     tone: str = ""  # of a message: "command" for an echo, "step" for a run's progress, or "error"
+    command: int = 0  # the number of the reply that it is part of, since commands can overlap
 
 
 @dataclass(slots=True)
@@ -36,15 +40,16 @@ class Reply:
     edit: Edit | None = None
     runs: list[RunRecord] = field(default_factory=list)
     facts: dict[str, Any] = field(default_factory=dict)  # what a tool shows that the console says in words
+    number: int = field(default_factory=_numbers.__next__)
 
     def say(self, message: str, tone: str = "") -> None:
         self.output.append(message)
-        self.emit(SessionEvent("message", message, tone))
+        self.emit(SessionEvent("message", message, tone, self.number))
 
     def show(self, value: Any) -> None:
         """Give a structured message, which must be plain JSON."""
         self.result.append(value)
-        self.emit(SessionEvent("result", value))
+        self.emit(SessionEvent("result", value, command=self.number))
 
     def fail(self, problem: Problem, preface: str = "") -> None:
         self.problem = self.problem or problem

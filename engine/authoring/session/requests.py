@@ -66,6 +66,12 @@ class ImportGiven:
 
 
 @dataclass(frozen=True, slots=True)
+class SaveCopy:
+    graph_id: str
+    replace: bool = False  # even if a different graph is saved under that id
+
+
+@dataclass(frozen=True, slots=True)
 class Deploy:
     graph_id: str | None  # by default, the root's name
     as_tool: bool | None = None  # None leaves it as it is
@@ -73,7 +79,7 @@ class Deploy:
     force: bool = False  # even if waiting workflows could no longer be resumed
 
 
-Request = Command | Load | RunAfresh | Upload | Build | Change | Undo | ImportFile | ImportGiven | Deploy
+Request = Command | Load | RunAfresh | Upload | Build | Change | Undo | ImportFile | ImportGiven | SaveCopy | Deploy
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,7 @@ from engine.authoring.session.requests import (
     Options,
     Request,
     RunAfresh,
+    SaveCopy,
     Undo,
     Upload,
 )
@@ -66,6 +67,7 @@ __all__ = [
     "Request",
     "Run",
     "RunAfresh",
+    "SaveCopy",
     "Session",
     "SessionCommand",
     "SessionEvent",

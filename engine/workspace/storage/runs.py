@@ -57,6 +57,14 @@ class StoredRuns:
         query = "SELECT id, record FROM runs WHERE session = ? ORDER BY started_ms DESC, rowid DESC LIMIT ?"
         return [(run_id, record) for run_id, record in await self._database.query(query, (scrub(group), count))]
 
+    async def ids(self, group: str, graph_id: str, count: int) -> list[tuple[int, str]]:
+        """The latest of a group and of a deployed graph, each after the time at which it began."""
+        # The groups of a deployed graph start with "/ID/", and "0" is the character after "/".
+        query = """SELECT started_ms, id FROM runs WHERE session = ? OR (session >= ? AND session < ?)
+            ORDER BY started_ms DESC, rowid DESC LIMIT ?"""
+        bounds = (scrub(group), scrub(f"/{graph_id}/"), scrub(f"/{graph_id}0"), count)
+        return [(started_ms, run_id) for started_ms, run_id in await self._database.query(query, bounds)]
+
     def get(self, run_id: str) -> bytes | None:
         rows = self._database.read("SELECT record FROM runs WHERE id = ?", (scrub(run_id),))
         return rows[0][0] if rows else None

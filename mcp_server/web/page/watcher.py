@@ -81,8 +81,9 @@ class Watcher:
         transcript, masker = self._session.transcript, self._session.workspace.masker
         if kept := transcript.since(self._lines_seen):
             lines = [
-                {"tone": tone, "text": shown(content, masker) if tone == "result" else content, "mine": from_page}
-                for tone, content, from_page in kept
+                {"tone": tone, "text": shown(content, masker) if tone == "result" else content, "mine": mine}
+                | {"command": command}
+                for tone, content, mine, command in kept
             ]
             missed = transcript.count - self._lines_seen - len(kept)
             self._lines_seen = transcript.count

@@ -26,4 +26,6 @@ def graph_hints(review: Review) -> Iterator[Report]:
     for key, plan in review.nodes.items():
         if key not in attached and (plan.node.skill is None or key in review.users):
             fix = f"Connect root to a node with skill=graph.island, and that node to {plan.alias}."
+            if key not in review.users:
+                fix = f"If it is a step, give it a skill and connect it. If it is data: {fix}"
             yield report_node(plan, "orphan-node", "The node has no connection", fix, awaits=MORE_EDITS)

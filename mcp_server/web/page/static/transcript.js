@@ -5,7 +5,6 @@ import { on } from "./state.js";
 import { jsonBlock } from "./widgets.js";
 
 const ENTRIES_KEPT = 400;
-const STEPS_KEPT = 1000;
 const FOLDED_FROM = 16; // lines
 
 const log = byId("log");
@@ -34,16 +33,19 @@ function keepingToEnd(always, change) {
 }
 
 function divide(text) {
+  for (const earlier of log.children) delete earlier.dataset.command; // a new server numbers its commands afresh
   log.append(el("p.divider", {}, text));
   entry = null;
 }
 
-function add({ tone, text, mine }) {
-  if (tone === "command" || !entry) entry = log.appendChild(el(mine ? "div.entry.mine" : "div.entry"));
+function add({ tone, text, mine, command }) {
+  if (tone !== "command") entry = log.querySelector(`[data-command="${command || "none"}"]`) ?? (command ? null : entry);
+  if (tone === "command" || !entry) entry = log.appendChild(el(mine ? "div.entry.mine" : "div.entry", { "data-command": command }));
   if (tone === "command") entry.append(el("header", {}, el("code", {}, text.slice(2)), el("span", {}, mine ? "you" : "agent")));
-  else if (tone === "step") addStep(text);
+  else if (tone === "walk") addWalk(text);
+  else if (tone === "step") entry.append(el("pre.step", {}, text));
   else {
-    const block = tone === "result" ? jsonBlock(text) : el(tone === "error" ? "pre.error" : "pre", {}, text.trimEnd());
+    const block = tone === "result" ? jsonBlock(text) : el(["error", "warning"].includes(tone) ? `pre.${tone}` : "pre", {}, text.trimEnd());
     entry.append(mine || tone === "error" ? block : folded(block, text.split("\n").length));
   }
 }
@@ -56,12 +58,10 @@ function summary(text) {
   return el("summary", {}, icon("next"), el("span", {}, text));
 }
 
-/** A run says two lines for each node, which would bury all else. */
-function addStep(text) {
-  const last = entry.lastChild;
-  const walk = last?.matches(".walk") ? last : entry.appendChild(el("details.walk", { "data-steps": 0 }, summary(""), el("pre")));
-  if (text.startsWith("Walk to")) walk.dataset.steps++;
-  if (walk.lastChild.childNodes.length < STEPS_KEPT) walk.lastChild.append(`${text}\n`);
-  const steps = Number(walk.dataset.steps);
-  fill(walk.querySelector("span"), steps ? `Walked ${counted(steps, "step")}` : "Made an instance");
+function addWalk({ steps, lines }) {
+  const before = [];
+  while (entry.lastChild?.matches(".step")) before.unshift(entry.removeChild(entry.lastChild).textContent);
+  const unshown = steps - lines.filter((line) => line.startsWith("Walk to")).length;
+  const text = [...before, ...lines, ...(unshown ? [`… and ${counted(unshown, "more step")}`] : [])].join("\n");
+  entry.append(el("details.walk", {}, summary(`Walked ${counted(steps, "step")}`), el("pre", {}, text)));
 }
