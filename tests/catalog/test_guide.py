@@ -10,7 +10,7 @@ from engine.language.dialects import MERCURY_4_12
 from engine.language.plugins import plugins_of
 from tests.support.pages import blocks, complaints, exact
 
-STARTER, MATH, HTTP, PYTHON, CALLS, RETRY, PAUSE = blocks(catalog.guide())
+STARTER, SCHEMA, MATH, HTTP, PYTHON, CALLS, RETRY, PAUSE = blocks(catalog.guide())
 ENDS = "create node root\nmercury=4.12\nname=guide\ncreate node end\n"
 
 
@@ -43,6 +43,13 @@ def test_help_with_no_topic_is_the_guide(served):
 def test_the_starter_runs_and_is_the_deployed_one(served, answers):
     deployed = served.ok("call_graph", graph_id="starter", body={"name": "Ada"})["body"]
     assert answers(STARTER, {"name": "Ada"}) == [deployed] == [{"greeting": "Hello Ada"}]
+
+
+def test_the_schema_snippet_refuses_bad_input(served, session):
+    script = STARTER.replace("create node end", f"{SCHEMA}create node end")
+    bodies = [{"name": "Ada", "count": 1}, {"name": "Ada", "count": 0}, {"name": "Ada"}]
+    runs = served.tool("build", script=script, bodies=bodies, session=session)["runs"]
+    assert [run.get("status") for run in runs] == [None, 400, 400]
 
 
 def test_the_forms_in_the_guides_text_do_what_it_says(answers):
