@@ -13,6 +13,7 @@ from itertools import chain, repeat
 from typing import Any, TypeAlias
 
 from engine.base.limits import Limits
+from engine.base.losses import Losses
 
 Value: TypeAlias = Any
 
@@ -65,7 +66,7 @@ def equal(left: Value, right: Value) -> bool:
     return bool(left == right)
 
 
-def admit(value: Any, limits: Limits, depth: int = 0) -> Value:
+def admit(value: Any, limits: Limits, depth: int = 0, losses: Losses | None = None) -> Value:
     """JSON from outside as a value: keys sorted, null map entries dropped, oversized wholes made doubles."""
     kind = type(value)
     if kind is dict:
@@ -78,7 +79,9 @@ def admit(value: Any, limits: Limits, depth: int = 0) -> Value:
             if kind in _READY or (kind is int and SMALLEST_WHOLE <= item <= LARGEST_WHOLE):
                 admitted[key] = item
             elif item is not None:
-                admitted[key] = admit(item, limits, depth + 1)
+                admitted[key] = admit(item, limits, depth + 1, losses)
+        if losses is not None and len(admitted) < len(value):
+            losses.note_nulls(value, admitted)
         return admitted
     if kind is list:
         if depth >= limits.nesting:
@@ -88,9 +91,12 @@ def admit(value: Any, limits: Limits, depth: int = 0) -> Value:
         if _are_ready(value):
             return value
         rows = _admit_table(value) if len(value) > _FEW and depth + 1 < limits.nesting else None
-        return rows or [admit(item, limits, depth + 1) for item in value]
+        return rows or [admit(item, limits, depth + 1, losses) for item in value]
     if kind is int and not SMALLEST_WHOLE <= value <= LARGEST_WHOLE:
-        return float(value) if value.bit_length() < 1024 else math.inf if value > 0 else -math.inf
+        double = float(value) if value.bit_length() < 1024 else math.inf if value > 0 else -math.inf
+        if losses is not None:
+            losses.note_whole(value, double)
+        return double
     return value
 
 
@@ -206,13 +212,13 @@ def parse_json(text: str, limits: Limits) -> Any:
     return parsed
 
 
-def parse_structure(text: str, limits: Limits) -> Value:
+def parse_structure(text: str, limits: Limits, losses: Losses | None = None) -> Value:
     """The map or list that the text holds as JSON, or None if it holds anything else."""
     text = text.strip()
     if not text.startswith(("{", "[")):
         return None
     try:
-        return admit(parse_json(text, limits), limits)
+        return admit(parse_json(text, limits), limits, losses=losses)
     except ValueError:
         return None
 

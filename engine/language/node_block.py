@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from engine.base.errors import Problem, Site, clip
 from engine.base.limits import Limits
 from engine.base.values import Value
-from engine.language.node_rules import UNTYPED, check_mappings, check_name, property_path
+from engine.language.node_rules import UNTYPED, check_mappings, check_name, mapping_lists, property_path
 from engine.language.python_code import CODE_PROPERTY, step_code
 from engine.language.state import Tree
 
@@ -59,6 +59,20 @@ class NodeBlock:
             self.line_number = self._line_of_value.get(problem.line or "", self.first_line)
             raise
         return types, properties
+
+    def refused_mappings(self) -> list[tuple[int, Problem]]:
+        """Every mapping that `finish` would refuse, with its line's number."""
+        types, properties = (self._type,) if self._type else UNTYPED, self._properties.snapshot()
+        refused = []
+        for key in mapping_lists(types, properties):
+            for entry in properties[key]:
+                try:
+                    check_mappings(self.name, types, {key: [entry]})
+                except Problem as problem:
+                    refused.append((self._line_of_value.get(problem.line or "", self.first_line), problem))
+                if entry is None:  # a skipped index; the rest of the gap would say the same
+                    break
+        return refused
 
     def _read(self, line: str, following: Iterator[str]) -> None:
         header = _WITH.match(line)

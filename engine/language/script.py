@@ -12,7 +12,8 @@ from engine.base.text_files import clean_text
 from engine.base.values import scrub, weigh
 from engine.language import commands
 from engine.language.commands import EditCommand, NodeHead, command_word, parse_first_line
-from engine.language.node_block import NodeBlock
+from engine.language.node_block import QUOTES, NodeBlock
+from engine.language.script_mistakes import Mistakes
 
 _SKIPPED = ("#", "```", "~~~")  # comments and code fences
 _EDIT_WORDS = ("create", "update", "delete", "connect", "disconnect", "remove")
@@ -36,25 +37,23 @@ _TOOLS: dict[type, str] = {
 
 def parse_script(text: str, limits: Limits) -> list[tuple[int, EditCommand]]:
     """Each command, with the number of its first line."""
+    read, mistakes = read_script(text, limits)
+    mistakes.refuse()
+    return read
+
+
+def read_script(text: str, limits: Limits) -> tuple[list[tuple[int, EditCommand]], Mistakes]:
+    """The commands that can be read, and the mistakes. With any mistake the commands serve only to find more."""
     if len(text) > limits.script_bytes or len(scrub(text).encode()) > limits.script_bytes:
         raise limits.exceeded("script_bytes", "The script is too long")
     reader = _ScriptReader(clean_text(scrub(text)), limits)
-    try:
-        return reader.read()
-    except Problem as problem:
-        raise at_script_line(problem, reader.block.line_number if reader.block else reader.number) from None
-
-
-def at_script_line(problem: Problem, number: int) -> Problem:
-    placed = problem.again()
-    placed.message = f"Line {number}: {problem.message}"
-    placed.details["script_line"] = number
-    return placed
+    return reader.read(), reader.mistakes
 
 
 class _ScriptReader:
     def __init__(self, text: str, limits: Limits) -> None:
         self.limits = limits
+        self.text = text
         self.lines = enumerate(text.split("\n"), 1)
         self.number = 0
         self.commands: list[tuple[int, EditCommand]] = []
@@ -62,6 +61,8 @@ class _ScriptReader:
         self.block: NodeBlock | None = None
         self.indent = ""
         self.weight = 0
+        self.mistakes = Mistakes()
+        self.is_adrift = False  # the lines since a mistake cannot be judged until the next command
         self.counts: Counter[type] = Counter()
 
     def read(self) -> list[tuple[int, EditCommand]]:
@@ -69,14 +70,28 @@ class _ScriptReader:
             line = written.strip()
             if not line or line.startswith(_SKIPPED):
                 continue
+            if self.is_adrift and not _is_whole_edit(line):
+                continue
             if self.block and not starts_command(line) and not _is_misspelt_edit(line):
-                self.block.add(self.number, line, self._quoted_lines())
-            else:
-                self._end_block()
-                self.indent = written[: len(written) - len(written.lstrip())]
+                self._continue(self.block, line)
+                continue
+            self._end_block()
+            self.indent, self.is_adrift = written[: len(written) - len(written.lstrip())], False
+            try:
                 self._start(line)
+            except Problem as problem:
+                self.is_adrift = True
+                self.mistakes.add(problem, self.number, "" if line.lower().startswith("connect") else line)
         self._end_block()
         return self.commands
+
+    def _continue(self, block: NodeBlock, line: str) -> None:
+        try:
+            block.add(self.number, line, self._quoted_lines())
+        except Problem as problem:
+            # Where quotes went wrong, it is unknown which lines belong to a value, and which nodes they swallowed.
+            self.is_adrift = problem.code == "unquoted-multiline" or QUOTES in line
+            self.mistakes.add(problem, block.line_number, self.text if QUOTES in (problem.line or line) else "")
 
     def _quoted_lines(self) -> Iterator[str]:
         """The lines that follow, less the indentation of the command itself."""
@@ -116,13 +131,20 @@ class _ScriptReader:
 
     def _end_block(self) -> None:
         if self.head and self.block:
-            command = self.head.command(self.block)
-            # An index pads its list, so a short script can describe a huge graph.
-            self.weight += weigh(command.properties, self.limits)
-            if self.weight > self.limits.state_bytes:
-                raise self.limits.exceeded("state_bytes", "The script's properties are too large")
-            self._add(self.block.first_line, command)
+            try:
+                self._add_node(self.head, self.block)
+            except Problem as problem:
+                for number, each in self.block.refused_mappings() or [(self.block.line_number, problem)]:
+                    self.mistakes.add(each, number, self.block.name)
         self.head = self.block = None
+
+    def _add_node(self, head: NodeHead, block: NodeBlock) -> None:
+        command = head.command(block)
+        # An index pads its list, so a short script can describe a huge graph.
+        self.weight += weigh(command.properties, self.limits)
+        if self.weight > self.limits.state_bytes:
+            raise self.limits.exceeded("state_bytes", "The script's properties are too large")
+        self._add(block.first_line, command)
 
 
 def starts_command(line: str) -> bool:
@@ -131,6 +153,11 @@ def starts_command(line: str) -> bool:
     if not rest:
         return first.lower() in _ONE_WORD_COMMANDS
     return (command_word(first) is not None or first.lower() == "disconnect") and not rest[0].startswith("=")
+
+
+def _is_whole_edit(line: str) -> bool:
+    words = line.lower().split()
+    return "=" not in line and words[0] in _EDIT_WORDS and not {"node", "connection", "to"}.isdisjoint(words[1:3])
 
 
 def _is_misspelt_edit(line: str) -> bool:

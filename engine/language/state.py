@@ -43,6 +43,9 @@ class Host(Protocol):
     def missing(self, site: Site, source: str, state: State) -> None:
         """Tell the author that a source had no value."""
 
+    def lone_match(self, site: Site, match: Value) -> None:
+        """A query gave its one match bare. Tell the author, if the graph needs a list there."""
+
 
 class Tree:
     """A map written by path, within the limits."""
@@ -193,12 +196,17 @@ class Tree:
 class State(Tree):
     """The tree of one run, with the host that evaluation needs and, when tracing, a watcher of its writes."""
 
-    __slots__ = ("host", "watcher")
+    __slots__ = ("host", "notices", "watcher")
 
     def __init__(self, root: dict[str, Value], limits: Limits, host: Host, watcher: Watcher | None = None) -> None:
         super().__init__(root, limits)
         self.host = host
         self.watcher = watcher
+        self.notices: list[tuple[str, str, str]] = []
+
+    def notice(self, code: str, message: str, fix: str) -> None:
+        """A plugin's warning. A plugin does not know its line, so its caller passes this on to the host."""
+        self.notices.append((code, message, fix))
 
     def write(self, path: Path, value: Value, site: Site) -> None:
         written = self.put(path, value)

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 from engine.base.errors import Problem
 from engine.language.dialects import MERCURY_4_11
+from engine.language.plan.ignoring import ignored_codes
 from engine.runs.record import PinnedLibrary
 from engine.runtime.program import Program
 from engine.runtime.run import RunWarning
@@ -42,7 +43,6 @@ def _of_graph(program: Program) -> list[RunWarning]:
     if not (ignored or plan.names_unknown_dialect):
         return []
     from engine.analysis.checks.dialect_reports import newer_report, unknown_dialect_report, unsilenced
-    from engine.analysis.checks.finding import ignored_codes
 
     ignored = unsilenced(ignored, plan, "dialect-ignored")
     reports = filter(None, (newer_report(ignored) if ignored else None, unknown_dialect_report(plan)))

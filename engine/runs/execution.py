@@ -14,6 +14,7 @@ from engine.runs.dialect_warnings import dialect_warnings
 from engine.runs.record import Launch, PinnedLibrary, RunRecord, StartedChild
 from engine.runtime.conclusion import conclude
 from engine.runtime.deployed import INDEX_HEADER, item_index_in
+from engine.runtime.graph_host import GraphHost
 from engine.runtime.library import Library
 from engine.runtime.mocks import Mocks
 from engine.runtime.ports import Answer, Call
@@ -55,6 +56,9 @@ class Execution:
             cuts_ttl=launch.kind == "async",  # its parent cannot be told of a refusal
         )
         self.run.abort = self.walk.fail
+        self.walk.state.host = host = GraphHost(self.run, launch.program.plan)
+        if launch.losses:
+            host.take_request(launch.losses, launch.state)
         if isinstance(world, LiveWorld):
             world.scheduler = self.run.scheduler
 

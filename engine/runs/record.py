@@ -8,6 +8,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 from engine.base.errors import Problem
+from engine.base.losses import Losses
 from engine.base.previews import preview
 from engine.base.values import Value, publish
 from engine.runtime.library import Library
@@ -39,6 +40,7 @@ class Launch:
     approval: dict[str, Any] | None = None  # the decision on its writes, for the trace
     refusal: Problem | None = None  # fails the run before its first node
     warnings: Sequence[RunWarning] = ()
+    losses: Losses | None = None  # of the request's body
     progress_token: str = ""  # starts the return routes of a run that is watched
     session: str | None = None  # whose workflows a dry run meets
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from time import perf_counter
 from typing import TYPE_CHECKING
 
+from engine.base.losses import Losses
 from engine.base.text_forms import text_form
 from engine.base.values import Value, admit
 from engine.runs.approval import Decision, refuse_writes
@@ -62,10 +63,10 @@ class Runner:
         limits = self.workspace.limits
         texts = {name: text_form(value) for name, value in admit(headers, limits).items()} if headers else {}
         asked = {name: _query_value(value) for name, value in admit(query, limits).items()} if query else {}
-        state = request_state(
-            program, admit(body, limits), texts, os.urandom(32).hex(), query=asked, method=method, ip=ip
-        )
-        return Launch("deployed", program, state, mocks)
+        losses = Losses()
+        body = admit(body, limits, losses=losses)
+        state = request_state(program, body, texts, os.urandom(32).hex(), query=asked, method=method, ip=ip)
+        return Launch("deployed", program, state, mocks, losses=losses)
 
     def prepare(
         self, launch: Launch, decision: Decision | None = None, log: TraceLog | None = None, journal_bytes: int = 0

@@ -1,20 +1,17 @@
 """The state that a deployed graph starts with, called from outside or from graph.extension."""
 
 import math
-from typing import Any
 
-from engine.base.errors import Site
 from engine.base.text_forms import text_form
 from engine.base.values import Value, map_at
 from engine.language.dialects import Dialect
 from engine.language.graph.call_gate import RETURN_PATH
 from engine.language.numbers import parse_whole
-from engine.language.state import State
 from engine.runtime.conclusion import conclude
+from engine.runtime.graph_host import GraphHost
 from engine.runtime.ports import Answer
 from engine.runtime.program import Program
 from engine.runtime.progress import Reporter
-from engine.runtime.run import Run
 from engine.runtime.walk import DEFAULT_TTL_MS, SHORTEST_TTL_MS, Walk
 
 EXECUTOR = "graph-executor"
@@ -94,31 +91,11 @@ async def call_child(parent: Walk, program: Program, body: Value, headers: dict[
     cid = parent.cid or run.hex_id()
     state = child_state(program, body, headers, parent_id=parent_id, cid=cid, ttl_ms=ttl_ms, instance=run.hex_id())
     walk = Walk(run, parent.library, parent.compile_skill, program, state, depth=parent.depth + 1, item_index=index)
-    walk.state.host = _ChildHost(run, program.graph_id)
+    walk.state.host = GraphHost(run, program.plan, program.graph_id)
     if parent.reporter is not None and RETURN_PATH in headers:
         walk.reporter = Reporter(parent.reporter.channel, program.graph_id, cid)
     walk.start()
     return (await conclude(walk)).response()
-
-
-class _ChildHost:
-    """The run, as a sub-graph sees it: its warnings say which graph their node is in."""
-
-    def __init__(self, run: Run, graph_id: str) -> None:
-        self._run = run
-        self._graph_id = graph_id
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._run, name)
-
-    def warn(self, code: str, site: Site, message: str, fix: str = "") -> None:
-        self._run.warn(code, self._placed(site), message, fix)
-
-    def missing(self, site: Site, source: str, state: State) -> None:
-        self._run.missing(self._placed(site), source, state)
-
-    def _placed(self, site: Site) -> Site:
-        return Site(f"{self._graph_id} node {site.node}", site.line)
 
 
 def _state(program: Program, request: dict[str, Value], cid: str, ttl_ms: int, instance: str) -> dict[str, Value]:

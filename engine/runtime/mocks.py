@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
+from engine.base.losses import Losses
 from engine.base.matching import matches
 from engine.base.suggest import did_you_mean
 from engine.base.text_forms import quoted, text_form
@@ -28,11 +29,16 @@ class Mock:
     delay_ms: int = 0
     when: dict[str, Value] = field(default_factory=dict)
     times: int | None = None
+    losses: Losses | None = None  # of the body as it was given
+
+    def as_given(self) -> dict[str, Any]:
+        """The fields that an author can write."""
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "losses"}
 
     def to_json(self) -> dict[str, Any]:
         """Only what differs from the defaults."""
         plain = Mock("")
-        return {f.name: getattr(self, f.name) for f in fields(self) if getattr(self, f.name) != getattr(plain, f.name)}
+        return {name: value for name, value in self.as_given().items() if value != getattr(plain, name)}
 
     def names(self, target: str) -> bool:
         return self.target.lower() == target.lower()
@@ -46,7 +52,8 @@ class Mock:
             return Answer(408, f"{call.target} did not answer within {call.http.timeout_s:g} s", delivery="unknown")
         headers = {name: given if isinstance(given, str) else given[-1] for name, given in self.headers.items()}
         repeated = {name: given for name, given in self.headers.items() if isinstance(given, list)}
-        return call_kind(call.kind).mocked(call, Answer(self.status, self.body, headers, repeated=repeated), limits)
+        answer = Answer(self.status, self.body, headers, repeated=repeated, losses=self.losses)
+        return call_kind(call.kind).mocked(call, answer, limits)
 
     def accepts(self, request: dict[str, Any]) -> bool:
         """Whether `when` fits these `request_parts`."""
@@ -140,7 +147,9 @@ def _parse_mock(entry: Any, where: str, limits: Limits) -> Mock:
     if given.get("delay_ms", 0) > limits.delay_ms:
         raise limits.exceeded("delay_ms", f"{where}.delay_ms is {quoted(given['delay_ms'])}")
     headers = {name: _as_header(value) for name, value in given.get("headers", {}).items()}
-    given |= {"target": given["target"].strip(), "headers": headers, "body": admit(given.get("body"), limits)}
+    losses = Losses()
+    body = admit(given.get("body"), limits, losses=losses)
+    given |= {"target": given["target"].strip(), "headers": headers, "body": body, "losses": losses or None}
     return Mock(**given)
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from engine.base.errors import Problem
+from engine.base.losses import Losses
 from engine.base.values import Value
 from engine.language.plan.node_plan import Server
 from engine.language.python_code import Signature
@@ -83,6 +84,7 @@ class Answer:
     repeated: dict[str, list[str]] = field(default_factory=dict)  # headers that came twice; `headers` has the last
     delivery: Delivery = "answered"
     printed: str = ""  # by a Python step
+    losses: Losses | None = field(default=None, compare=False)  # of the body, when it was read from JSON
 
     def header_lines(self, name: str) -> list[str]:
         """Every value of the header with this lower-case name, in order."""

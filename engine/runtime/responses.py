@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
+from engine.base.losses import Losses
 from engine.base.values import Value, parse_structure, scrub
 from engine.runtime.ports import Answer
 
@@ -50,8 +51,10 @@ def decode_response(status: int, headers: HeaderLines, content: bytes, limits: L
 def decoded(raw: Answer, limits: Limits) -> Answer:
     """A raw response as a node sees it. JSON that is nested too deeply is a failure with status 500."""
     headers = raw.headers if "content-length" in raw.headers else raw.headers | {"x-content-length": str(len(raw.body))}
+    losses = Losses()
     try:
-        return replace(raw, body=_body(raw.body, headers.get("content-type", ""), limits), headers=headers)
+        body = _body(raw.body, headers.get("content-type", ""), limits, losses)
+        return replace(raw, body=body, headers=headers, losses=losses or None)
     except Problem as problem:
         return Answer(500, f"The response cannot be read. {problem}", delivery="unknown")
 
@@ -69,10 +72,10 @@ def is_redirect(answer: Answer) -> bool:
     return answer.status in REDIRECTS and "location" in answer.headers
 
 
-def _body(content: bytes, content_type: str, limits: Limits) -> Value:
+def _body(content: bytes, content_type: str, limits: Limits, losses: Losses) -> Value:
     if is_json(content_type):
         text = _text(content, content_type).strip()
-        structure = parse_structure(text or "{}", limits)
+        structure = parse_structure(text or "{}", limits, losses)
         return text if structure is None else structure
     return _text(content, content_type) if content_type.lower().startswith(_TEXT_TYPES) else content
 

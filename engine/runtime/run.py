@@ -5,13 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
 from engine.base.budgets import Pool
 from engine.base.errors import Problem, Site, clip
 from engine.base.limits import Limits
+from engine.base.losses import Losses
 from engine.base.previews import preview
 from engine.base.values import Value
+from engine.language.dialects import MERCURY_4_12, how_to_choose
+from engine.language.digits import SEND_AS_TEXT
+from engine.language.plan.lone_matches import need_of_argument
 from engine.language.precision import PRECISION_SETTING, configured_places
 from engine.language.state import State
 from engine.runtime.call_kinds import call_kind, refusal_to_send
@@ -19,6 +24,7 @@ from engine.runtime.diagnosis import explain_absence
 from engine.runtime.http_warnings import warn_of_surprises
 from engine.runtime.mocks import Mocks
 from engine.runtime.ports import Answer, Call
+from engine.runtime.rounded_wholes import rounded_wholes
 from engine.runtime.scheduler import Promise, Scheduler
 from engine.runtime.trace import Trace, TraceLog
 from engine.runtime.workflow_calls import recorded_child
@@ -59,6 +65,7 @@ class Run:
         self.warnings: dict[tuple[str, Site, str], RunWarning] = {}
         self.abort: Callable[[Problem], None] | None = None  # fails the top-level walk
         self.gaps_expected = False  # while mapping the answer of a call that failed
+        self.losses = Losses()  # the nulls of the request, and of the answers so far
         self.pool = Pool(limits, self.halt)
         self.nested_calls = 0
         self._calls = 0
@@ -105,6 +112,10 @@ class Run:
             scheduler.cancel(ticket)
         if answer.veto is not None and self.abort is not None:
             self.abort(answer.veto.again().at(Site(call.node)))
+        if answer.losses is not None:
+            self.losses.add_nulls_of(answer.losses)
+            for _, sentence in islice(rounded_wholes(answer.losses, answer.body, "body"), 1):
+                self.warn("digits-lost", Site(call.node), f"In the answer of {call.target}, {sentence}", SEND_AS_TEXT)
         if call.http is not None:
             warn_of_surprises(call, answer, self.warn)
         if trace is not None and (not about.pop("repeat", False) or answer.failed):
@@ -170,6 +181,12 @@ class Run:
     def warn(self, code: str, site: Site, message: str, fix: str = "") -> None:
         if len(self.warnings) < _MOST_WARNINGS:
             self.warnings.setdefault((code, site, ""), RunWarning(code, site.node, site.line, message, fix))
+
+    def lone_match(self, site: Site, match: Value) -> None:
+        """A flow has no plan to ask, so only a query that is itself counted or searched is known to need a list."""
+        if type(match) is not list and (need := need_of_argument(site.line)):
+            message = f"The query had one match, and gave it bare and not as a list of one, so {need}"
+            self.warn("lone-match", site, message, how_to_choose(MERCURY_4_12, in_flow=True))
 
     def missing(self, site: Site, source: str, state: State) -> None:
         key = "no-value", site, source if source in site.line else ""  # a computed path may differ on every pass

@@ -40,7 +40,7 @@ class Host:
     random = staticmethod(lambda: 0.5)
     read_file = staticmethod({"a.json": b'{"a": [1]}'}.get)
     setting = staticmethod({"k": "v"}.get)
-    set_setting = warn = staticmethod(lambda *_: None)
+    set_setting = warn = lone_match = staticmethod(lambda *_: None)
 
     def missing(self, site, source, state):
         explain_absence(state.root, source)

@@ -4,7 +4,8 @@ from engine.analysis.checks import rules
 from engine.analysis.checks.change import Change
 from engine.analysis.checks.duplicates import one_for_each_cause, one_for_each_line
 from engine.analysis.checks.environment import Environment
-from engine.analysis.checks.finding import Finding, Report, ignored_codes
+from engine.analysis.checks.finding import Finding, Report
+from engine.analysis.checks.idle_nodes import excuse_idle_nodes
 from engine.analysis.checks.registry import (
     HIDING_THE_WALK,
     ONCE_FOR_A_NODE,
@@ -20,6 +21,7 @@ from engine.analysis.dialects.newer import newer_lines
 from engine.language.dialects import MERCURY_4_11
 from engine.language.model import Graph
 from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.ignoring import ignored_codes
 from engine.language.plan.node_plan import NodePlan
 
 
@@ -55,10 +57,12 @@ def _reports(review: Review) -> list[Report]:
     """The reports of the rules on the whole graph, and of the other rules on the nodes in focus."""
     load_rules(rules.__name__)
     reports = [report for rule in graph_rule.all for report in rule.check(review)]
+    of_nodes: list[Report] = []
     for plan in review.focus:
-        reports += _own_reports(plan)
+        of_nodes += _own_reports(plan)
         for rule in neighbour_rule.for_node(plan):
-            reports += rule(review, plan)
+            of_nodes += rule(review, plan)
+    reports += excuse_idle_nodes(review, reports, of_nodes)
     if review.environment.portable:
         reports = [report._replace(forbidden=report.code == "not-portable") for report in reports]
     reports = [report for report in reports if not _is_ignored(review, report)]
@@ -97,7 +101,7 @@ def _walk_is_worth_following(review: Review, reports: list[Report]) -> bool:
         if not review.nodes.keys() >= set().union(*[plan.mentioned for plan in every if plan.mentions]):
             return False
         reports = reports + [report for plan in every for report in _own_reports(plan)]
-    return not any(report.code in HIDING_THE_WALK for report in reports)
+    return not any(report.code in HIDING_THE_WALK and not report.harmless for report in reports)
 
 
 def _is_ignored(review: Review, report: Report) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from engine.analysis.checks.finding import Finding, Report, ignored_codes
+from engine.analysis.checks.finding import Finding, Report
 from engine.analysis.checks.secrets import masked
 from engine.analysis.dialects.in_flows import differing_rules
 from engine.analysis.dialects.sighting import Sighting, property_line
@@ -10,6 +10,7 @@ from engine.base.errors import clip
 from engine.base.limits import Limits
 from engine.language.dialects import DIALECTS, DIFFERENCES, MERCURY_4_11, MERCURY_4_12, how_to_choose
 from engine.language.plan.graph_plan import DIALECT_KEY, GraphPlan
+from engine.language.plan.ignoring import ignored_codes
 from engine.language.plan.node_plan import NodePlan
 from engine.runtime.flows.definition import Flow
 

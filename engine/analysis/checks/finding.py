@@ -52,11 +52,14 @@ class Report(NamedTuple):
     cause: str = ""  # reports of one code and cause need one remedy, and are shown as one
     doubtful: bool = False  # a correct graph can look like this, so it is only a hint
     forbidden: bool = False  # the owner has made it an error
+    harmless: bool = False  # an error in a node that no run gets to, so it is only a warning
 
     @property
     def severity(self) -> str:
         if self.forbidden:
             return "error"
+        if self.harmless:
+            return "warning"
         return "hint" if self.doubtful else _catalog_entry(self.code).severity
 
     def because(self, *cause: str) -> Report:
@@ -74,12 +77,6 @@ def report_node(
 ) -> Report:
     """A report on the node as a whole."""
     return Report(code, plan.alias, message, fix, "", replacement, awaits)
-
-
-def ignored_codes(plan: NodePlan) -> frozenset[str]:
-    """The warnings and hints that the node's `ignore[]` turns off."""
-    texts = plan.node.lines("ignore") or [plan.node.text("ignore")]
-    return frozenset(code.strip() for text in texts for code in text.split(","))
 
 
 @dataclass(frozen=True, slots=True)

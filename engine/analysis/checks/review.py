@@ -154,7 +154,7 @@ class Review:
         if len(known) > 4 * _NEIGHBOURS:
             backwards = _around(name[::-1], [other[::-1] for other in known])
             known = [*_around(name, known), *(other[::-1] for other in backwards)]
-        return next(iter(nearest(name, known, cutoff=cutoff)), None)
+        return next(iter(nearest(name, (each for each in known if each != name), cutoff=cutoff)), None)
 
     def _writers_for_focus(self) -> list[str]:
         """The live nodes that may write what the nodes in focus read."""

@@ -19,9 +19,10 @@ from engine.language.commands import Disconnect, EditCommand, Export, ImportGrap
 from engine.language.graph.editor import Editor
 from engine.language.graph.file_format import read_graph
 from engine.language.model import Graph, Node
-from engine.language.script import parse_script
+from engine.language.script import read_script
 from engine.runs.approval import Decision
 from engine.runs.long_work import run_unblocking
+from engine.runs.record import RunRecord
 from engine.runs.tool_lists import learn_tools
 from engine.workspace.graphs import file_name_of, ids_in, save_to
 from engine.workspace.storage.drafts import Edit
@@ -78,6 +79,15 @@ async def build(session: SessionState, command: Build, options: Options, reply: 
         if sum(record.written_bytes for record in reply.runs) > workspace.limits.run_bytes:
             raise workspace.limits.exceeded("run_bytes", "The runs of this build are too large together")
         await asyncio.sleep(0)  # a short run never pauses by itself
+    _judge_mocks_together(reply.runs)
+
+
+def _judge_mocks_together(runs: list[RunRecord]) -> None:
+    """A mock is unused only if no run used it, and the last run says so."""
+    unused = [{each for each in record.warnings if each.code == "unused-mock"} for record in runs]
+    for record, own in zip(runs, unused, strict=True):
+        dropped = own.difference(own.intersection(*unused) if record is runs[-1] else ())
+        record.warnings = [each for each in record.warnings if each not in dropped]
 
 
 async def import_graph(session: SessionState, command: ImportGraph, options: Options, reply: Reply) -> None:
@@ -144,15 +154,16 @@ def _builder(command: Build, limits: Limits) -> Callable[[Graph], Graph]:
     source = command.source
     if isinstance(source, Graph):
         return lambda draft: source if command.replace else _merged(draft, source, limits)
-    commands = parse_script(source, limits)
+    commands, mistakes = read_script(source, limits)
     if not commands:  # it would silently empty the draft
+        mistakes.refuse()
         raise Problem(
             "bad-command", "The script holds no command", "Start with 'create node root'; help shows a script."
         )
 
     def scripted(start: Graph) -> Graph:
         editor = Editor(start, limits)
-        editor.apply_script(commands)
+        editor.apply_script(commands, mistakes)
         return editor.graph()
 
     if not command.replace:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from engine.authoring.session.requests import Load
 from engine.base.errors import Problem, Site, clip
+from engine.base.losses import Losses
 from engine.base.text_forms import text_form
 from engine.base.values import Value, admit, weigh
 from engine.language.graph.resolve import resolve_graph
@@ -35,6 +36,7 @@ class Instance:
         first = {**self.program.initial_state, "input": {"body": {}}, "model": {}, "output": {}}
         self.state = State(first, workspace.limits, host)
         self.marks = Marks()
+        self.losses = Losses()  # of its request body
         self.turn = asyncio.Lock()  # runs of one instance share its state, so they take turns
         self.leftovers: asyncio.Task[None] | None = None
         self.has_own_cid = False
@@ -65,7 +67,7 @@ class Instance:
         """Headers are treated as a deployed call treats them, so that a dry run predicts one."""
         state, limits = self.state, self.state.limits
         if load.body is not None:
-            state.put(path_of("input", "body"), admit(load.body, limits))
+            state.put(path_of("input", "body"), admit(load.body, limits, losses=self.losses))
         if headers := admit(load.headers or {}, limits):
             self.set_headers({name: text_form(value) for name, value in headers.items()})
         self.set_model(admit(load.model or {}, limits))

@@ -148,7 +148,7 @@ async def _perform(
         if "graph" not in event:
             narrate(event)
 
-    launch.settings, launch.session = dict(session.settings), session.name
+    launch.settings, launch.session, launch.losses = dict(session.settings), session.name, instance.losses
     launch.warnings = [*_stale_warnings(session, instance), *_shared_record_warnings(session, instance)]
     execution = session.runner.prepare(launch, decision, TraceLog(session.workspace.limits.trace_events, listen))
     instance.continue_in(execution.walk.state)

@@ -8,6 +8,7 @@ from engine.language.decimals import ROUNDING_MODES, rounding_mode
 from engine.language.expressions.hints import NULL_TEST
 from engine.language.expressions.tree import Call, Expression, Joined, Member, Name, String, Term
 from engine.language.mappings import first_key
+from engine.language.other_ways import other_way
 
 CONSTANTS = {"PI": math.pi, "E": math.e}
 ARGUMENT_COUNTS: dict[str, int | None] = {  # None for any count
@@ -114,6 +115,8 @@ def _call_problem(callee: Name, count: int, expression: Expression) -> Problem |
             fix = "Write a number bare, as in 5, and a variable alone. To drop a fraction, use floor(x)."
         elif name.lower() in ("text", "string", "boolean"):
             fix = "Constants are for mappings. Here write text in quotes, as in 'gold', and true or false bare."
+        elif name.lower() not in ARGUMENT_COUNTS and (way := other_way(name)):
+            fix = way
         elif near := nearest(name, ARGUMENT_COUNTS, cutoff=0.7):
             fix = f"Did you mean {near[0]}?"
         else:

@@ -15,7 +15,7 @@ from engine.language.graph.rename import Renaming
 from engine.language.graph.size import require_size
 from engine.language.model import Connection, Graph, Node, Relation, unknown_node
 from engine.language.node_rules import check_alias, check_mappings, check_types
-from engine.language.script import at_script_line
+from engine.language.script_mistakes import Mistakes
 
 Pair = tuple[str, str]
 
@@ -55,13 +55,19 @@ class Editor:
             case Disconnect(source, target):
                 return self._disconnect(source, target)
 
-    def apply_script(self, commands: Iterable[tuple[int, EditCommand]]) -> list[str]:
-        messages = []
+    def apply_script(self, commands: Iterable[tuple[int, EditCommand]], known: Mistakes | None = None) -> list[str]:
+        """Raises Problem with every mistake, among them those `known` from reading the script."""
+        messages, mistakes = [], known.copy() if known else Mistakes()
         for number, command in commands:
             try:
                 messages.append(self.apply(command))
             except Problem as problem:
-                raise at_script_line(problem, number) from None
+                absent = [name for name in _nodes_named(command) if name.lower() not in self._nodes]
+                if problem.code != "unknown-node" or not absent:
+                    mistakes.add(problem, number, command.name if isinstance(command, CreateNode) else "")
+                elif unexplained := [name for name in absent if not mistakes.explains(name)]:
+                    mistakes.add(unknown_node(unexplained[0], self._nodes), number)
+        mistakes.refuse()
         return messages
 
     def put_node(self, node: Node) -> None:
@@ -240,3 +246,7 @@ def _named(nodes: dict[str, Node], name: str) -> Node:
 def _index(pairs_of: dict[str, set[Pair]], pair: Pair) -> None:
     for key in pair:
         pairs_of.setdefault(key, set()).add(pair)
+
+
+def _nodes_named(command: EditCommand) -> tuple[str, ...]:
+    return (command.source, command.target) if isinstance(command, Connect | Disconnect) else (command.name,)

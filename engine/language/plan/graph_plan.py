@@ -2,6 +2,7 @@
 
 from copy import copy
 from functools import cached_property
+from typing import Any
 
 from engine.language.dialects import DIALECTS, Dialect
 from engine.language.model import Graph, Node
@@ -26,6 +27,7 @@ class GraphPlan:
         root = graph.nodes.get("root")
         self.named_dialect = DIALECTS.get(self._filled(root.text(DIALECT_KEY))) if root else None
         self.dialect: Dialect = self.named_dialect or context.dialect
+        self.derived: dict[str, Any] = {}  # room for what others work out from the whole plan
 
     @property
     def names_unknown_dialect(self) -> bool:

@@ -5,9 +5,11 @@ from contextlib import suppress
 
 from engine.base.text_forms import plain_form, text_form
 from engine.base.values import Float32, Value
+from engine.language.digits import EXACT_UP_TO
 from engine.language.numbers import read_double, read_whole
 from engine.language.plugins.arguments import as_boolean, bad_argument, convert_within_limit
 from engine.language.plugins.declaration import implements
+from engine.language.plugins.lost_digits import check_cut, check_widened
 from engine.language.state import State
 
 
@@ -18,17 +20,17 @@ def to_text(state: State, value: Value, *more: Value) -> Value:
 
 @implements("int")
 def to_int(state: State, value: Value, *more: Value) -> Value:
-    return [whole_of(item, 32) for item in (value, *more)] if more else whole_of(value, 32)
+    return [_cut(state, "int", item) for item in (value, *more)] if more else _cut(state, "int", value)
 
 
 @implements("long")
 def to_long(state: State, value: Value, *more: Value) -> Value:
-    return [whole_of(item, 64) for item in (value, *more)] if more else whole_of(value, 64)
+    return [_cut(state, "long", item) for item in (value, *more)] if more else _cut(state, "long", value)
 
 
 @implements("double")
 def to_double(state: State, value: Value, *more: Value) -> Value:
-    return [_double_of(item) for item in (value, *more)] if more else _double_of(value)
+    return [_widened(state, item) for item in (value, *more)] if more else _widened(state, value)
 
 
 @implements("float")
@@ -53,6 +55,22 @@ def switch_base64(state: State, *values: Value) -> Value:
 
 def whole_of(value: Value, bits: int) -> int:
     return value if type(value) is int else read_whole(_numeral(value), bits)
+
+
+def _cut(state: State, plugin: str, value: Value) -> int:
+    if type(value) is int:
+        return value
+    result = whole_of(value, 32 if plugin == "int" else 64)
+    if result == -1 or not (value.isdigit() if type(value) is str else value == result):
+        check_cut(state, plugin, value, result)
+    return result
+
+
+def _widened(state: State, value: Value) -> float:
+    double = _double_of(value)
+    if abs(double) >= EXACT_UP_TO:
+        check_widened(state, "double", value, double)
+    return double
 
 
 def _double_of(value: Value) -> float:

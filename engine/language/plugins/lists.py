@@ -1,5 +1,6 @@
 """Plugins that pick from and reshape lists and maps."""
 
+from engine.base.errors import clip
 from engine.base.text_forms import text_form
 from engine.base.values import ITEM_BYTES, Value, equal
 from engine.language.plugins.arguments import bad_argument, convert_within_limit, too_large, wrong_kind
@@ -7,6 +8,11 @@ from engine.language.plugins.declaration import implements
 from engine.language.state import State
 
 Map = dict[str, Value]
+
+_EVEN_COLUMNS = (
+    "An item with no value leaves no cell. Fill each column through f:defaultValue(PATH, text()), or keep the rows "
+    "whole and reshape them in a Python step (help python)."
+)
 
 
 @implements("isEmpty")
@@ -66,7 +72,11 @@ def rows_from_columns(state: State, source: Value = None, *more: Value) -> list[
     count = max(map(len, columns.values()), default=0)
     added = _full_columns(more, count)
     if more and not added:
+        _note_unfit(state, "listOfMap", more, count)
         return []
+    if any(len(cells) != count for cells in columns.values()):
+        message = f"f:listOfMap pairs cells by position, and its columns differ in length: {_lengths(columns)}"
+        state.notice("columns-out-of-step", f"{message}. A row may have another row's cell", _EVEN_COLUMNS)
     _check_size(state, "listOfMap", columns | added)
     return _fill(_fill([{} for _ in range(count)], columns), added)
 
@@ -76,6 +86,8 @@ def add_columns(state: State, rows: Value = None, *more: Value) -> list[Map]:
     if type(rows) is not list or any(type(row) is not dict for row in rows):
         return []
     added = _full_columns(more, len(rows))
+    if not added:
+        _note_unfit(state, "updateListOfMap", more, len(rows))
     _check_size(state, "updateListOfMap", added)
     return _fill([row.copy() for row in rows], added) if added else []
 
@@ -123,6 +135,17 @@ def _full_columns(sources: tuple[Value, ...], count: int) -> Map:
             return {}
         merged |= columns
     return merged
+
+
+def _note_unfit(state: State, plugin: str, sources: tuple[Value, ...], count: int) -> None:
+    columns = (column for source in sources for column in _find_columns(source).items())
+    if unfit := {key: cells for key, cells in columns if type(cells) is list and len(cells) != count}:
+        message = f"f:{plugin} gave no rows, because a column does not have {count} cells: {_lengths(unfit)}"
+        state.notice("columns-out-of-step", message, _EVEN_COLUMNS)
+
+
+def _lengths(columns: Map) -> str:
+    return clip(", ".join(f"{key} has {len(cells)}" for key, cells in columns.items()), 200)
 
 
 def _check_size(state: State, plugin: str, columns: Map) -> None:

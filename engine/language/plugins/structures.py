@@ -6,8 +6,10 @@ from collections.abc import Callable
 from itertools import pairwise
 
 from engine.base.limits import Limits
+from engine.base.losses import Losses
 from engine.base.text_forms import variable_form
 from engine.base.values import ITEM_BYTES, Value, admit, parse_json, weigh
+from engine.language.digits import SEND_AS_TEXT, changed_whole
 from engine.language.plugins.arguments import bad_argument, wrong_kind
 from engine.language.plugins.declaration import implements
 from engine.language.state import State
@@ -18,20 +20,24 @@ _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 @implements("json")
 def from_json(state: State, value: Value) -> Value:
-    return spelt_in_json(value, state.limits)
+    losses = Losses()
+    structure = spelt_in_json(value, state.limits, losses)
+    for whole in losses.wholes[:1]:
+        state.notice("digits-lost", f"f:json read {changed_whole(whole, float(whole))}", SEND_AS_TEXT)
+    return structure
 
 
-def spelt_in_json(value: Value, limits: Limits) -> Value:
+def spelt_in_json(value: Value, limits: Limits, losses: Losses | None = None) -> Value:
     if type(value) not in (str, bytes):
         raise wrong_kind("json", 1, value, "text or bytes", "A map or a list needs no f:json: map it as it is.")
     try:
-        return read_structure(variable_form(value).strip() or "{}", limits)
+        return read_structure(variable_form(value).strip() or "{}", limits, losses)
     except ValueError as error:
         fix = "Pass strict JSON: names and text in double quotes, and no trailing comma."
         raise bad_argument("json", 1, value, f"which is not a JSON object or array: {error}", fix) from None
 
 
-def read_structure(text: str, limits: Limits) -> Value:
+def read_structure(text: str, limits: Limits, losses: Losses | None = None) -> Value:
     """The map or list that the text spells, with sorted keys. Unlike a request's, its null entries stay."""
     text = text.strip()
     if not text.startswith(("{", "[")):
@@ -40,15 +46,15 @@ def read_structure(text: str, limits: Limits) -> Value:
         raise limits.exceeded("state_bytes", "The JSON text has too many items")
     parsed = parse_json(text, limits)
     weigh(parsed, limits)  # refuses what is nested too deeply to walk
-    return _as_value(parsed, limits)
+    return _as_value(parsed, limits, losses)
 
 
-def _as_value(parsed: Value, limits: Limits) -> Value:
+def _as_value(parsed: Value, limits: Limits, losses: Losses | None) -> Value:
     if type(parsed) is dict:
-        return {key: _as_value(parsed[key], limits) for key in sorted(parsed)}
+        return {key: _as_value(parsed[key], limits, losses) for key in sorted(parsed)}
     if type(parsed) is list:
-        return [_as_value(item, limits) for item in parsed]
-    scalar = admit(parsed, limits)
+        return [_as_value(item, limits, losses) for item in parsed]
+    scalar = admit(parsed, limits, losses=losses)
     if type(scalar) is float and math.isinf(scalar):
         raise ValueError("a number is too large")
     return scalar

@@ -7,6 +7,7 @@ import catalog
 from engine.base.errors import Problem, clip
 from engine.base.suggest import nearest
 from engine.language.dialects import DIALECTS, Dialect, too_old_for
+from engine.language.other_ways import other_way
 from engine.language.plugins import (  # noqa: F401  (importing a module registers its functions)
     arithmetic,
     conversions,
@@ -42,6 +43,9 @@ def unknown_plugin(name: str, well_formed: bool, dialect: Dialect, *, in_flow: b
     if other := next((each for each in DIALECTS.values() if name in plugins_of(each)), None):
         return too_old_for("unknown-plugin", f"f:{name}", dialect, other, in_flow=in_flow)
     guess = name.strip().lower()
-    meant = [plugin.name for plugin in plugins.values() if guess in plugin.other_names] or nearest(guess, plugins)
-    fix = f"Did you mean {plugins[meant[0]].signature}?" if meant else f"Use one of: {', '.join(plugins)}."
+    meant = [each.name for each in plugins.values() if guess in each.other_names] or nearest(
+        guess, plugins, cutoff=0.74
+    )
+    fix = f"Use one of: {', '.join(plugins)}. For anything else, use a Python step (help python)."
+    fix = other_way(name) or (f"Did you mean {plugins[meant[0]].signature}?" if meant else fix)
     return Problem("unknown-plugin", f"There is no plugin named '{clip(name)}'", fix)

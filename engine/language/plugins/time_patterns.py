@@ -94,6 +94,19 @@ def read_time(pattern: Pattern, text: str, with_clock: bool) -> datetime:
     return moment
 
 
+def names_zone(pattern: Pattern) -> bool:
+    return any(isinstance(piece, Field) and piece.letter in _IGNORED for piece in pattern)
+
+
+def zone_in(pattern: Pattern, text: str) -> str:
+    """The offset or zone in a text that fits the pattern; empty if it has none. A literal Z at the end is one."""
+    if not names_zone(pattern):
+        return "Z" if pattern[-1:] == ("Z",) else ""
+    reader = _Reader(text)
+    reader.read(pattern)
+    return reader.zone
+
+
 def _field(run: str) -> Field:
     letter = _SAME_AS.get(run[0], run[0])
     if letter not in _TITLES or (letter == "S" and run != "SSS") or run.startswith("XXXX"):
@@ -145,6 +158,7 @@ class _Reader:
     def __init__(self, text: str) -> None:
         self.text = text
         self.position = 0
+        self.zone = ""
 
     def read(self, pattern: Pattern) -> list[tuple[str, int]]:
         """Each field's number, under its key in `_numbers_of`."""
@@ -153,7 +167,7 @@ class _Reader:
             if isinstance(piece, str):
                 self.literal(piece)
             elif piece.letter in _IGNORED:
-                self.take(_IGNORED[piece.letter], piece)
+                self.zone = self.take(_IGNORED[piece.letter], piece)[0].strip()
             else:
                 found.append(("yy" if piece == ("y", 2) else piece.letter, self.number(piece)))
         if self.position < len(self.text):

@@ -8,7 +8,8 @@ from engine.base.text_forms import quoted, text_form
 from engine.base.values import Value
 from engine.language.plugins.arguments import bad_argument, rule_parts
 from engine.language.plugins.declaration import implements
-from engine.language.plugins.time_patterns import Pattern, ZuluOffset, format_time, parse_pattern, read_time
+from engine.language.plugins.offsets import OFFSET_FIX, is_offset_of
+from engine.language.plugins.time_patterns import Pattern, ZuluOffset, format_time, parse_pattern, read_time, zone_in
 from engine.language.state import State
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -52,7 +53,11 @@ def _parse(state: State, plugin: str, value: Value, rule: Value, with_clock: boo
     kind = _kind(plugin, 2, parts[1]) if len(parts) > 1 else "iso"
     try:
         local = read_time(pattern, text_form(value), with_clock).replace(tzinfo=_system_zone(state))
-        return _as_kind(state, local.astimezone(UTC), kind)
+        result = _as_kind(state, local.astimezone(UTC), kind)
+        if (zone := zone_in(pattern, text_form(value))) and not is_offset_of(zone, local):
+            message = f"f:{plugin} ignored the {quoted(zone)} in {quoted(value)}, and read it as {local.tzinfo} time"
+            state.notice("offset-ignored", message, OFFSET_FIX)
+        return result
     except (ValueError, OverflowError) as error:
         complaint = f"which cannot be read as {quoted(parts[0])}: {error}"
         fix = _ZULU_FIX if isinstance(error, ZuluOffset) else "Make the pattern describe the whole text."

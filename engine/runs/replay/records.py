@@ -101,7 +101,7 @@ def _dump_launch(launch: Launch) -> Fields:
     return {
         "graph": plain_values.dump_program(launch.program),
         "state": launch.state,
-        "mocks": list(map(plain_values.fields_of, launch.mocks)),
+        "mocks": [mock.as_given() for mock in launch.mocks],
         "settings": launch.settings,
         "marks": optional(plain_values.dump_marks, launch.marks),
         "approval": launch.approval,

@@ -84,11 +84,12 @@ def compile_outputs(plan: NodePlan) -> list[CompiledLine]:
 def compile_dictionary_outputs(dictionary: NodePlan, fetcher: NodePlan) -> list[CompiledLine]:
     """A Dictionary's lines, to apply to (state) while the response is held under the fetcher."""
     rebase = partial(dictionary_source, fetcher=fetcher.alias)
+    # Under for_each the host hears even of an optional field, whose absence shifts a column.
     optional = {entry.text for entry in dictionary.lines("optional")}
 
     def build(entry: Entry, source: Source) -> Action:
         target = dictionary_target(entry.target, fetcher)
-        return _output(entry, source, rebase, target, optional=source.text in optional)
+        return _output(entry, source, rebase, target, optional=source.text in optional and not fetcher.iterates)
 
     return compile_lines(dictionary.lines("output"), build)
 

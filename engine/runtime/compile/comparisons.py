@@ -9,6 +9,7 @@ from engine.language.decimals import decimal_of
 from engine.language.expressions.tokens import arithmetic_text, numeric_text
 from engine.language.expressions.tree import EQUALITIES, Alone, Chain, String, Term
 from engine.language.state import State
+from engine.runtime.compile.lost_digits import check_near_miss
 from engine.runtime.compile.operands import BOOLEAN, Evaluator, Operand, Scope, is_numeric, shown
 
 _COMPARISONS: dict[str, Callable[[Value, Value], bool]] = {
@@ -119,7 +120,10 @@ def _equality(symbol: str, left: Operand, right: Operand, scope: Scope) -> Evalu
                 return holds(x, y)
         if type(a) is not type(b):
             raise _mismatch(symbol, (left.term, a), (right.term, b), scope)
-        if both_variables and type(a) is str and a != b and is_numeric(a) and numeric_text(a) == numeric_text(b):
+        if type(a) is float:
+            if a != b and -1e-4 < a - b < 1e-4:
+                check_near_miss(state, scope.site, a, b)
+        elif both_variables and type(a) is str and a != b and is_numeric(a) and numeric_text(a) == numeric_text(b):
             scope.warn_of_text(state, left.term, a, f"which as text differs from {shown(b)}")
         return holds(a, b)
 

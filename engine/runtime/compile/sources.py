@@ -8,8 +8,10 @@ from engine.base.budgets import Budget
 from engine.base.errors import Problem, Site, clip
 from engine.base.text_forms import text_form, variable_form
 from engine.base.values import Value
+from engine.language.null_filters import null_test
 from engine.language.numbers import read_whole
 from engine.language.paths import Path, parse_path
+from engine.language.plan.absences import NULL_IDIOM
 from engine.language.plugins import unknown_plugin
 from engine.language.query_variables import query_text
 from engine.language.sources import (
@@ -26,15 +28,15 @@ from engine.language.sources import (
 from engine.language.state import State
 from engine.language.templates import Template, Variable
 from engine.runtime.compile.constants import CONSTANTS, NEEDS_HOST
+from engine.runtime.compile.plugin_calls import compile_application
 from engine.runtime.compile.suffixes import apply_suffix
 
 Reader = Callable[[State], Value]
 Filler = Callable[[State], str]
 Rebase = Callable[[str], str]
 
+_SEVERAL = re.compile(r"\.\.|\*|\[\s*\?|\[[-\d\s]*[:,]|['\"]\s*,")  # a query with none of these has at most one match
 _QUERY_START = re.compile(r"[{(,]\s*\$[.\[]")  # of an argument or a variable
-NULL_IDIOM = "model.none"
-_FEW_ARGUMENTS = 4  # each is within the limit by itself; more than these are weighed together
 
 
 def compile_source(
@@ -172,26 +174,18 @@ def _plugin_call(call: PluginCall, site: Site) -> Reader:
         return failing(unknown_plugin(call.name, call.well_formed, call.dialect))
     if refusal := plugin.count_problem(len(call.arguments)):
         return failing(refusal)
+    among = plugin.returns if len(plugin.returns) > 1 else ()
+    quiet = [plugin.argument(index).tested or index in among for index in range(len(call.arguments))]
     readers = [
-        compile_source(argument, site, optional=plugin.argument(index).tested, borrowed=not plugin.keeps)
-        for index, argument in enumerate(call.arguments)
+        compile_source(argument, site, optional=optional, borrowed=not plugin.keeps)
+        for argument, optional in zip(call.arguments, quiet, strict=True)
     ]
-    apply = plugin.apply
-    if len(readers) == 1:
-        (only,) = readers
-        return lambda state: apply(state, only(state))
-    if len(readers) == 2:
-        first, second = readers
-        return lambda state: apply(state, first(state), second(state))
-    if len(readers) <= _FEW_ARGUMENTS:
-        return lambda state: apply(state, *[read(state) for read in readers])
-    what = f"The arguments of f:{call.name}"
-
-    def apply_to_many(state: State) -> Value:
-        keep = Budget(state.limits, what).keep
-        return apply(state, *[keep(read(state)) for read in readers])
-
-    return apply_to_many
+    choices = [
+        compile_source(argument, site, borrowed=True)
+        for index, argument in enumerate(call.arguments)
+        if index in among and not plugin.argument(index).tested
+    ]
+    return compile_application(plugin, readers, choices, site)
 
 
 def _query(source: Query, site: Site, optional: bool, rebase: Rebase) -> Reader:
@@ -201,6 +195,7 @@ def _query(source: Query, site: Site, optional: bool, rebase: Rebase) -> Reader:
     fill = compile_template(template, site, in_query=True)
     with_zeros = "".join(part if isinstance(part, str) else "0" for part in template.parts)
     among = _queries_in(site.line)
+    may_be_several = bool(_SEVERAL.search(with_zeros))
     checks_filled = dialect.placed_query_variables and not template.is_fixed
 
     def read_list(state: State) -> Value:
@@ -224,9 +219,20 @@ def _query(source: Query, site: Site, optional: bool, rebase: Rebase) -> Reader:
             return None
         if not matches and not optional:
             state.host.missing(site, query, state)
+        elif len(matches) == 1 and may_be_several:
+            state.host.lone_match(site, matches[0])
         return matches if len(matches) > 1 else matches[0] if matches else None
 
-    return read_list if dialect.indefinite_queries_give_lists else read
+    reader = read_list if dialect.indefinite_queries_give_lists else read
+    test = null_test(with_zeros)
+    if test is None or not test.is_from_outside:
+        return reader
+
+    def warn_first(state: State) -> Value:
+        state.host.warn("null-in-filter", site, test.message, test.fix)
+        return reader(state)
+
+    return warn_first
 
 
 @lru_cache(maxsize=1)  # asked once for each query in the line

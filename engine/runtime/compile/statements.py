@@ -29,6 +29,7 @@ from engine.language.statements import (
 )
 from engine.language.templates import Template
 from engine.runtime.compile.expressions import compile_formula
+from engine.runtime.compile.lost_digits import check_result
 from engine.runtime.compile.mappings import (
     Action,
     compile_mapping,
@@ -75,7 +76,7 @@ def _action(entry: Entry, runner: NodePlan, graph_plan: GraphPlan) -> Action:
     node, graph = runner.node, graph_plan.graph
     match statement:
         case Compute():
-            return _compute(statement, compile_formula(entry, statement.keyword, runner, graph), site, node)
+            return _compute(statement, compile_formula(entry, statement.keyword, runner, graph), entry, node)
         case If():
             return _if(statement, compile_formula(entry, "if", runner, graph), site, graph)
         case MappingStatement():
@@ -111,16 +112,22 @@ def _from_template(template: Template, site: Site, read: Callable[[str], Action]
     return lambda state: read(fill(state))(state)
 
 
-def _compute(statement: Compute, evaluate: Evaluator, site: Site, node: Node) -> Action:
-    name, target = statement.name, f"{node.alias}.result.{statement.name}"
+def _compute(statement: Compute, evaluate: Evaluator, entry: Entry, node: Node) -> Action:
+    site, name, target = entry.site, statement.name, f"{node.alias}.result.{statement.name}"
     write, path = compile_target(target, site), parse_path(target)
     text, parent_text, key = (map_slot(path) if path else None) or ("", "", "")
 
-    def compute(state: State) -> None:
-        value = evaluate(state)
+    def warn_of_size(state: State, value: float) -> None:
         if value - value:  # NaN for NaN and the infinities, else zero
             message = f"{clip(name)} is {shown(value)}, which is null in JSON and fails as an operand"
             state.host.warn("not-finite", site, message, "Use an IF to rule out a zero divisor or a bad argument.")
+        elif entry.expression is not None:
+            check_result(state, site, entry.expression, name, value)
+
+    def compute(state: State) -> None:
+        value = evaluate(state)
+        if not -9e15 < value < 9e15:  # NaN too
+            warn_of_size(state, value)
         if (results := state.open_maps.get(parent_text)) is not None and text not in state.open:
             results[key] = value  # the writer's shortcut, less its test of the value: a result is always small
         else:

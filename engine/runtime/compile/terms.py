@@ -5,6 +5,7 @@ from bisect import bisect_left
 
 from engine.base.errors import Site
 from engine.base.values import Value
+from engine.language.digits import EXACT_UP_TO, spelt_whole
 from engine.language.expressions import Expression
 from engine.language.expressions.names import CONSTANTS, built_in, term_problem
 from engine.language.expressions.tree import (
@@ -26,6 +27,7 @@ from engine.language.expressions.tree import (
 from engine.language.state import State
 from engine.runtime.compile.arithmetic import FUNCTIONS, round_half_away
 from engine.runtime.compile.comparisons import compile_comparisons
+from engine.runtime.compile.lost_digits import ROUNDINGS, check_operand, watched_rounding
 from engine.runtime.compile.operands import BOOLEAN, NUMBER, Operand, Scope, constant
 from engine.runtime.compile.operators import compile_operations
 from engine.runtime.compile.sources import failing
@@ -64,7 +66,15 @@ class TermCompiler:
         return self.call(term, built_in(term.callee))
 
     def literal(self, term: Number) -> Operand:
-        return constant(term, term.value)
+        scope, value = self.scope, term.value
+        if value < EXACT_UP_TO or spelt_whole(scope.expression.source(term)) in (None, value):
+            return constant(term, value)
+
+        def rounded(state: State) -> float:
+            check_operand(state, scope, term, scope.expression.source(term), value)
+            return value
+
+        return Operand(term, rounded, NUMBER)
 
     def chain(self, chain: Chain) -> Operand:
         first = chain.operators[0]
@@ -87,6 +97,8 @@ class TermCompiler:
             return Operand(term, lambda state: state.host.random(), NUMBER)
         function = round_half_away if name == "round" and self.scope.dialect.round_half_away else FUNCTIONS[name]
         arguments = list(map(self.scope.number, map(self.operand, term.arguments)))
+        if name in ROUNDINGS:
+            return self.scope.calculated(term, watched_rounding(name, function, arguments[0], self.scope.site))
         if len(arguments) == 1:
             (only,) = arguments
             return self.scope.calculated(term, lambda state: function(only(state)))

@@ -8,6 +8,7 @@ from engine.base.errors import Problem, clip
 from engine.base.text_forms import positional, quoted, shortest_digits, variable_form
 from engine.base.values import Value, kind_of
 from engine.language import decimals
+from engine.language.digits import EXACT_UP_TO
 from engine.language.expressions import parse_expression
 from engine.language.expressions.hints import NULL_TEST
 from engine.language.expressions.modes import unfit_literal
@@ -17,6 +18,7 @@ from engine.language.paths import parse_path
 from engine.language.sources import PathRead, parse_key
 from engine.language.state import State
 from engine.language.templates import Variable
+from engine.runtime.compile.lost_digits import check_operand
 from engine.runtime.compile.operands import BOOLEAN, NUMBER, TEXT, Evaluator, Operand, Scope, constant, quoted_text
 from engine.runtime.compile.sources import Filler, Reader, compile_source, join_pieces
 
@@ -40,10 +42,15 @@ def compile_alone(term: Alone, scope: Scope) -> Operand:
         if kind is str or kind is bytes:
             text = variable_form(value)
             bound = text if logical else read_text(text)
+            if type(bound) is float and abs(bound) >= EXACT_UP_TO:
+                check_operand(state, scope, term, text, bound)
             if bound is not None:
                 return bound
-        elif kind is int or (kind is float and math.isfinite(value)):
+        elif kind is int:
+            check_operand(state, scope, term, value, float(value))
             return float(value)
+        elif kind is float and math.isfinite(value):
+            return value
         elif isinstance(value, float) and math.isfinite(value):
             return float(shortest_digits(value))
         raise _unusable(term.variable, value, scope)
@@ -95,6 +102,8 @@ def compile_joined(term: Joined, scope: Scope) -> Operand:
         if number is None:
             message = f"The pieces of {scope.source(term)} touch, and join into {quoted_text(text)}: not a number"
             raise Problem("wrong-type", message, "Keep the whole path inside the braces, and operators between values.")
+        if not exact and abs(number) >= EXACT_UP_TO:
+            check_operand(state, scope, term, text, number)
         return _decimal_literal(text) if exact else number
 
     return Operand(term, joined, NUMBER)
@@ -191,7 +200,10 @@ def _map_keys(variable: Variable) -> list[str]:
 
 
 def _numbers_first(keys: list[str], otherwise: Evaluator) -> Evaluator:
-    """Most variables are finite numbers two or three map keys down. Those take one call and no conversions."""
+    """Most variables are finite numbers two or three map keys down. Those take one call and no conversions.
+
+    A whole number below 9e15 is sure to keep its digits as a double.
+    """
     if len(keys) not in (2, 3):
         return otherwise
     a, b, c = keys[0], keys[1], keys[-1]
@@ -203,7 +215,9 @@ def _numbers_first(keys: list[str], otherwise: Evaluator) -> Evaluator:
             return otherwise(state)
         if type(value) is float and value - value == 0.0:
             return value
-        return value + 0.0 if type(value) is int else otherwise(state)
+        if type(value) is int and -9e15 < (value := value + 0.0) < 9e15:
+            return value
+        return otherwise(state)
 
     def read_three(state: State) -> Value:
         try:
@@ -212,7 +226,9 @@ def _numbers_first(keys: list[str], otherwise: Evaluator) -> Evaluator:
             return otherwise(state)
         if type(value) is float and value - value == 0.0:
             return value
-        return value + 0.0 if type(value) is int else otherwise(state)
+        if type(value) is int and -9e15 < (value := value + 0.0) < 9e15:
+            return value
+        return otherwise(state)
 
     return read_two if len(keys) == 2 else read_three
 

@@ -20,6 +20,7 @@ from engine.runtime.ports import Answer, Call
 from engine.runtime.program import Skill
 from engine.runtime.skills.calling import Caller, Gathering, PreparedCall, apply_lines, apply_outputs, policy_in_run
 from engine.runtime.skills.outcomes import Outcomes
+from engine.runtime.skills.rereads import warn_of_reread
 from engine.runtime.walk import Walk
 
 LOG_REQUEST = "log-request-headers"
@@ -68,6 +69,7 @@ class _Fetcher(Caller):
         calls = await self._calls(walk, dictionary, policy, requests)
         is_cached = policy.is_cached and not self.items
         if is_cached and (reused := self._reused(walk, dictionary, calls[0].call.parameters)):
+            warn_of_reread(walk, self.alias, fetch)
             await self._map_response(walk, dictionary, Answer(200, reused.get("output")), reused)
             return None
         failure = None

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from engine.analysis.checks.finding import MORE_EDITS, Report, ignored_codes, report_line
+from engine.analysis.checks.finding import MORE_EDITS, Report, report_line
 from engine.analysis.checks.registry import live_node_rule
 from engine.analysis.checks.review import Review
 from engine.analysis.flow.data import SET_BY_SKILLS
 from engine.base.errors import clip
 from engine.language.model import MATH
 from engine.language.plan.entry import Entry
+from engine.language.plan.ignoring import ignored_codes
 from engine.language.plan.keys import Keys, PathIndex, keys_of
 from engine.language.plan.node_plan import PROVIDER, NodePlan
 from engine.language.plan.reads import Read

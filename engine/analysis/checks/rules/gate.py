@@ -44,6 +44,7 @@ def gate(review: Review) -> Iterator[Report]:
     graph = replace(review.graph, nodes=review.graph.nodes | resolved) if resolved else review.graph
     for problem in run_problems(GraphPlan(graph, Context(review.environment.limits, None, review.graph_plan.dialect))):
         plan = review.nodes[(problem.node or "").lower()]
+        review.kept.setdefault("refused before a run", set()).add((problem.code, plan.key))
         if problem.code in ("missing-property", "bad-server", "bad-schema"):
             continue
         if problem.code not in ("bad-target", "bad-mapping"):

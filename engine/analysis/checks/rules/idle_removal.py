@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from engine.analysis.checks.finding import Report, report_line
 from engine.analysis.checks.registry import node_rule
 from engine.base.errors import clip
+from engine.language.plan.absences import NULL_IDIOM
 from engine.language.plan.node_plan import NodePlan
-from engine.runtime.compile.sources import NULL_IDIOM
 
 
 @node_rule("bad-source", when=lambda plan: plan.dialect.absent_source_keeps_target)

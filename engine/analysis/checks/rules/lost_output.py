@@ -7,11 +7,11 @@ from engine.analysis.checks.finding import Report, report_line
 from engine.analysis.checks.registry import node_rule
 from engine.base.errors import clip
 from engine.language.paths import Step, parse_path
+from engine.language.plan.absences import NULL_IDIOM
 from engine.language.plan.entry import Entry
 from engine.language.plan.keys import PathIndex
 from engine.language.plan.node_plan import DICTIONARY, NodePlan
 from engine.language.statements import If
-from engine.runtime.compile.sources import NULL_IDIOM
 
 
 @node_rule("lost-output", when=lambda plan: plan.mappings)
