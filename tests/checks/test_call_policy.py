@@ -57,7 +57,7 @@ def test_a_graph_that_may_be_older_than_a_property_is_told_that_it_acts(tools):
 
 def test_only_a_settling_node_writes_outcomes(tools):
     [finding] = findings(tools, listing(fetcher=[*EACH, ROWS]))
-    assert finding["code"] == "unwritten-read"
+    assert (finding["code"], finding["fix"]) == ("unwritten-read", "Add settle=true to work.")
     assert findings(tools, listing(fetcher=[*EACH, ROWS, "settle=true"])) == []
 
 

@@ -58,6 +58,9 @@ def _unwritten(review: Review, entry: Entry, read: Read) -> Report | None:
         message = f"{path} has no value: {owner.alias} has async=true, so it does not wait for an answer"
         fix = f"Remove async=true from {owner.alias}, or do not read its result."
         return report_line(entry, "unwritten-read", message, fix)
+    if owner and keys[1] == "outcomes" and owner.iterates and owner.calls and not owner.lines("settle"):
+        message = f"{path} has no value: only a node that settles its items has outcomes"
+        return report_line(entry, "unwritten-read", message, f"Add settle=true to {owner.alias}.", awaits=MORE_EDITS)
     if review.drafting or _intended(review).meeting(keys):
         return None
     if idle := review.data.idle_writer(keys):
