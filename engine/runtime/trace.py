@@ -13,7 +13,7 @@ from engine.base.previews import preview
 from engine.base.values import Value
 from engine.language.mappings import first_key
 
-TRACE_VERSION = 1
+TRACE_VERSION = 2
 EVENT_TYPES = (
     *(
         "run.start",

@@ -36,8 +36,9 @@ def command(name: str, confirm_writes: bool, workspace: str | None) -> None:
         raise click.UsageError(str(problem)) from None
     with asyncio.Runner() as loop:
         try:
-            exit_code = (_converse if sys.stdin.isatty() else _play)(session, loop, confirm_writes)
-            if not sys.stdin.isatty():
+            is_piped = not sys.stdin.isatty()  # asked now, because playing the commands closes it
+            exit_code = (_play if is_piped else _converse)(session, loop, confirm_writes)
+            if is_piped:
                 loop.run(workbench.runner.background.drain())
         except KeyboardInterrupt:
             exit_code = INTERRUPTED

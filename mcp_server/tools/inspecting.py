@@ -47,7 +47,8 @@ async def inspect(call: ToolCall, arguments: InspectArguments) -> Result:
         if record.events is None:
             raise not_kept(record, "trace", call.workspace.limits)
         about = {key: value for key, value in record.report().items() if key not in ("ok", "output")}
-        data = {"ok": True, "run_id": record.run_id, "trace_version": TRACE_VERSION}
+        version = record.events[0].get("version", TRACE_VERSION) if record.events else TRACE_VERSION
+        data = {"ok": True, "run_id": record.run_id, "trace_version": version}
         data |= {} if arguments.offset else {"run": about} | _gaps(record)
         return _paged(call, "inspect", arguments, data, "trace", record.events)
     root = record.state if record and arguments.run_id else session.require_instance().state.root

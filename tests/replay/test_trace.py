@@ -1,4 +1,4 @@
-"""The trace. Changing or removing what SCHEMA pins means raising TRACE_VERSION. docs/replay.md has the same table."""
+"""The trace. Changing what SCHEMA pins means raising TRACE_VERSION. docs/replay.md has the same table."""
 
 import re
 from collections import defaultdict
@@ -37,7 +37,7 @@ LOOP = node("root", "math", "for_each[]=input.body.items -> model.item", f"state
 LOOP += node("end", None) + links("root end")
 
 
-def test_version_1_has_exactly_these_events_and_fields(tools, desk):
+def test_version_2_has_exactly_these_events_and_fields(tools, desk):
     reports = [tools.run(LOOP, {"items": [1] * 9}, trace=True)]
     for name in ("example-retry", "example-fork-join", "example-flow", "example-fetch"):
         tools.ok("import_graph", graph_id=name, session=name)
@@ -60,7 +60,7 @@ def test_version_1_has_exactly_these_events_and_fields(tools, desk):
     reports.append(tools.run(typed, trace=True))
     seen = defaultdict(set)
     for report in reports:
-        assert report["trace_version"] == report["trace"][0]["version"] == 1
+        assert report["trace_version"] == report["trace"][0]["version"] == 2
         assert "truncated" not in report
         for order in ("seq", "ms"):
             assert sorted(report["trace"], key=lambda event, order=order: event[order]) == report["trace"]
