@@ -118,7 +118,10 @@ class Run:
                 self.warn("digits-lost", Site(call.node), f"In the answer of {call.target}, {sentence}", SEND_AS_TEXT)
         if call.http is not None:
             warn_of_surprises(call, answer, self.warn)
-        if trace is not None and (not about.pop("repeat", False) or answer.failed):
+        if trace is not None and (not about.get("repeat") or answer.failed):
+            if about.pop("repeat", False):  # its start was left out
+                about["request"] = preview(call.request())
+            about["delivery"] = None if answer.delivery == "answered" else answer.delivery
             printed = answer.printed or None
             trace.event("call.end", **about, mocked=bool(mock), answer=preview(answer.to_json()), printed=printed)
         return answer
