@@ -23,7 +23,7 @@ SCHEMA = {
     "write": {"node", "line", "path", "value"},
     "delay": {"node", "delay_ms"},
     "call.start": {"node", "call", "kind", "target", "request"},
-    "call.end": {"node", "call", "kind", "target", "mocked", "answer", "printed"},
+    "call.end": {"node", "call", "kind", "target", "mocked", "answer", "printed", "delivery", "request"},
     "call.page": {"node", "target", "page", "items", "url"},
     "call.retry": {"node", "target", "retry", "status", "delay_ms"},
     "call.wait": {"node", "target", "delay_ms"},
@@ -48,6 +48,9 @@ def test_version_2_has_exactly_these_events_and_fields(tools, desk):
     paged = fetcher("http://127.0.0.1:1").replace("method=GET", "method=GET\npages=link\nretries=1\nrate=1/s")
     mocks = [{"target": "service", "status": 503, "times": 1}, {"target": "service", "body": []}]
     reports.append(tools.run(paged, trace=True, mocks=mocks))
+    looping = node("root", "task", "task=no.op", "for_each[]=input.body.n -> model.n", "input[]=model.n -> n", "ttl=1s")
+    mocks = [{"target": "no.op", "body": {}, "times": 5}, {"target": "no.op", "delay_ms": 5000}]
+    reports.append(tools.run(looping + node("end", None) + links("root end"), {"n": [1] * 6}, trace=True, mocks=mocks))
     starting = node("root", "extension", "mercury=4.12", "extension=starter", "async=true", "input[]=text(Bo) -> name")
     reports.append(tools.run(starting + node("end", None) + links("root end"), trace=True))
     desk.write("tasks.py", "def send(body):\n    return {}\n")
