@@ -30,12 +30,12 @@ class Mistakes:
         return copied
 
     def refuse(self) -> None:
-        """Raise the first mistake, if there is one, with the others under `also`."""
+        """Raise the first mistake, if there is one, with the others under `more_mistakes`."""
         if not self._found:
             return
         first, *others = (_at_line(problem, number) for number, problem in sorted(self._found, key=lambda x: x[0]))
         if others:
-            first.details["also"] = [f"{each.code}: {each}" for each in others]
+            first.details["more_mistakes"] = [each.to_json() for each in others]
         raise first from None
 
 
@@ -44,3 +44,12 @@ def _at_line(problem: Problem, number: int) -> Problem:
     placed.message = f"Line {number}: {problem.message}"
     placed.details["script_line"] = number
     return placed
+
+
+def each_mistake(problem: Problem) -> list[Problem]:
+    """The problem, and the further mistakes that it carries if it is a script's."""
+    more = problem.details.get("more_mistakes", ())
+    return [problem] + [
+        Problem(each["code"], each["error"], each.get("fix", ""), node=each.get("node"), line=each.get("line"))
+        for each in more
+    ]

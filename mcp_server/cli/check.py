@@ -15,6 +15,7 @@ from engine.authoring.surface.analysis import (
     graph_upgrade,
     load_flow,
 )
+from engine.authoring.surface.graphs import each_mistake
 from engine.authoring.surface.runs import learn_tools
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem
@@ -52,7 +53,7 @@ async def _check(name: str, workspace: Workspace) -> list[Finding]:
             return flow_findings(_load_flow(name, workspace), workspace.limits)
         graph_id, graph = common.load_graph(name, workspace)
     except Problem as problem:
-        return [_unreadable(problem)]
+        return list(map(_unreadable, each_mistake(problem)))
     await learn_tools(workspace, graph)
     return check_graph(graph, workspace.environment(graph_id))
 

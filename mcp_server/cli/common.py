@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import click
 
-from engine.authoring.surface.graphs import Editor, Graph, parse_script, read_graph
+from engine.authoring.surface.graphs import Editor, Graph, each_mistake, read_graph, read_script
 from engine.authoring.surface.runs import Consent
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Limits, Problem, clip, decode_text, parse_json, scrub
@@ -73,7 +73,8 @@ def conclude(directory: str | None, as_json: bool, work: Callable[[Workbench], A
 
 def failed(problem: Problem) -> Report:
     exit_code = CALL_AT_FAULT if problem.code in _CALLERS_MISTAKES else GRAPH_AT_FAULT
-    return Report(exit_code, {"ok": False, **problem.to_json()}, "", f"error {problem.code}: {problem}")
+    text = "\n".join(f"error {each.code}: {each}" for each in each_mistake(problem))
+    return Report(exit_code, {"ok": False, **problem.to_json()}, "", text)
 
 
 def printable(text: str) -> str:
@@ -106,7 +107,7 @@ def load_graph(name: str, workspace: Workspace) -> tuple[str, Graph]:
     if name.lower().endswith(".json") or text.lstrip().startswith("{"):
         return Path(name).stem, read_graph(text.encode(), name, limits, workspace.config.dialect)
     editor = Editor(Graph(), limits)
-    editor.apply_script(parse_script(text, limits))
+    editor.apply_script(*read_script(text, limits))
     return Path(name).stem, editor.graph()
 
 

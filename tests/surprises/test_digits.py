@@ -31,6 +31,8 @@ def cents(call):
         (computing("{input.body.a} + 0"), str(ID), 0, float(ID)),
         (computing("{input.body.a} + 1"), 2**53, 0, 2.0**53),
         (computing("{input.body.a} * {input.body.b}"), 94906267, 94906267, 94906267.0 * 94906267),
+        (computing("{input.body.a} * {input.body.b} % 2"), 94906267, 94906267, 0),
+        (computing("({input.body.a} + 1) % 2"), 2**53, 0, 0),
         (computing("floor({input.body.a} * 100)"), 19.99, 0, 1998),
         (computing("ceil({input.body.a} * 100)"), 1.1, 0, 111),
         (computing("round({input.body.a} * 100)"), 1.005, 0, 100),
@@ -109,6 +111,8 @@ def test_an_id_past_64_bits_is_named_wherever_it_comes_from(tools):
     sent = decode_response(200, {"content-type": "application/json"}, f"[{HUGE}]".encode(), Limits())
     assert sent.losses.wholes == [HUGE]
     assert end_with(tools, "4.12", plugin("f:json(input.body.a)"), {"a": f"[{HUGE}]"}).warnings == ["digits-lost"]
+    step = f"task=my.step ; python='''\ndef run(body):\n    return {HUGE}\n'''"
+    assert end_with(tools, "4.12", step).warnings == ["digits-lost"]
     deploy(tools.workspace, "echo", mapper("input.body -> output.body"))
     assert tools.ok("call_graph", graph_id="echo", body={"id": HUGE})["warnings"][0]["code"] == "digits-lost"
 

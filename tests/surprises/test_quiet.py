@@ -1,5 +1,10 @@
 """An author who is right hears nothing, and one who is wrong hears everything at once."""
 
+import re
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from engine.base.suggest import did_you_mean
@@ -68,6 +73,14 @@ def test_a_step_that_is_ready_for_an_absent_key_gives_no_warning(tools, read, wa
     assert end_with(tools, "4.12", lines).warnings == warnings
 
 
+def test_a_null_that_a_step_returns_gives_no_warning(tools):
+    code = "def run(body):\n    return {'z': 1, 'a': 2, 'due': None}"
+    assert (
+        end_with(tools, "4.12", f"task=my.step ; output[]=result.due -> model.x ; python='''\n{code}\n'''").warnings
+        == []
+    )
+
+
 def test_a_mock_is_unused_only_if_no_run_of_the_build_used_it(tools):
     commands = commands_of("4.12", end="task=no.op ; input[]=input.body.n -> n")
     mocks = [{"target": "no.op", "when": {"n": n}} for n in (1, 2, 3)]
@@ -129,7 +142,7 @@ connect other to model with then
 connect root to nowhere with then"""
     reply = tools.tool("build", script=script)
     assert (reply["code"], reply["script_line"], reply["draft"]) == ("unknown-plugin", 3, "unchanged")
-    told = [(each.partition(":")[0], int(each.split("Line ")[1].partition(":")[0])) for each in reply["also"]]
+    told = [(each["code"], each["script_line"]) for each in reply["more_mistakes"]]
     assert told == [
         ("unknown-plugin", 4),
         ("bad-command", 5),
@@ -139,9 +152,19 @@ connect root to nowhere with then"""
     ]
 
 
+@pytest.mark.parametrize("command", ["check", "run"])
+def test_the_command_line_names_all_mistakes_too(tmp_path, command):
+    (tmp_path / "two.txt").write_text("create node root\nmapping[]=a\nconnect root to nowhere with then", "utf-8")
+    program = Path(sys.executable).with_name("minigraph")
+    done = subprocess.run(
+        [program, command, "two.txt"], cwd=tmp_path, capture_output=True, encoding="utf-8", check=False
+    )
+    assert re.findall(r"error ([a-z-]+)", done.stdout + done.stderr) == ["bad-mapping", "unknown-node"]
+
+
 def test_mistakes_of_reading_and_of_applying_come_together(tools):
     reply = tools.tool("build", script="create node root\nmapping[]=a\nconnect root to nowhere with then")
-    assert reply["code"] == "bad-mapping" and "nowhere" in reply["also"][0]
+    assert reply["code"] == "bad-mapping" and "nowhere" in reply["more_mistakes"][0]["error"]
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ async def upload(session: SessionState, command: Upload, options: Options, reply
         _check_headers(command.content)
     elif namespace == "model":
         _check_model(command.content)
-    content = admit(command.content, instance.state.limits)
+    content = admit(command.content, instance.state.limits, losses=instance.losses if namespace == "body" else None)
     async with instance.turn:  # a run whose state changed under it could not be replayed
         if namespace == "header":
             instance.set_headers(content)

@@ -9,7 +9,8 @@ from engine.language.model import JOIN, NAME, Graph, Node
 from engine.language.node_block import QUOTES
 from engine.language.paths import find, path_of
 from engine.language.python_code import CODE_PROPERTY, step_code
-from engine.language.script import parse_script, starts_command
+from engine.language.script import parse_script, read_script, starts_command
+from engine.language.script_mistakes import each_mistake
 
 __all__ = [
     "CODE_PROPERTY",
@@ -21,6 +22,7 @@ __all__ = [
     "Losses",
     "Node",
     "describe_node",
+    "each_mistake",
     "edit_text",
     "find",
     "first_key",
@@ -31,6 +33,7 @@ __all__ = [
     "path_of",
     "property_lines",
     "read_graph",
+    "read_script",
     "starts_command",
     "step_code",
     "to_commands",

@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 
 from engine.base.errors import Site, clip
@@ -33,6 +34,19 @@ def check_result(state: State, site: Site, expression: Expression, name: str, re
     whole = _exact(expression.root, expression, state)
     if whole is not None and whole != result:
         state.host.warn("digits-lost", site, f"{clip(name)} should be {changed_whole(whole, result)}", USE_DECIMAL)
+
+
+def watched_dividend(evaluate: Evaluator, chain: Chain, count: int, scope: Scope) -> Evaluator:
+    """For what stands before the chain's operator at `count`, a %. A remainder is small, and would hide the loss."""
+    dividend = replace(chain, operators=chain.operators[:count], operands=chain.operands[: count + 1])
+
+    def checked(state: State) -> Value:
+        value = evaluate(state)
+        if not -9e15 < value < 9e15 and math.isfinite(value):
+            check_result(state, scope.site, replace(scope.expression, root=dividend), "The number before %", value)
+        return value
+
+    return checked
 
 
 def check_near_miss(state: State, site: Site, left: float, right: float) -> None:

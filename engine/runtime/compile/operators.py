@@ -7,6 +7,7 @@ from engine.base.values import Value
 from engine.language.expressions.tree import Alone, Chain, Joined
 from engine.language.state import State
 from engine.runtime.compile.arithmetic import OPERATIONS, concatenation_text, divide, power, remainder
+from engine.runtime.compile.lost_digits import watched_dividend
 from engine.runtime.compile.operands import NUMBER, TEXT, Evaluator, Operand, Scope, is_numeric, shown
 
 _LONGEST_NESTED = 3  # longer chains become a loop, so that the stack stays shallow
@@ -41,7 +42,9 @@ def _on_numbers(chain: Chain, operands: Sequence[Operand], scope: Scope) -> Eval
     first = operands[0].unchecked or scope.number(operands[0])
     rest = list(zip(chain.operators, operands[1:], strict=True))
     if len(rest) <= _LONGEST_NESTED:
-        for symbol, right in rest:
+        for count, (symbol, right) in enumerate(rest):
+            if symbol == "%" and (count or isinstance(operands[0].term, Chain)):
+                first = watched_dividend(first, chain, count, scope)
             if type(right.constant) is float and right.constant:
                 first = _ON_A_CONSTANT[symbol](first, right.constant)
             elif symbol == "/" and scope.dialect.finite_arithmetic:

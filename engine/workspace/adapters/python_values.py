@@ -13,6 +13,7 @@ from uuid import UUID
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
+from engine.base.losses import Losses
 from engine.base.text_forms import text_form
 from engine.base.values import ITEM_BYTES, LARGEST_WHOLE, SMALLEST_WHOLE, Float32, Value, admit, scrub
 
@@ -27,13 +28,14 @@ def to_python(value: Value) -> Any:
     return float(value) if kind is Float32 else value
 
 
-def from_python(result: Any, limits: Limits) -> Value:
+def from_python(result: Any, limits: Limits, losses: Losses | None = None) -> Value:
     """A copy as a value, with no null map entries. Raises Problem for what has no such form or is too large."""
-    return _Conversion(limits).value(result, 0)
+    return _Conversion(limits, losses).value(result, 0)
 
 
 class _Conversion:
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, losses: Losses | None) -> None:
+        self._losses = losses
         self._limits = limits
         self._room = limits.state_bytes
 
@@ -59,7 +61,7 @@ class _Conversion:
         if isinstance(item, str):
             return scrub(str.__str__(item))
         if isinstance(item, int | numbers.Integral):
-            return admit(int(item), self._limits)
+            return admit(int(item), self._limits, losses=self._losses)
         if isinstance(item, float | Decimal | numbers.Real):
             return float(item)
         if isinstance(item, bytes | bytearray | memoryview):
@@ -74,8 +76,11 @@ class _Conversion:
         if depth > self._limits.nesting:
             raise self._limits.exceeded("nesting", "The result is nested too deeply, or holds itself")
         if isinstance(item, Mapping):
-            entries = ((text_form(self.value(key, depth)), self.value(inner, depth)) for key, inner in item.items())
-            return {key: inner for key, inner in entries if inner is not None}
+            entries = [(text_form(self.value(key, depth)), self.value(inner, depth)) for key, inner in item.items()]
+            kept = {key: inner for key, inner in entries if inner is not None}
+            if self._losses is not None and len(kept) < len(entries):
+                self._losses.note_nulls(dict(entries), dict.fromkeys(sorted(kept)))
+            return kept
         if isinstance(item, list | tuple | range | deque | Iterator | ValuesView | Set):
             items = [self.value(inner, depth) for inner in item]
             return _sorted(items) if isinstance(item, set | frozenset) else items

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
+from engine.base.losses import Losses
 from engine.base.text_forms import quoted, text_form
 from engine.language.graph.call_gate import RETURN_PATH
 from engine.runtime.ports import Answer, Call
@@ -118,8 +119,9 @@ def _reason(error: Mapping[str, Any]) -> str:
 
 def answer_of(result: Any, limits: Limits) -> Answer:
     """What a task or a Python step returned, as its answer."""
+    losses = Losses()
     if type(result) is not tuple:
-        return Answer(200, from_python(result, limits))
+        return Answer(200, from_python(result, limits, losses), losses=losses or None)
     fix = "Return result, (result, status) or (result, status, headers). Use a list for several values."
     if len(result) not in (2, 3):
         raise Problem("bad-result", f"The result is a tuple of length {len(result)}", fix)
@@ -129,4 +131,5 @@ def answer_of(result: Any, limits: Limits) -> Answer:
     headers = from_python(headers or {}, limits)
     if type(headers) is not dict:
         raise Problem("bad-result", f"The headers {quoted(headers)} are not a map", fix)
-    return Answer(int(status), from_python(body, limits), {name: text_form(item) for name, item in headers.items()})
+    texts = {name: text_form(item) for name, item in headers.items()}
+    return Answer(int(status), from_python(body, limits, losses), texts, losses=losses or None)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
+from engine.base.losses import Losses
 from engine.base.suggest import did_you_mean
 from engine.base.values import Value, admit, kind_of, parse_json, publish
 from engine.runtime.ports import Answer, Call
@@ -86,10 +87,11 @@ class ServerTools:
             fix = "Map each argument on a line of its own, as in input[]=input.body.id -> id."
             raise Problem("bad-body", f"A tool takes a map of arguments, not {kind_of(call.body)}", fix)
         result = await self._server(name).call(tool, publish(call.body or {}))
-        value = _value_of(result, self._config().limits)
-        return (
-            Answer(500, value or f"The tool {tool} failed, and gave no reason") if result.failed else Answer(200, value)
-        )
+        losses = Losses()
+        value = _value_of(result, self._config().limits, losses)
+        if result.failed:
+            return Answer(500, value or f"The tool {tool} failed, and gave no reason")
+        return Answer(200, value, losses=losses or None)
 
     def notice_changes(self) -> None:
         """End the servers whose entries have changed or gone, and forget the failures that the change may mend."""
@@ -126,11 +128,11 @@ class ServerTools:
         return self._connect(Endpoint(url, headers, self._send), config.limits)
 
 
-def _value_of(result: ToolResult, limits: Limits) -> Value:
+def _value_of(result: ToolResult, limits: Limits, losses: Losses) -> Value:
     """The structured content, else the text, decoded if that is JSON."""
     if result.structured is not None:
-        return admit(result.structured, limits)
+        return admit(result.structured, limits, losses=losses)
     try:
-        return admit(parse_json(result.text, limits), limits)
+        return admit(parse_json(result.text, limits), limits, losses=losses)
     except ValueError:
         return result.text
