@@ -2,8 +2,15 @@
 
 from engine.base.errors import Site
 from engine.runtime.outcome import Outcome
+from engine.runtime.scopes import STORE_TASKS
 from engine.runtime.walk import Walk
 from engine.runtime.workflow_calls import end_claim, problem_in
+
+_IN_DOUBT = (
+    "A write may have taken effect, so do not start again with a new cid. Find out from that system. "
+    "Then use steer_workflow: skip if it took effect, retry if it did not, or cancel."
+)
+_REPEAT = " The workflow is kept: repeat the call with the same cid, and no write that succeeded is sent again."
 
 
 async def conclude(walk: Walk) -> Outcome:
@@ -17,7 +24,12 @@ async def conclude(walk: Walk) -> Outcome:
         walk.outcome.value = Outcome(outcome.output, problem)
         return walk.outcome.value
     standing = answer.body or {}
-    walk.workflow |= {name: standing[name] for name in ("state", "node") if standing.get(name)}
+    walk.workflow |= {name: standing[name] for name in ("state", "node", "uncertain_writes") if standing.get(name)}
+    if outcome.problem is not None and outcome.failure is not None and outcome.failure.call.target not in STORE_TASKS:
+        if standing.get("uncertain_writes"):
+            outcome.problem.fix = _IN_DOUBT  # in place of the advice to add a handler, which would hide the doubt
+        elif standing.get("can_repeat"):
+            outcome.problem.fix += _REPEAT
     if left := standing.get("left_behind"):
         calls = ", ".join(f"{each['call']} (node {each['node']}, {each['outcome']})" for each in left)
         message = f"An earlier attempt made writes that this run did not come to: {calls}"

@@ -9,6 +9,7 @@ from engine.base.text_forms import quoted, text_form
 from engine.base.values import Value, without_nulls
 from engine.runtime.call_kinds import call_kind
 from engine.runtime.ports import Answer, Call, error_answer
+from engine.runtime.scopes import STORE_TASKS
 
 
 class CallFailure(NamedTuple):
@@ -23,10 +24,13 @@ class CallFailure(NamedTuple):
         what = f"{call.http.method} {call.http.url}" if call.http else f"The call to {call.target}"
         line_key = call_kind(call.kind).property_key if call.target == self.target else "dictionary[]"
         remedy = "Mend what was called" if answer.status >= 500 or answer.status == 408 else "Correct the request"
+        said, fix = answer.body, f"{remedy}, or add exception=HANDLER to {call.node} to handle the failure."
+        if call.target in STORE_TASKS and type(said) is str and " Fix: " in said:
+            said, _, fix = said.rpartition(" Fix: ")  # the store knows better: a handler would go on with no record
         return Problem(
             "call-failed",
-            f"{what} failed with status {answer.status}: {quoted(answer.body, 400)}",
-            f"{remedy}, or add exception=HANDLER to {call.node} to handle the failure.",
+            f"{what} failed with status {answer.status}: {quoted(said, 400)}",
+            fix,
             node=call.node,
             line=f"{line_key}={self.target}",
             status=answer.status,

@@ -5,15 +5,21 @@ from pathlib import Path
 
 import click
 
-from engine.authoring.surface.backups import restore
+from engine.authoring.surface.backups import restore, rewound_workflows
 from engine.authoring.surface.sessions import Workbench
 from mcp_server.cli import common
 from mcp_server.cli.common import GOOD, Report
+from mcp_server.cli.workflows import table
 
 _REWOUND = (
     "Workflows are back where they were at the backup. One that has moved on since would repeat those steps: "
     "check them before they are called again."
 )
+_REWOUND_THESE = (
+    "The workflows listed had moved on since the backup. A call would repeat their steps, writes included: "
+    "check each with the systems that it wrote to before it is called again."
+)
+_NONE_REWOUND = "No workflow had moved on since the backup."
 _IN_REDIS = "Workflows that wait in Redis were left as they are."
 
 
@@ -30,9 +36,14 @@ def command(file: Path, workspace: str | None, as_json: bool) -> None:
     async def work(workbench: Workbench) -> Report:
         space = workbench.workspace
         former = await asyncio.to_thread(restore, space.database_path, file)
-        notes = [_IN_REDIS if space.config.store_url else _REWOUND]
-        data = {"ok": True, "restored": str(file), "former": former and str(former), "notes": notes}
+        rewound = await asyncio.to_thread(rewound_workflows, space.database_path, former) if former else None
+        if space.config.store_url:
+            notes = [_REWOUND_THESE, _IN_REDIS] if rewound else [_IN_REDIS]
+        else:
+            notes = [_REWOUND if rewound is None else _REWOUND_THESE if rewound else _NONE_REWOUND]
+        data = {"ok": True, "restored": str(file), "former": former and str(former), "rewound": rewound, "notes": notes}
         kept = f". What the database held is in {former}" if former else ""
-        return Report(GOOD, data, f"Restored {file}{kept}", "\n".join(notes))
+        listed = "\n" + table(rewound, ("graph_id", "cid", "index", "was", "now")) if rewound else ""
+        return Report(GOOD, data, f"Restored {file}{kept}{listed}", "\n".join(notes))
 
     common.conclude(workspace, as_json, work)

@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from engine.authoring.surface.sessions import Workbench
-from engine.authoring.surface.workflows import list_workflows, steer_workflow
+from engine.authoring.surface.workflows import list_workflows, move_workflows, steer_workflow
 from mcp_server.cli import common
-from mcp_server.cli.common import GOOD, Report
+from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
 
 _STATES = ("waiting", "running", "needs-decision", "finished", "cancelled", "expired")
-_COLUMNS = ("graph_id", "cid", "index", "state", "node", "since", "expires")
+_COLUMNS = ("graph_id", "cid", "index", "state", "node", "since", "expires", "uncertain_writes", "stranded")
 
 
 @click.command("workflows")
@@ -27,6 +27,7 @@ _COLUMNS = ("graph_id", "cid", "index", "state", "node", "since", "expires")
 @click.option("--index", help="The item, for a graph that was called for each item of a list.")
 @click.option("--session", help="The workflows of this session's dry runs. `minigraph run` uses command-line.")
 @click.option("--clear", is_flag=True, help="Forget that session's workflows.")
+@click.option("--move", is_flag=True, help="Move workflows from the workspace's database to the Redis of [store] url.")
 @common.workspace_option
 @common.json_option
 def command(
@@ -42,6 +43,7 @@ def command(
     index: str | None,
     session: str | None,
     clear: bool,
+    move: bool,
     workspace: str | None,
     as_json: bool,
 ) -> None:
@@ -55,11 +57,17 @@ def command(
     cid = cid or any_graphs_cid
     if clear and action:
         raise click.UsageError(f"Give either {action} or --clear.")
+    if move and (action or clear or session or state):
+        raise click.UsageError("--move goes alone, or with GRAPH and CID.")
     if not action and (answer, status, write) != (None, None, None):
         raise click.UsageError("--answer, --status and --write go with an action, such as: GRAPH CID skip.")
 
     async def work(workbench: Workbench) -> Report:
         runner = workbench.runner
+        if move:
+            moved = await move_workflows(runner.workflows, graph_id, cid)
+            is_whole = "not_moved" not in moved
+            return Report(GOOD if is_whole else GRAPH_AT_FAULT, {"ok": is_whole, **moved}, _fields(moved))
         if action or clear:
             body = None if answer is None else common.json_argument("--answer", answer, workbench.workspace.limits)
             decision: dict[str, Any] = {
@@ -75,9 +83,10 @@ def command(
             runner.workflows, runner.history, graph_id, cid, state, session=session, cursor=cursor
         )
         rows = page["workflows"]
-        text = "\n\n".join(map(_fields, rows)) if cid else _table(rows)
+        text = "\n\n".join(map(_fields, rows)) if cid else table(rows, _COLUMNS)
         more = f"There are more. Repeat with --cursor {json.dumps(page['cursor'])}" if "cursor" in page else ""
-        return Report(GOOD, {"ok": True, **page}, text, common.printable(more) if rows else "No workflows.")
+        notes = common.printable(more) or ("" if rows else "No workflows."), page.get("note")
+        return Report(GOOD, {"ok": True, **page}, text, "\n".join(filter(None, notes)))
 
     common.conclude(workspace, as_json, work)
 
@@ -92,9 +101,9 @@ def _fields(row: dict[str, Any]) -> str:
     return "\n".join(map(_one_line, lines))
 
 
-def _table(rows: list[dict[str, Any]]) -> str:
-    used = [name for name in _COLUMNS if any(name in row for row in rows)]
-    cells = [[name.upper() for name in used], *([_one_line(row.get(name, "-")) for name in used] for row in rows)]
+def table(rows: list[dict[str, Any]], columns: tuple[str, ...]) -> str:
+    used = [name for name in columns if any(name in row for row in rows)]
+    cells = [[name.upper() for name in used], *([_one_line(str(row.get(name, "-"))) for name in used] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in cells)
 

@@ -210,6 +210,13 @@ class Attempt:
         is_over = self.has_moved_on or self.has_failed or self._could_not_pause
         return not is_over and (self._has_begun() or not answer.failed)
 
+    def on_repeating(self) -> dict[str, Value]:
+        """What a repeat of a failed attempt would meet. A write that is still in flight counts as uncertain."""
+        if self.has_moved_on or not self.standing:
+            return {}
+        uncertain = sum(entry.needs_decision for entry in self._noted)
+        return {"uncertain_writes": uncertain} if uncertain else {"can_repeat": True}
+
     def forget_refused_start(self) -> None:
         if not self._has_begun() and not self._in_flight:
             self._noted.clear()

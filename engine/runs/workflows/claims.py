@@ -17,6 +17,7 @@ from engine.base.errors import Problem
 from engine.base.values import Value
 from engine.runs.workflows import conflicts
 from engine.runs.workflows.ledger import Entry, notes_of
+from engine.runs.workflows.moving import require_not_left
 from engine.runs.workflows.service import Workflows
 from engine.workspace.stores.store import (
     LEASE_MS,
@@ -54,6 +55,8 @@ async def take_turn(workflows: Workflows, session: str | None, key: Key, wait_ms
         while True:
             saved = await store.read(key)
             if saved.state != RUNNING:
+                if session is None:
+                    await require_not_left(workflows, saved)
                 since_ms = saved.now_ms - (time.monotonic() - began) * 1000 - _CLOCK_SLACK_MS
                 admit(store, saved, waited and saved.status is not None and saved.status.since_ms >= since_ms)
                 if taken := await _claim(workflows, store, saved):
@@ -150,8 +153,7 @@ class Claim:
 
     def _waiting(self, node: str | None, details: dict[str, Any], entries: list[Entry]) -> Status:
         """With a write in doubt it never expires, since it would then start afresh and send that write again."""
-        details = details | {"uncertain": sum(entry.needs_decision for entry in entries)}
-        expires_ms = None if details["uncertain"] else details["expires_ms"]
+        expires_ms = None if any(entry.needs_decision for entry in entries) else details["expires_ms"]
         forget_ms = expires_ms and self._forget_ms(expires_ms, details)
         return Status(WAITING, details["since_ms"], node, expires_ms, forget_ms, details)
 

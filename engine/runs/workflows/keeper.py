@@ -11,6 +11,7 @@ from engine.base.values import Value
 from engine.runs.workflows import conflicts, store_tasks, writes
 from engine.runs.workflows.attempt import Attempt, Frame
 from engine.runs.workflows.claims import take_turn
+from engine.runs.workflows.dry_runs import require_no_real_one
 from engine.runs.workflows.service import Workflows
 from engine.runtime import scopes
 from engine.runtime.ports import Answer, Call
@@ -29,6 +30,7 @@ class RunKeeper:
         self._frames: dict[Scope, Frame] = {}
         self._attempts: dict[str, Attempt | None] = {}  # the latest for each record; None while it waits for its turn
         self._not_loaded: set[str] = set()  # records that graph.resume failed to load
+        self._only_dry: set[Key] = set()  # a dry run's workflows that were found to have no real one beside them
 
     async def call(self, call: Call, place: Place | None, send: Callable[[Call], Awaitable[Answer]]) -> Answer:
         workspace = self._workflows.workspace
@@ -45,6 +47,9 @@ class RunKeeper:
                 send = self._for_task
             if frame is None or (danger := writes.danger_of(call, workspace)) == "harmless":
                 return await send(call)
+            if self._session is not None and (key := frame.attempt.key) not in self._only_dry:
+                await require_no_real_one(self._workflows, key, writes.description(call, workspace.masker))
+                self._only_dry.add(key)
             return await frame.attempt.write(frame, call, danger == "repeatable", send)
         except Problem as problem:
             if problem.code == conflicts.STOPPED:  # the run has failed for a reason of its own, which stands
@@ -101,7 +106,9 @@ class RunKeeper:
             attempt.retry_refusals_under(next(reversed(frame.scope.handled)))
         if releasing := attempt.fail():
             await asyncio.shield(releasing)
-        return refusal(problem) if problem else Answer(scopes.GO_ON, attempt.standing)
+        if problem:
+            return refusal(problem)
+        return Answer(scopes.GO_ON, attempt.standing | attempt.on_repeating())
 
     async def _move(self, outer: Scope | None, is_finishing: bool, move: Callable[[], Awaitable[object]]) -> None:
         caller = self._frame_around(outer)

@@ -1,15 +1,18 @@
 """Who waits where, and since when. Everything here is masked."""
 
 from datetime import UTC, datetime
+from functools import cache, partial
 from typing import Any
 
 from engine.base.errors import Problem, clip
 from engine.base.values import publish, scrub
 from engine.runs.history import History
 from engine.runs.workflows.ledger import Ledger, writes_among
+from engine.runs.workflows.moving import note_on_left
 from engine.runs.workflows.service import Workflows
+from engine.runs.workflows.stranding import deployed_pause_points
 from engine.runs.workflows.writes import unpacked
-from engine.workspace.stores.store import NEEDS_DECISION, RUNNING, Filter, Saved, Store
+from engine.workspace.stores.store import NEEDS_DECISION, UNDER_WAY, WAITING, Filter, Saved, Store
 
 PAGE_SIZE = 50
 _WRITES_SHOWN = 20
@@ -31,14 +34,25 @@ async def list_workflows(
     wanted = Filter(given(graph_id), given(cid), state)
     store = workflows.store(given(session))
     page = await store.page(wanted, cursor, size)
-    rows = [row_of(saved) for saved in page.found]
-    if wanted.cid is not None:
-        for row, saved in zip(rows, page.found, strict=True):
+    is_real, rows, total = given(session) is None, [], page.total
+    pause_points = cache(partial(deployed_pause_points, workflows))
+    for saved in page.found:
+        row = await row_of(store, saved)
+        if state == NEEDS_DECISION and saved.state != state and "uncertain_writes" not in row:
+            continue
+        if is_real and saved.state in UNDER_WAY and "node" in row:
+            deployed = pause_points(saved.key.graph)  # with None, another engine may be serving that graph
+            if deployed is not None and row["node"].lower() not in deployed:
+                row["stranded"] = True
+        if wanted.cid is not None:
             row |= await _contents(workflows, store, saved)
-            if session is None:
-                runs = await history.of_workflow(saved.key.graph, saved.key.cid)
-                row["runs"] = [run | {"started": _time(run["started_ms"])} for run in runs]
-    listed = {"total": page.total, "workflows": workflows.workspace.masker.mask(rows), "cursor": page.cursor}
+            if is_real:
+                row["runs"] = list(map(_run_shown, await history.of_workflow(saved.key.graph, saved.key.cid)))
+        rows.append(row)
+    if state == NEEDS_DECISION:  # the store's count includes some that only their notes rule out
+        total = len(rows) if cursor is None and page.cursor is None else None
+    listed = {"total": total, "workflows": workflows.workspace.masker.mask(rows), "cursor": page.cursor}
+    listed["note"] = await note_on_left(workflows, wanted.graph, wanted.cid) if is_real else None
     return {name: part for name, part in listed.items() if part is not None}
 
 
@@ -47,7 +61,7 @@ def given(name: str | None) -> str | None:
     return scrub(name or "").strip() or None
 
 
-def row_of(saved: Saved) -> dict[str, Any]:
+async def row_of(store: Store, saved: Saved) -> dict[str, Any]:
     status, key = saved.status, saved.key
     assert status is not None
     row = {
@@ -59,9 +73,16 @@ def row_of(saved: Saved) -> dict[str, Any]:
         "since": _time(status.expires_ms if saved.state == "expired" else status.since_ms),
         "expires": _time(status.expires_ms) if saved.state == "waiting" else None,
         "decision": status.details.get("decision") if saved.state == NEEDS_DECISION else None,
-        "uncertain_writes": status.details.get("uncertain") if saved.state != RUNNING else None,
     }
+    # Only the notes know of a write that a dead process left in doubt. A workflow that has one never expires.
+    if saved.state in (WAITING, NEEDS_DECISION) and status.expires_ms is None:
+        row["uncertain_writes"] = sum(entry.needs_decision for entry in Ledger(await store.notes(key)).entries.values())
     return {name: part for name, part in row.items() if part}
+
+
+def _run_shown(run: dict[str, Any]) -> dict[str, Any]:
+    shown = {name: part for name, part in run.items() if name not in ("graph_id", "started_ms")}
+    return shown | {"started": _time(run["started_ms"])}
 
 
 async def _contents(workflows: Workflows, store: Store, listed: Saved) -> dict[str, Any]:

@@ -33,6 +33,10 @@ class Workflows:
             return self.dry_store(session)
         return self._stand_in or self._configured.current()
 
+    def former_store(self) -> Store | None:
+        """While real workflows are kept in Redis, the place where they were kept before."""
+        return None if isinstance(self.store(None), SqliteStore) else SqliteStore(self.workspace.database)
+
     def dry_store(self, session: str) -> SqliteStore:
         return SqliteStore(self.workspace.database, session)
 

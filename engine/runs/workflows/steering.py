@@ -77,7 +77,7 @@ async def _steer(
 
     await workflows.complete(closing(claim, change()))
     saved = await claim.store.read(key)
-    row = row_of(saved) if saved.status else {"graph_id": key.graph, "cid": key.cid}
+    row = await row_of(claim.store, saved) if saved.status else {"graph_id": key.graph, "cid": key.cid}
     if action != "cancel":
         done["next"] = (
             "Decide on the next write." if "decision" in row else "Repeat the call that failed, with this cid."

@@ -10,10 +10,7 @@ from engine.runtime.program import Program
 
 async def stranded_by(workflows: Workflows, graph_id: str, new: Program | None) -> dict[str, int]:
     """By pause point, how many could be resumed now and could not be by `new`, which is None for a deletion."""
-    try:
-        before: set[str] | None = _pause_points(workflows.workspace.program(graph_id))
-    except Problem:
-        before = None  # it is not deployed, so whoever waits has been left by an earlier graph
+    before = deployed_pause_points(workflows, graph_id)  # with None, whoever waits was left by an earlier graph
     after = _pause_points(new)
     if not (after if before is None else before - after):
         return {}
@@ -25,6 +22,14 @@ async def stranded_by(workflows: Workflows, graph_id: str, new: Program | None) 
         raise
     at_risk = sorted(name for name in waiting if before is None or name.lower() in before)
     return {name: waiting[name] for name in at_risk if name.lower() not in after}
+
+
+def deployed_pause_points(workflows: Workflows, graph_id: str) -> set[str] | None:
+    """In lower case. None if it is not deployed."""
+    try:
+        return _pause_points(workflows.workspace.program(graph_id))
+    except Problem:
+        return None
 
 
 async def left_waiting(workflows: Workflows, graph_id: str) -> dict[str, Any]:

@@ -30,6 +30,7 @@ local function look(key)
     state, seen.foreign = record and 'waiting' or 'finished', 1
   end
   seen.state = state or ''
+  seen.may_be_in_doubt = state == 'waiting' and seen.foreign == 0 and expires == ''
   return seen
 end
 
@@ -136,7 +137,8 @@ for at = ARGV[2] + 1, #names do
   if ARGV[6] ~= '' and not (key .. ':'):find(':' .. ARGV[6] .. ':', 1, true) then key = '' end -- a longer cid
   local readable, seen = false, nil
   if key:sub(1, 6) == 'graph:' then readable, seen = pcall(look, key) end -- another program's key may be of any type
-  if readable and seen.state ~= '' and (ARGV[4] == '' or ARGV[4] == seen.state) then
+  if readable and seen.state ~= '' and (ARGV[4] == '' or ARGV[4] == seen.state
+      or (ARGV[4] == 'needs-decision' and seen.may_be_in_doubt)) then
     if #found == tonumber(ARGV[5]) then return {{now, ARGV[1], at - 1, found}} end
     found[#found + 1] = told(key, seen, false)
   end

@@ -22,6 +22,7 @@ _PURGE_EVERY_MS = 60_000
 _PURGED_AT_ONCE = 2_000  # so that the call which happens to purge is not held up
 
 _STATE_NOW = """CASE WHEN lease_ms > :now THEN 'running' WHEN expires_ms <= :now THEN 'expired' ELSE state END"""
+_MAY_NEED_DECISION = "lease_ms <= :now AND expires_ms IS NULL AND state IN ('waiting', 'needs-decision')"
 _COLUMNS = f"graph, cid, item, {_STATE_NOW}, version, state, since_ms, node, expires_ms, forget_ms, details"
 _REMEMBERED = "session = :session AND (forget_ms IS NULL OR forget_ms > :now)"
 _ONE = "session = :session AND key = :key"
@@ -116,7 +117,8 @@ class SqliteStore:
     async def page(self, wanted: Filter, cursor: str | None, size: int) -> Page:
         """The most recently changed come first."""
         named = {"session": self._session, "now": self._now_ms(), "size": size + 1, **wanted._asdict()}
-        tests = {"graph = :graph": wanted.graph, "cid = :cid": wanted.cid, f"{_STATE_NOW} = :state": wanted.state}
+        in_state = _MAY_NEED_DECISION if wanted.state == store.NEEDS_DECISION else f"{_STATE_NOW} = :state"
+        tests = {"graph = :graph": wanted.graph, "cid = :cid": wanted.cid, in_state: wanted.state}
         chosen = " AND ".join([_REMEMBERED, *(test for test, value in tests.items() if value is not None)])
         table = f"workflows INDEXED BY {'workflows_by_time' if wanted.cid is None else 'workflows_by_cid'}"
         [(total,)] = await self._query(f"SELECT count(*) FROM {table} WHERE {chosen}", named)

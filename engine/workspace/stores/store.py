@@ -66,6 +66,7 @@ class Saved:
 class Filter(NamedTuple):
     graph: str | None = None
     cid: str | None = None
+    # Needs-decision also finds those that wait with no expiry, since they may have a write in doubt.
     state: str | None = None
 
 
