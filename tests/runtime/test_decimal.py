@@ -167,3 +167,25 @@ def test_results(expression, value, result):
 def test_what_is_too_large_or_no_decimal_fails(expression, value):
     with pytest.raises(Problem):
         evaluate(f"decimal: {expression}", {"a": value})
+
+
+LONG = "(7**999)**11"  # over 9,000 digits
+
+
+@pytest.mark.parametrize("step", [f"{LONG} / {LONG}", f"{LONG} % 7", "pow(1977326743, -999)", "1977326743 ** -999"])
+def test_a_statement_cannot_repeat_long_steps_until_it_holds_up_the_server(step):
+    assert evaluate(f"decimal: 0 * ({step})")[0] == "0"
+    with pytest.raises(Problem, match="split it into several") as refused:
+        evaluate("decimal: " + " + ".join([step] * 500))
+    assert refused.value.code == "limit-exceeded"
+
+
+def test_thousands_of_everyday_steps_pass():
+    assert evaluate("decimal: " + "+".join(["1/3*3"] * 3000))[0] == "3000.000000"
+
+
+def test_each_evaluation_has_the_whole_allowance(tools):
+    statement = "DECIMAL: x -> " + " + ".join(["1977326743 ** 999 * 0"] * 4 + ["1 * 1"] * 4)
+    lines = f"skill=graph.math\nfor_each[]=input.body -> model.n\nstatement[]={statement}"
+    script = f"create node root\nmercury=4.12\ncreate node end\n{lines}\nconnect root to end with done"
+    assert tools.run(script, [1, 2, 3])["ok"]

@@ -23,7 +23,7 @@ from engine.runtime.compile.terms import TermCompiler
 def compile_expression(expression: Expression, site: Site, keyword: Keyword, places: int | None = None) -> Evaluator:
     """What the statement stores, or an IF's boolean. A DECIMAL keeps at most `places`, or else what the host says."""
     compiler = (DecimalCompiler if expression.exact else TermCompiler)(expression, site)
-    scope, operand = compiler.scope, compiler.operand(expression.root)
+    scope, operand = compiler.scope, compiler.whole()
     if keyword == "decimal":
         return _as_text(scope, scope.number(operand), places)
     return _stored(scope, operand) if keyword == "compute" else scope.truth(operand)

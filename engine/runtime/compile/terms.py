@@ -40,6 +40,9 @@ class TermCompiler:
         self.starts = [binding.variable.start for binding in expression.bindings]
         self.checks: dict[int, Check] = {}
 
+    def whole(self) -> Operand:
+        return self.operand(self.scope.expression.root)
+
     def operand(self, term: Term) -> Operand:
         match term:
             case Number():
