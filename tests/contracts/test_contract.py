@@ -212,3 +212,28 @@ def test_ranking_stems_splits_names_and_favours_rare_words():
     assert rank("deliveries", entries) == ["quoteShipping"]
     assert rank("weather", entries) == []
     assert len(rank(" ", entries)) == 4
+
+
+def declaring(**root):
+    rows = {"type": "array", "items": {"required": ["n"], "properties": {"n": {"type": "integer"}}}}
+    fields = {"id": {"type": "string"}, "rows": rows, "address": {"required": ["town"]}}
+    schema = {"body": {"required": ["id"], "properties": fields}, "header": {"required": ["X-Shop"]}}
+    end = mapper("input.body.id -> output.body.id") | {"schema": {"body": {"properties": {"n": {"type": "integer"}}}}}
+    return contract_of(GraphPlan(graph_of("root end", root={"mercury": "4.12", "schema": schema} | root, end=end)))
+
+
+def test_a_schema_types_the_contract_and_adds_what_no_line_reads():
+    contract = declaring()
+    assert set(contract.inputs) == {
+        Field("input.body.id", "string", True),
+        Field("input.body.rows[].n", "integer", True),
+        Field("input.body.address.town", None, False),
+        Field("input.header.x-shop", None, True),
+    }
+    assert contract.outputs == (Field("output.body.id", "string", True), Field("output.body.n", "integer", False))
+    assert contract.signature() == "(id: string, address?, rows?: array, header.x-shop) -> {id: string, n: integer}"
+
+
+def test_a_schema_demands_nothing_if_a_handler_takes_other_input_or_in_4_11():
+    assert required(declaring(exception="end")) == set()
+    assert declaring(mercury="4.11").inputs == (Field("input.body.id", None, False),)

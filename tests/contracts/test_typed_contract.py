@@ -76,3 +76,8 @@ def test_the_openapi_document_has_one_operation_with_each_constant_status():
     body = operation["requestBody"]["content"]["application/json"]["schema"]
     assert body == {"type": "object", "properties": {"ids": {"type": "array", "items": {"type": "integer"}}}}
     assert list(operation["responses"]) == ["200", "201", "404", "default"]
+
+
+def test_a_body_with_a_required_field_is_required():
+    document = openapi_document(*scanned("input.body.n -> model.n", root={"schema": {"body": {"required": ["n"]}}}))
+    assert document["paths"]["/api/graph/it"]["post"]["requestBody"]["required"] is True

@@ -5,7 +5,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from engine.analysis.contracts.origins import InputFacts, Origins, Shape, container_type
+from engine.analysis.contracts.declared import declared_paths
+from engine.analysis.contracts.origins import InputFacts, Origins, Part, Shape, container_type
 from engine.analysis.contracts.uses import Steps
 from engine.language.model import Graph
 from engine.language.paths import path_of
@@ -117,12 +118,18 @@ _KNOWN: WeakKeyDictionary[Graph, tuple[list[NodePlan], Contract]] = WeakKeyDicti
 def contract_of(graph_plan: GraphPlan) -> Contract:
     plans, known = list(graph_plan.nodes.values()), _KNOWN.get(graph_plan.graph)
     if known is None or known[0] != plans:  # a changed setting gives a node another plan
-        known = _KNOWN[graph_plan.graph] = plans, _contract(Origins(graph_plan))
+        known = _KNOWN[graph_plan.graph] = plans, _contract(graph_plan)
     return known[1]
 
 
-def _contract(origins: Origins) -> Contract:
+def _contract(graph_plan: GraphPlan) -> Contract:
+    origins = Origins(graph_plan)
     shape = {steps: part for steps, part in origins.shape(("output",)).items() if steps}
+    for path in declared_paths(graph_plan.nodes.get("end"), "output"):
+        # It is never enforced, so it fills in what the mappings leave open and promises nothing.
+        if path.steps[1] == "body" and (path.is_leaf or path.steps[1:] in shape):
+            known = shape.get(path.steps[1:], Part())
+            shape[path.steps[1:]] = Part(known.type or path.type, known.certain)
     inputs = (
         Field(path_of(*steps).text, facts.shown_type, facts.required)
         for steps, facts in origins.inputs.items()

@@ -37,7 +37,8 @@ def openapi_document(graph_id: str, graph: Graph, scan: TypedScan) -> dict[str, 
     if headers := _headers(parts["input.header"]):
         operation["parameters"] = [{"name": name, "in": "header"} | header for name, header in headers.items()]
     if (body := parts["input.body"]).is_present:
-        is_required = body.declared is not None and "type" in body.declared and not body.declared.get("nullable")
+        declared = body.declared or {}
+        is_required = "required" in declared or ("type" in declared and not declared.get("nullable"))
         operation["requestBody"] = {"required": is_required, "content": _json(_schema(body))}
     answer: dict[str, Any] = {"description": "The answer of the graph"}
     if headers := _headers(parts["output.header"]):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from engine.analysis.contracts.declared import declared_paths
 from engine.analysis.contracts.transfers import Transfer, transfers_of
 from engine.analysis.contracts.uses import Demand, Steps, choices_of, exact_path, type_of
 from engine.analysis.flow.control import ControlFlow, every_way_through
@@ -11,6 +12,7 @@ from engine.analysis.flow.digraph import reachable
 from engine.analysis.flow.dominators import unavoidable_nodes
 from engine.language.model import RESUME
 from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.node_plan import NodePlan
 from engine.language.sources import PluginCall, Source
 
 _DEEPEST = 30  # copies followed, and steps in a path
@@ -84,6 +86,8 @@ class Origins:
                 self._writes.setdefault(_general(target[:2]), []).append(write)
         for transfer, loop, certain in placed:
             self._note_reads(transfer, loop if transfer.looped else None, certain)
+        if "root" in plans:
+            self._note_schema(plans["root"])
 
     def shape(self, steps: Steps, depth: int = 0) -> Shape:
         """What the state may hold at a path."""
@@ -96,6 +100,18 @@ class Origins:
             self._shapes[steps] = {(): Part()}  # what a cycle of copies finds
             self._shapes[steps] = self._written(_general(steps), depth) or {(): Part()}
         return self._shapes[steps]
+
+    def _note_schema(self, root: NodePlan) -> None:
+        """A declared type wins. It is a demand unless a handler, or the owner's own check, can let other input in."""
+        is_binding = not (root.route.handler or root.validator_calls)
+        for path in declared_paths(root, "input"):
+            facts = self.inputs.setdefault(path.steps, InputFacts())
+            facts.read |= path.is_leaf
+            facts.required |= path.required and is_binding
+            facts.expected |= path.required
+            if path.type:
+                facts.type, facts.clash = path.type, False
+                facts.enforced = path.type if is_binding else None
 
     def _note_reads(self, transfer: Transfer, loop: str | None, certain: bool) -> None:
         for steps, demand in transfer.uses:
