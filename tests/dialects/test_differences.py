@@ -118,6 +118,11 @@ def test_a_line_whose_difference_takes_more_than_one_dry_run_to_show_is_listed(d
     assert difference in listed(script(**nodes))
 
 
+def test_a_line_that_reads_a_ternarys_number_is_not_said_to_fail():
+    text = script(a="COMPUTE: fee -> {input.body.n} > 3 ? 10 : 20 ; COMPUTE: x -> {a.result.fee} + 1")
+    assert listed(text) == {"numeric_ternaries"}
+
+
 def test_an_empty_list_from_a_file_is_listed():
     graph = from_script(script())
     graph = replace(graph, nodes=graph.nodes | {"a": Node("a", ("Step",), {"rules": {"none": []}})})
@@ -130,6 +135,7 @@ def test_an_empty_list_from_a_file_is_listed():
     "text",
     [
         script(a="input.body.x -> output.body.x ; input.body.y -> output.body.y"),
+        script(a="COMPUTE: x -> {input.body.n} / -2 + {input.body.n} % +3"),
         script(a="int(1) -> output.body.x ; f:defaultValue(input.body.x, int(2)) -> output.body.x"),
         script(root="int(1) -> output.body.x ; int(2) -> model.x", a="model.x -> output.body.x"),
         script(

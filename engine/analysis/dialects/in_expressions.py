@@ -76,7 +76,7 @@ def finite_arithmetic(line: Calculation) -> Verdict:
     for term in line.terms:
         if type(term) is Chain:
             for operator, right in zip(term.operators, term.operands[1:], strict=True):
-                if operator in ("/", "%") and not (type(right) is Number and right.value):
+                if operator in ("/", "%") and not _magnitude(right):
                     return True
                 if operator == "**" and not _is_whole(right):
                     return True
@@ -181,6 +181,13 @@ def _is_chained_ordering(term: Term) -> bool:
 
 def _is_whole(term: Term) -> bool:
     return type(term) is Number and term.value.is_integer()
+
+
+def _magnitude(term: Term) -> float | None:
+    """Of a number that is written out, with any sign."""
+    if type(term) is Unary and "!" not in term.operators:
+        return _magnitude(term.operand)
+    return term.value if type(term) is Number else None
 
 
 def _function(call: Call) -> str:

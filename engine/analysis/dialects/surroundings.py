@@ -9,6 +9,7 @@ from typing import Literal
 from engine.analysis.flow.control import control_flow_of
 from engine.analysis.flow.data import DataFlow
 from engine.analysis.flow.digraph import gather
+from engine.language.expressions.modes import has_ternary
 from engine.language.expressions.tokens import arithmetic_text
 from engine.language.model import MATH, Graph
 from engine.language.paths import Path, parse_path
@@ -119,7 +120,8 @@ class Surroundings:
             yield "boolean" if keys and _NAMED_AS_A_FLAG.fullmatch(keys[-1]) else "unknown"
         for _, line in self._writes.get(keys, ()):
             if line.expression is not None:
-                yield "boolean" if line.expression.stores_truth else "number"
+                # A ternary stores a number in 4.12, so it is that line which differs, and not those that read it.
+                yield "boolean" if line.expression.stores_truth and not has_ternary(line.expression.text) else "number"
             elif type(line.source) is PathRead and copies:
                 yield from self.kinds_at(line.source.text, copies - 1)
             else:
