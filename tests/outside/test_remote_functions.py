@@ -136,3 +136,19 @@ def test_the_example_in_help_is_sound(tools):
     built = tools.ok("build", script=blocks(page)[0], bodies=[{"sku": "lamp"}], mocks=mocks)
     assert (built["findings"], built["runs"][0]["output"]["body"]) == ([], {"price": 40})
     assert tools.workbench.workspace.config.problems == ()
+
+
+@pytest.mark.parametrize("named_by", ["node", "owner"])
+def test_the_example_in_help_calls_a_real_host(tools, host, monkeypatch, named_by):
+    monkeypatch.setenv("ENGINE_TOKEN", "tok-0123456789")
+    page = tools.ok("help", topic="remote-functions")["text"].replace("https://engine.example.com", host.url)
+    [script], [configuration] = blocks(page), blocks(page, "toml")
+    write_workspace(tools.workspace, configuration)
+    if named_by == "owner":
+        script = "\n".join(line for line in script.splitlines() if not line.startswith("server."))
+    host.reply = (200, BYTES, msgpack.packb({"id": "1", "body": {"price": 40}}))
+    assert tools.run(script, {"sku": "lamp"}, confirm_writes=True)["output"]["body"] == {"price": 40}
+    [(path, headers, event)] = host.seen
+    assert (path, event["to"], event["body"]) == ("/api/event", "v1.price", {"sku": "lamp"})
+    sent = ("north", None) if named_by == "node" else (None, "Bearer tok-0123456789")
+    assert (headers.get("x-tenant"), headers.get("authorization")) == sent
