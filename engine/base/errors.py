@@ -60,7 +60,8 @@ class Problem(Exception):
         place = f"Node {self.node}: " if self.node else ""
         line = f" (in: {clip(self.line, 300)})" if self.line else ""
         fix = f" Fix: {self.fix}" if self.fix else ""
-        return f"{place}{self.message.rstrip('.')}{line}.{fix}"
+        sentence = self.message.rstrip(".") + line
+        return f"{place}{sentence}{'' if sentence.endswith('?') else '.'}{fix}"
 
 
 def clip(text: str, length: int = 80) -> str:

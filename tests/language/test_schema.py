@@ -2,6 +2,7 @@
 
 import pytest
 
+from engine.base.errors import Problem
 from engine.language.schema.declaration import read_schema
 from engine.language.schema.json_schema import as_json_schema
 from engine.language.schema.validation import refusal_text
@@ -120,3 +121,7 @@ def test_a_schema_types_the_published_tool(server):
     server.tool("deploy_graph", as_tool=True)
     (schema,) = [tool["inputSchema"] for tool in server.request("tools/list")["tools"] if tool["name"] == "booking"]
     assert (schema["properties"]["guests"], schema["required"]) == ({"type": "integer", "minimum": 1}, ["guests"])
+
+
+def test_a_question_in_a_refusal_gets_no_full_stop():
+    assert str(Problem("rejected-graph", "It cannot be called. Fix: Did you mean string?")).endswith("string?")

@@ -284,7 +284,8 @@ def _unusable(variable: Variable, value: Value, scope: Scope) -> Problem:
         message = f"{{{key}}} is {quoted(value)}, and only a finite number can be an operand"
         return Problem("not-finite", message, "Guard the division or function that made it with an IF.")
     if type(value) in (str, bytes):
-        message = f"{{{key}}} is the text {quoted_text(variable_form(value))}, which is not a number, true or false"
+        wanted = "a number" if scope.dialect.strict_booleans else "a number, true or false"
+        message = f"{{{key}}} is the text {quoted_text(variable_form(value))}, which is not {wanted}"
         written = f"'{{{key}}}'" if scope.dialect.bare_text_in_strings else f"{{{key}}}"
         return Problem("wrong-type", message, f"Give it a number, or compare it as text: {written} == 'text'.")
     inside = f"{key}[0]" if type(value) is list else f"{key}.{clip(next(iter(value), 'KEY'))}"
