@@ -5,6 +5,7 @@ from typing import Any
 from engine.base.errors import Site, clip
 from engine.base.losses import Losses
 from engine.base.values import Value
+from engine.language import pattern_braces
 from engine.language.digits import SEND_AS_TEXT
 from engine.language.paths import find, parse_path, path_of
 from engine.language.plan import columns, lone_matches
@@ -50,6 +51,9 @@ class GraphHost:
         if absence.column is not None:
             message = f"{clip(source, 200)} had no value, so {columns.consequence(absence.column)}"
             self.warn("columns-out-of-step", site, message, columns.fix_for(absence.column))
+        elif pattern_braces.is_part_of_pattern(source, site.line):
+            message = f"{{{clip(source)}}} had no value: {pattern_braces.REASON}"
+            self.warn("no-value", site, message, pattern_braces.FIX)
         elif not absence.is_expected(source) and not self._ignores(site, "no-value"):
             if self._is_explicit_null(source, state.root):
                 self._null_copies.update(line.written for line in absence.lines)

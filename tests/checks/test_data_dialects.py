@@ -136,3 +136,50 @@ def test_the_known_mistakes_are_judged_alike_but_for_the_traps_that_are_gone():
         "compute-is-boolean/ternary": [],
         "compute-is-boolean/clamp": ["bad-expression"],
     }
+
+
+PICK = "$.input.body.rows[?@.id == 7]"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"{PICK} -> model.row ; model.row.name -> output.body.x",
+        f"{PICK} -> model.row ; f:concat(model.row.name, text(!)) -> output.body.x",
+        f"MAPPING: {PICK}.price -> model.price ; COMPUTE: x -> {{model.price}} * 2",
+    ],
+)
+def test_a_list_that_is_read_as_its_one_match_is_named_once_the_graph_moves_to_4_12(lines):
+    assert (codes(lines, "4.11"), codes(lines, "4.12")) == ("", "list-as-item")
+    commands = graph(lines, "4.12")
+    (finding,) = (each for each in check_commands(commands) if each.node == "a")
+    assert [each for each in check_commands(with_replacement(commands, finding)) if each.node == "a"] == []
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        f"{PICK} -> model.row ; model.row[0].name -> output.body.x ; model.row -> output.body.y",
+        f"{PICK} -> model.row ; f:getFirst(model.row) -> model.row ; model.row.name -> output.body.x",
+        f"{PICK} -> model.row ; $.model.row..name -> output.body.x",
+        "$.input.body.rows[0] -> model.row ; model.row.name -> output.body.x",
+    ],
+)
+def test_a_list_that_is_read_as_one_is_sound(lines):
+    assert codes(lines, "4.12") == ""
+
+
+@pytest.mark.parametrize("pattern", ["BK-[0-9]{3}", "a{2,4}", "a{2,}", r"\\p{Lu}+"])
+def test_braces_in_a_pattern_get_advice_that_works(tools, pattern):
+    def built(argument):
+        root = f"create node root\nmercury=4.12\npurpose=Test\npattern={pattern.replace(chr(92) * 2, chr(92))}"
+        end = f"create node end\nskill=graph.data.mapper\nmapping[]=$.input.body[?match(@, {argument})] -> output.body"
+        return tools.ok(
+            "build", script=f"{root}\n{end}\nconnect root to end with done", bodies=[["BK-123", "aa", "AB"]]
+        )
+
+    wrong, right = built(f"'{pattern}'"), built("$.root.pattern")
+    (finding,), (warning,) = wrong["findings"], wrong["runs"][0]["warnings"]
+    assert "$.root.pattern" in finding["fix"] == warning["fix"]
+    assert "replacement" not in finding
+    assert (right["findings"], len(right["runs"][0]["output"]["body"])) == ([], 1)

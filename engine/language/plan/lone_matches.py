@@ -53,10 +53,10 @@ def list_need(uses: Uses, line: Line) -> ListNeed | None:
     queries = [source]
     if isinstance(source, PluginCall) and source.plugin and source.arguments:
         first = source.arguments[0]
-        if source.name in _WITHOUT_A_LIST and isinstance(first, Query) and _is_indefinite(first):
+        if source.name in _WITHOUT_A_LIST and isinstance(first, Query) and is_indefinite(first):
             return ListNeed(first.text, _WITHOUT_A_LIST[source.name], entry)
         queries = [each for at, each in enumerate(source.arguments) if at in source.plugin.returns]
-    query = next((each for each in queries if isinstance(each, Query) and _is_indefinite(each)), None)
+    query = next((each for each in queries if isinstance(each, Query) and is_indefinite(each)), None)
     if query is None:
         return None
     if entry.key == "for_each":
@@ -95,7 +95,7 @@ def _consequence(use: Use) -> str | None:
     return _WITHOUT_A_LIST.get(use.plugin) if use.is_first_argument else None
 
 
-def _is_indefinite(source: Query) -> bool:
+def is_indefinite(source: Query) -> bool:
     from engine.language.jsonpath import parse_query  # most graphs have no query
 
     try:

@@ -10,6 +10,7 @@ from engine.analysis.checks.registry import neighbour_rule
 from engine.analysis.checks.review import Review
 from engine.base.errors import clip
 from engine.base.suggest import nearest
+from engine.language import pattern_braces
 from engine.language.model import NAME, RESERVED_NAMES
 from engine.language.numbers import parse_double, parse_whole
 from engine.language.paths import parse_path
@@ -46,7 +47,7 @@ def bad_source(review: Review, plan: NodePlan) -> Iterator[Report]:
                 continue
             if plan.role == PROVIDER and read.use == "source" and not (read.keys and read.keys[0] in _PARTS):
                 continue  # it may be a parameter
-            if fault := _form_fault(read) or _root_fault(review, plan, read):
+            if fault := _pattern_fault(read, entry.text) or _form_fault(read) or _root_fault(review, plan, read):
                 name = f"{{{clip(read.path)}}}" if read.use == "variable" else clip(read.path) or "An empty argument"
                 ready = entry.with_source(read.path, fault.meant) if fault.meant else None
                 fix = fault.fix or f"Write {clip(fault.meant or '')}."
@@ -56,6 +57,11 @@ def bad_source(review: Review, plan: NodePlan) -> Iterator[Report]:
                 # Every line that reads a node that is not there has the same remedy.
                 absent = read.keys[1:] and read.keys[0] not in NAMESPACES and read.keys[0] not in review.by_alias
                 yield report.because(read.keys[0]) if absent else report
+
+
+def _pattern_fault(read: Read, line: str) -> Fault | None:
+    is_pattern = read.use == "variable" and pattern_braces.is_part_of_pattern(read.path, line)
+    return Fault(pattern_braces.REASON, pattern_braces.FIX) if is_pattern else None
 
 
 def _form_fault(read: Read) -> Fault | None:
