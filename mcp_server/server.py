@@ -13,6 +13,7 @@ from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem, clip, did_you_mean
 from mcp_server import NAME, VERSION, picture_app
 from mcp_server.asking import AnswerNeeded, asker
+from mcp_server.authors import author_of
 from mcp_server.list_changes import ListChanges
 from mcp_server.logs import logger
 from mcp_server.narration import Narrator
@@ -99,7 +100,8 @@ class MiniGraphServer:
         self.calls_in_flight += 1
         try:
             workspace.refresh()
-            call = ToolCall(self.workbench, asker(context, params), progress.watch, self.playground_url, TOOLS)
+            ask, author = asker(context, params), author_of(context)
+            call = ToolCall(self.workbench, ask, progress.watch, self.playground_url, TOOLS, author=author)
             if may_change_list := params.name in _CHANGE_THE_LIST:
                 self._changes.follow(context)
             result = await self._tool(params.name).call(call, params.arguments or {})

@@ -49,6 +49,8 @@ class Limits:
     sessions: int = 20_000
     open_sessions: int = 500
     undo_steps: int = 100
+    versions: int = 50
+    review_runs: int = 50
     stored_runs: int = 100
     stored_run_bytes: int = 4_000_000
     stored_total_bytes: int = 256_000_000

@@ -18,6 +18,7 @@ _COMMANDS = (
     "run",
     "check",
     "test",
+    "diff",
     "deploy",
     "init",
     "replay",

@@ -93,8 +93,9 @@ class UndoArguments(Editing):
 
 @tool(UndoArguments, REPLACES)
 async def undo(call: ToolCall, arguments: UndoArguments) -> Result:
-    """Take back the last edits of the draft, and say what changed."""
+    """Take back the last edits of the draft, and say whose they were and what changed."""
     reply = await call.perform(arguments, Undo(arguments.steps), f"undo {arguments.steps}")
+    edit = reply.edit
     return edit_result(
-        call, reply, **({"steps": reply.edit.labels, "changes": reply.edit.summary} if reply.edit else {})
+        call, reply, **({"steps": edit.labels, "authors": edit.authors, "changes": edit.summary} if edit else {})
     )

@@ -1,6 +1,8 @@
 """Looking at a state, a past run or a graph."""
 
+import asyncio
 import json
+import shlex
 from itertools import islice
 from typing import Annotated, Any, Literal
 
@@ -25,6 +27,7 @@ from mcp_server.tools.results import Result
 from mcp_server.tools.tool import READS, ToolCall, tool
 
 _NODES_NAMED = 60
+_VERSIONS_WAIT_S = 3
 
 
 class InspectArguments(InSession):
@@ -79,21 +82,29 @@ def _writer(record: RunRecord | None, key: str) -> dict[str, Any]:
 class DescribeArguments(InSession):
     graph_id: Annotated[str | None, Field(description="A deployed or exported graph; default: the draft")] = None
     node: Annotated[str | None, Field(description="Only this node")] = None
-    format: Literal["summary", "script", "json", "mermaid"] = "summary"
+    format: Literal["summary", "script", "json", "mermaid", "diff"] = "summary"
+    version: Annotated[int | None, Field(description="For diff: against this version")] = None
     offset: Offset = 0
 
 
 @tool(DescribeArguments, READS)
 async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result:
     """Show a graph: a summary of its inputs, outputs, effects and portability (the default), or the whole as a build
-    script, as Mercury's JSON or as a Mermaid picture."""
+    script, as Mercury's JSON or as a Mermaid picture. diff compares the draft with graph_id (default: its own):
+    lines, contract, effects, and the answers that change."""
     data: dict[str, Any] = {"ok": True}
+    if arguments.format == "diff":
+        return await _diff(call, arguments)
+    if arguments.version is not None:
+        raise Problem("bad-argument", "version goes only with format=diff", "Add that, or leave version out.")
     if arguments.graph_id:
         graph = call.workspace.graphs.named(arguments.graph_id).graph
         data["graph_id"] = arguments.graph_id
+        if arguments.format == "summary" and not arguments.node:
+            data |= await _versions(call, arguments.graph_id)
     else:
-        graph, revision = call.workbench.session(arguments.session).draft
-        data |= {"session": arguments.session, "revision": revision} | call.page_of(arguments.session)
+        graph, about = _look_at_draft(call, arguments.session)
+        data |= about
     if arguments.node or arguments.format == "summary":  # these show effects
         await learn_tools(call.workspace, graph)
     whole = call_text("describe_graph", graph_id=arguments.graph_id, session=arguments.session, format="script")
@@ -112,6 +123,46 @@ async def describe_graph(call: ToolCall, arguments: DescribeArguments) -> Result
     return _paged(
         call, "describe_graph", arguments, data | ({"loses": losses[:20]} if losses else {}), "script", script
     )
+
+
+def _look_at_draft(call: ToolCall, name: str) -> tuple[Graph, dict[str, Any]]:
+    """Whatever the format, the reply shows what others have changed, and so the client has now seen that."""
+    session = call.workbench.session(name)
+    draft, changes = session.draft, call.changes_by_others(name)
+    session.saw(call.author, draft)
+    return draft.graph, {"session": name, "revision": draft.revision} | call.page_of(name) | changes
+
+
+async def _diff(call: ToolCall, arguments: DescribeArguments) -> Result:
+    """The offset counts the nodes that changed. The answers come with the first page."""
+    from engine.authoring.surface.review import review_draft
+
+    await call.workbench.drafts.ready()
+    session = call.workbench.session(arguments.session)
+    review = await review_draft(session, arguments.graph_id, arguments.version, call.author)
+    found = review.to_json()
+    nodes = [each for each in found.pop("nodes") if (arguments.node or each["node"]).lower() == each["node"].lower()]
+    if "tests" in found:
+        found["tests"]["cases"] = [case for case in found["tests"]["cases"] if not case["passed"]]
+    data = {"ok": True} | _look_at_draft(call, arguments.session)[1]
+    data |= {"graph_id": review.graph_id} if arguments.offset else found | await _versions(call, review.graph_id)
+    result = _paged(call, "describe_graph", arguments, data, "nodes", nodes)
+    result.rest = f"The command `minigraph diff --session {shlex.quote(session.name)}` gives all of it"
+    return result
+
+
+async def _versions(call: ToolCall, graph_id: str) -> dict[str, Any]:
+    from engine.authoring.surface.versions import versions_of
+
+    if not call.workspace.graphs.deployments.has(f"{graph_id}.json"):
+        return {}
+    try:  # a graph file can be described while the database is locked or damaged
+        async with asyncio.timeout(_VERSIONS_WAIT_S):
+            versions = await versions_of(call.workspace, graph_id)
+    except (Problem, TimeoutError) as error:
+        return {"versions_unknown": str(error) or "The database is busy. Ask again."}
+    listed = [{key: value for key, value in each.items() if value and key != "deployed_ms"} for each in versions]
+    return {"versions": listed} if listed else {}
 
 
 def _summary(call: ToolCall, graph: Graph, graph_id: str | None) -> dict[str, Any]:

@@ -88,7 +88,7 @@ class DeleteArguments(Arguments):
 
 @tool(DeleteArguments, REPLACES)
 async def delete_graph(call: ToolCall, arguments: DeleteArguments) -> Result:
-    """Delete for good a session (draft, history and runs), an export or a deployment."""
+    """Delete for good a session (draft, history and runs) or an export, or a deployment (its versions stay)."""
     name, kind, graphs = arguments.graph_id, arguments.kind, call.workspace.graphs
     folder = graphs.exports if kind == "export" else graphs.deployments
     waiting: dict[str, Any] = {}
@@ -96,7 +96,11 @@ async def delete_graph(call: ToolCall, arguments: DeleteArguments) -> Result:
         from engine.authoring.surface.workflows import left_waiting
 
         waiting = await left_waiting(call.workbench.runner.workflows, name)
-    if await call.workbench.delete_session(name) if kind == "session" else folder.delete(file_name_of(name)):
+    if (
+        await call.workbench.delete_session(name, call.author)
+        if kind == "session"
+        else folder.delete(file_name_of(name))
+    ):
         unsaved = kind == "session" and call.workspace.database.unsaved
         return Result({"ok": True, "deleted": name, "kind": kind} | ({"unsaved": unsaved} if unsaved else {}) | waiting)
     known = [draft.session for draft in call.workbench.drafts.list()] if kind == "session" else ids_in(folder)
@@ -111,7 +115,8 @@ class DeployArguments(InSession):
     as_tool: Annotated[
         bool | None, Field(description="Also offer it as an MCP tool of its own; false withdraws it")
     ] = None
-    force: Annotated[bool, Field(description="Even if it strands waiting workflows")] = False
+    version: Annotated[int | None, Field(description="Go back to this one; describe_graph lists them")] = None
+    force: Annotated[bool, Field(description="Even over a changed file, or if it strands waiting workflows")] = False
     confirm_writes: ConfirmWrites = False
 
 
@@ -119,9 +124,8 @@ class DeployArguments(InSession):
 async def deploy_graph(call: ToolCall, arguments: DeployArguments) -> Result:
     """Save the draft as graphs/ID.json, callable at once by call_graph and by other graphs. Refused unless root has a
     purpose, there is no error finding, and the graph's saved tests pass."""
-    reply = await call.perform(
-        arguments, Deploy(arguments.graph_id, arguments.as_tool, call.built_in_names, arguments.force), "deploy graph"
-    )
+    request = Deploy(arguments.graph_id, arguments.as_tool, call.built_in_names, arguments.force, arguments.version)
+    reply = await call.perform(arguments, request, "deploy graph")
     findings = [finding.to_json() for finding in reply.findings]
     if reply.problem is not None:
         return failure(reply.problem, findings=findings)

@@ -21,6 +21,7 @@ def ways_to_approve(tool: str, arguments: InSession, root: Path, page: str | Non
     if tool == "deploy_graph":
         flags = {True: ["--as-tool"], False: ["--no-tool"], None: []}[getattr(arguments, "as_tool", None)]
         flags += ["--force"] if getattr(arguments, "force", False) else []
+        flags += ["--version", str(version)] if (version := getattr(arguments, "version", None)) else []
         ways = [f"run {command('deploy', *filter(None, [graph_id]), '--session', session, *flags)} in a terminal"]
     elif tool == "test_graph":
         ways = [

@@ -11,7 +11,8 @@ from urllib.parse import quote
 import mcp_types as types
 
 from engine.authoring.surface.runs import Ask, Consent, Watch, parse_mocks
-from engine.authoring.surface.sessions import Options, Reply, Request, Workbench
+from engine.authoring.surface.sessions import UNKNOWN, Author, Options, Reply, Request, Workbench
+from engine.authoring.surface.values import Problem
 from engine.authoring.surface.workspace import Workspace
 from mcp_server import picture_app
 from mcp_server.tools.arguments import Arguments, InSession, input_schema, validate
@@ -29,6 +30,7 @@ class ToolCall:
     playground_url: str | None
     built_in_names: Collection[str]  # of our own tools, which a published graph may not take
     tool: str = ""  # the name of the built-in one that was called
+    author: Author = UNKNOWN
 
     @property
     def workspace(self) -> Workspace:
@@ -49,10 +51,20 @@ class ToolCall:
             mocks=parse_mocks(getattr(arguments, "mocks", None) or [], self.workspace.limits),
             consent=Consent(self.ask, getattr(arguments, "confirm_writes", False), other_ways=other_ways),
             watch=self.watch,
+            author=self.author,
         )
 
     async def perform(self, arguments: InSession, request: Request, echo: str) -> Reply:
         return await self.workbench.session(arguments.session).perform(request, echo, self.options(arguments))
+
+    def changes_by_others(self, session: str) -> dict[str, str]:
+        """The field that tells this client of edits to the draft that it has not seen."""
+        opened = self.workbench.open_sessions.get(session)
+        try:
+            mention = opened.sightings.mention(self.author) if opened else None
+        except Problem:  # the call has been made, and its result must not be lost to a fault of the database
+            return {}
+        return {"changed_by_others": mention} if mention else {}
 
     def page_of(self, session: str) -> dict[str, str]:
         """Where a person can watch this session, if the Playground is up."""
@@ -83,7 +95,10 @@ class Tool(Generic[A]):
         reads_a_file = self.hints.read_only_hint and getattr(given, "graph_id", None)
         if isinstance(given, InSession) and not reads_a_file:
             await call.workbench.drafts.ready()
-        return await self.handle(replace(call, tool=self.name), given)
+        result = await self.handle(replace(call, tool=self.name), given)
+        if isinstance(given, InSession) and not reads_a_file:
+            result.data |= call.changes_by_others(given.session)
+        return result
 
 
 def _hints(read_only: bool = False, destructive: bool = False, open_world: bool = False) -> types.ToolAnnotations:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import Any
 
 from engine.analysis.tool_marks import mark_of
 from engine.authoring.published_tools import marked_for_deployment, typed_by_samples
+from engine.authoring.session.origins import Replacing
 from engine.authoring.session.reply import Reply
 from engine.authoring.session.requests import Deploy, Options
 from engine.authoring.session.state import SessionState
@@ -14,32 +16,97 @@ from engine.language.model import Graph
 from engine.runs.approval import decide
 from engine.runs.long_work import run_unblocking
 from engine.runs.tool_lists import learn_tools
-from engine.workspace.graphs import GraphFile, file_name_of, ids_in, save_to
+from engine.workspace.graphs import GraphFile, file_name_of
+from engine.workspace.storage.authorship import Origin
+from engine.workspace.versions import (
+    DeployedFile,
+    Deployment,
+    Version,
+    deployed_file,
+    digest_of,
+    graph_of_version,
+    kept_versions,
+    save_version,
+)
 from engine.workspace.workspace import Workspace
 
 
 async def deploy(session: SessionState, command: Deploy, options: Options, reply: Reply) -> None:
-    workspace, graph = session.workspace, session.graph
+    workspace, graph, author = session.workspace, session.graph, options.author
     graph_id = command.graph_id or graph.root_text("name")
     if not graph_id:
         raise Problem("bad-argument", "The graph has no id", "Give graph_id, or set name on root.")
-    file_name_of(graph_id)
+    file_name = file_name_of(graph_id)
+    is_rollback = command.version is not None
+    if command.version is not None:
+        graph = await graph_of_version(workspace, graph_id, command.version)
+    origin = session.drafts.origins(session.name).get(graph_id)
+    replacing = Replacing(graph_id, graph, origin, author, session.name, is_rollback)
+    replaced: DeployedFile | None = None
+    notice: str | None = None
+
+    def permit(file: DeployedFile | None, versions: list[Version]) -> None:
+        nonlocal replaced, notice
+        if file and not command.force and replacing.is_stale(file, versions):
+            raise replacing.refusal(workspace, file, versions)
+        replaced, notice = file, replacing.notice(file, versions)
+
     await learn_tools(workspace, graph)
     await run_unblocking(graph, lambda: _require_sound(workspace, graph_id, graph, reply))
     marked = marked_for_deployment(workspace, graph_id, graph, command.as_tool, command.reserved_names)
     if mark_of(marked):
-        runs = await session.runner.history.good_dry_runs(session.name)
+        runs = [] if is_rollback else await session.runner.history.good_dry_runs(session.name)
         marked = await run_unblocking(graph, partial(typed_by_samples, workspace, graph_id, marked, graph, runs))
-    await _require_no_stranding(session, graph_id, graph, command.force, reply)  # before a person is asked anything
-    await _require_tested_and_approved(session, graph_id, graph, options, reply)
-    await _require_no_stranding(session, graph_id, graph, command.force, reply)  # more may have paused meanwhile
-    deployments = workspace.graphs.deployments
-    replaced = graph_id in ids_in(deployments)
-    path = save_to(deployments, graph_id, marked)
-    reply.facts |= {"graph_id": graph_id, "path": str(path), "replaced": replaced}
-    if tool_name := mark_of(marked):
-        reply.facts["tool"] = tool_name
+    # Both are tried before a person is asked anything, and again afterwards, since the answer may take long.
+    versions = await kept_versions(workspace, graph_id)
+    await run_unblocking(graph, lambda: permit(deployed_file(workspace, graph_id), versions))
+    await _require_no_stranding(session, graph_id, graph, command.force, reply)
+    await (_require_approved_rollback if is_rollback else _require_tested_and_approved)(
+        session, graph_id, graph, options, reply
+    )
+    broken = await _broken_callers(session, graph_id, replaced, graph)
+    await _require_no_stranding(session, graph_id, graph, command.force, reply)
+    version = await save_version(workspace, Deployment(graph_id, marked, author, session.name, command.version), permit)
+    if not is_rollback:
+        await session.drafts.in_turn(
+            lambda: session.drafts.note_origin(session.name, graph_id, Origin(digest_of(graph)))
+        )
+    path = workspace.graphs.deployments.path(file_name)
+    reply.facts |= {"graph_id": graph_id, "path": str(path), "replaced": replaced is not None, "version": version}
+    told = {"restores": command.version, "tool": mark_of(marked), "broken_callers": broken}
+    told["notice"] = notice and f"This replaced {notice}. It is kept as version {version - 1}."
+    reply.facts |= {key: value for key, value in told.items() if value}
     reply.say(f"Graph deployed as {graph_id}")
+
+
+async def _broken_callers(
+    session: SessionState, graph_id: str, file: DeployedFile | None, graph: Graph
+) -> list[dict[str, Any]]:
+    """They do not stop the deployment, since mending them may be the next step."""
+    from engine.runs.comparing.callers import broken_callers
+    from engine.runs.testing.subject import undeployed_subject
+
+    workspace = session.workspace
+    try:
+        old = file.graph if file else workspace.graphs.deployed(graph_id).graph  # it may hide a shipped example
+        before, after = (undeployed_subject(workspace, graph_id, each or Graph(), "") for each in (old, graph))
+    except Problem:
+        return []  # no caller can have worked with it
+    return await broken_callers(session.runner, before, after)
+
+
+async def _require_approved_rollback(
+    session: SessionState, graph_id: str, graph: Graph, options: Options, reply: Reply
+) -> None:
+    """The saved tests may have been written for the version that is being left, so they are only reported."""
+    from engine.runs.comparing.callers import failing_tests
+    from engine.runs.testing.subject import undeployed_subject
+
+    action = f"Once deployed, every call of {graph_id}"
+    if refusal := (await decide(session.workspace, graph, options.consent, action, guarded=False)).refusal():
+        raise refusal
+    if failing := await failing_tests(session.runner, undeployed_subject(session.workspace, graph_id, graph, "")):
+        reply.facts["failing_tests"] = list(failing.values())
 
 
 async def _require_no_stranding(session: SessionState, graph_id: str, graph: Graph, force: bool, reply: Reply) -> None:

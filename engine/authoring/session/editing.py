@@ -6,8 +6,10 @@ import asyncio
 import os
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from engine.authoring.session.origins import after_import, after_rebuild
 from engine.authoring.session.reply import Reply, SessionEvent
 from engine.authoring.session.requests import Build, Change, ImportFile, ImportGiven, Options, Undo
 from engine.authoring.session.running import approve, instantiate, walk_instance
@@ -25,6 +27,7 @@ from engine.runs.long_work import run_unblocking
 from engine.runs.record import RunRecord
 from engine.runs.tool_lists import learn_tools
 from engine.workspace.graphs import file_name_of, ids_in, save_to
+from engine.workspace.storage.authorship import Origins
 from engine.workspace.storage.drafts import Edit
 
 
@@ -50,10 +53,14 @@ async def change(session: SessionState, command: Change, options: Options, reply
 
 
 async def undo(session: SessionState, command: Undo, options: Options, reply: Reply) -> None:
-    undone = await session.drafts.in_turn(lambda: session.drafts.undo(session.name, command.steps, options.if_revision))
-    _announce(session, undone, reply)
+    permit = partial(_require_seen, session, options)
+    step = partial(session.drafts.undo, session.name, command.steps, options.if_revision, options.author, permit)
+    undone = await _in_turn(session, step, options, reply)
     await _report_new_findings(session, undone, reply)
-    reply.say(f"Draft is now at revision {undone.revision}")
+    names = dict.fromkeys(name or "someone unrecorded" for name in undone.authors)
+    what = f"'{undone.labels[0]}'" if len(undone.labels) == 1 else f"{len(undone.labels)} edits"
+    verb = "Took back" if command.steps > 0 else "Redid"
+    reply.say(f"{verb} {what} by {' and '.join(names)}. Draft is now at revision {undone.revision}")
 
 
 async def build(session: SessionState, command: Build, options: Options, reply: Reply) -> None:
@@ -67,10 +74,12 @@ async def build(session: SessionState, command: Build, options: Options, reply: 
     if command.loads:
         # Asked before anything changes, because a call that needs an answer is made a second time.
         draft, revision = session.draft
-        decision = await approve(session, apply(draft), options)
+        _require_seen(session, options, draft, built := apply(draft))
+        decision = await approve(session, built, options)
         if decision.by == "person" and not command.replace and options.if_revision is None:
             options = replace(options, if_revision=revision)  # what runs must be what the person was asked about
-    graph = (await _commit(session, apply, options, reply)).after
+    origins = after_rebuild(options.author, session.sightings.has_seen(options.author)) if command.replace else None
+    graph = (await _commit(session, apply, options, reply, origins)).after
     await learn_tools(workspace, graph)
     reply.findings = await run_unblocking(graph, lambda: check_graph(graph, workspace.environment()))
     reply.say(f"Built {len(graph.nodes)} nodes and {len(graph.connections)} connections")
@@ -91,7 +100,9 @@ def _judge_mocks_together(runs: list[RunRecord]) -> None:
 
 
 async def import_graph(session: SessionState, command: ImportGraph, options: Options, reply: Reply) -> None:
-    await _replace_draft(session, session.workspace.graphs.importable(command.graph_id).graph, options, reply)
+    await _replace_draft(
+        session, session.workspace.graphs.importable(command.graph_id).graph, options, reply, command.graph_id
+    )
 
 
 async def import_given(session: SessionState, command: ImportGiven, options: Options, reply: Reply) -> None:
@@ -112,7 +123,7 @@ async def import_file(session: SessionState, command: ImportFile, options: Optio
         raise Problem("unknown-file", f"There is no file '{clip(command.path)}'", fix)
     graph = read_graph(raw, command.path, workspace.limits, workspace.config.dialect)
     if command.node is None:
-        await _replace_draft(session, graph, options, reply)
+        await _replace_draft(session, graph, options, reply, path.stem)
     else:
         await _copy_node(session, graph, command.node, command.path, options, reply)
 
@@ -133,6 +144,7 @@ async def export(session: SessionState, command: Export, options: Options, reply
             root = root or Node("root", ("root",), {})
             editor = Editor(graph, session.workspace.limits)
             editor.put_node(Node(root.alias, root.types, {**root.properties, "name": graph_id}))
+            _require_seen(session, options, graph, editor.graph())  # before the file is written
             graph = editor.graph()
         save_to(exports, graph_id, graph)  # inside the edit, so that a failure leaves the draft as it was
         return graph
@@ -181,10 +193,11 @@ def _merged(draft: Graph, added: Graph, limits: Limits) -> Graph:
     return editor.graph()
 
 
-async def _replace_draft(session: SessionState, graph: Graph, options: Options, reply: Reply) -> None:
+async def _replace_draft(session: SessionState, graph: Graph, options: Options, reply: Reply, named: str = "") -> None:
     from engine.analysis.checks import check_graph
 
-    await _commit(session, lambda draft: graph, options, reply)
+    origins = await run_unblocking(graph, lambda: after_import(session.workspace, graph, named))
+    await _commit(session, lambda draft: graph, options, reply, origins)
     if session.instance is not None:
         session.drop_instance()
         reply.say("Graph instance cleared")
@@ -212,14 +225,35 @@ def _alone(node: Node) -> Graph:
     return Graph({node.key: node})
 
 
-async def _commit(session: SessionState, apply: Callable[[Graph], Graph], options: Options, reply: Reply) -> Edit:
+async def _commit(
+    session: SessionState,
+    apply: Callable[[Graph], Graph],
+    options: Options,
+    reply: Reply,
+    origins: Callable[[Origins], Origins] | None = None,
+) -> Edit:
+    def checked(draft: Graph) -> Graph:
+        _require_seen(session, options, draft, changed := apply(draft))
+        return changed
+
     label = clip(reply.command.partition("\n")[0])
-    done = await session.drafts.in_turn(lambda: session.drafts.edit(session.name, apply, label, options.if_revision))
-    return _announce(session, done, reply)
+    step = partial(session.drafts.edit, session.name, checked, label, options.if_revision, options.author, origins)
+    return await _in_turn(session, step, options, reply)
 
 
-def _announce(session: SessionState, done: Edit, reply: Reply) -> Edit:
-    reply.edit = done
+def _require_seen(session: SessionState, options: Options, before: Graph, after: Graph) -> None:
+    """A client that names the present revision says by that that it knows the draft."""
+    if options.if_revision is None:
+        session.sightings.require_seen(options.author, before, after)
+
+
+async def _in_turn(session: SessionState, step: Callable[[], Edit], options: Options, reply: Reply) -> Edit:
+    def noted() -> Edit:
+        """In the same turn, so that a client's next edit finds this one known."""
+        session.sightings.edited(options.author, done := step())
+        return done
+
+    done = reply.edit = await session.drafts.in_turn(noted)
     if done.changed:
         session.emit(SessionEvent("draft", done.revision))
     return done

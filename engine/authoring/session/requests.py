@@ -9,6 +9,9 @@ from engine.language.model import Graph
 from engine.runs.approval import Consent
 from engine.runs.runner import Watch
 from engine.runtime.mocks import Mock
+from engine.workspace.storage.authorship import UNKNOWN, Author
+
+PAGE = Author("page", "a person in the Playground")
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +79,8 @@ class Deploy:
     graph_id: str | None  # by default, the root's name
     as_tool: bool | None = None  # None leaves it as it is
     reserved_names: Collection[str] = ()  # of the built-in tools
-    force: bool = False  # even if waiting workflows could no longer be resumed
+    force: bool = False  # even over a file that has changed, or if waiting workflows could no longer be resumed
+    version: int | None = None  # go back to this one, and leave the draft alone
 
 
 Request = Command | Load | RunAfresh | Upload | Build | Change | Undo | ImportFile | ImportGiven | SaveCopy | Deploy
@@ -88,3 +92,4 @@ class Options:
     mocks: Sequence[Mock] = ()
     consent: Consent = field(default_factory=Consent)
     watch: Watch | None = None
+    author: Author = UNKNOWN

@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from engine.authoring.session.instance import Instance
 from engine.authoring.session.reply import SessionEvent
+from engine.authoring.session.sightings import Sightings
 from engine.authoring.session.transcript import Transcript
 from engine.base.errors import Problem
 from engine.language.model import Graph
 from engine.runs.record import RunRecord
 from engine.runs.runner import Runner
+from engine.workspace.storage.authorship import Author
 from engine.workspace.storage.drafts import Draft, Drafts
 
 Listener = Callable[[SessionEvent], None]  # must neither wait nor raise
@@ -39,6 +41,7 @@ class SessionState:
         self.subscribers: list[str] = []
         self.described: Described | None = None
         self.crowded_out = False
+        self.sightings = Sightings(name, drafts, self.workspace)
 
     @property
     def draft(self) -> Draft:
@@ -54,6 +57,10 @@ class SessionState:
             masked = SessionEvent(event.kind, self.workspace.masker.mask(event.data), event.tone)
             for listener in list(self.listeners):
                 listener(masked)
+
+    def saw(self, author: Author, draft: Draft) -> None:
+        """This client has been shown the draft, and so may now overwrite anything in it."""
+        self.sightings.saw(author, draft)
 
     def describe(self, graph: Graph) -> None:
         self.described = Described(graph, time.monotonic())
@@ -73,7 +80,7 @@ class SessionState:
     def held_bytes(self) -> int:
         """Roughly what `forget` would free."""
         held = sum(map(len, self.settings)) + sum(map(len, self.settings.values()))
-        if self.instance or self.described:
+        if self.instance or self.described or self.sightings.hold_graphs:
             held += self.drafts.held_bytes(self.name)
         if self.instance:
             return held + self.instance.held_bytes
@@ -82,9 +89,11 @@ class SessionState:
     def forget(self) -> None:
         """Keep only the draft."""
         self.instance, self.last_run, self.described, self.settings = None, None, None, {}
+        self.sightings.pack()
 
     def clear(self) -> None:
         """Forget what belonged to a draft that has been deleted."""
         self.drop_instance()
+        self.sightings.clear()
         self.forget()
         self.emit(SessionEvent("draft", 0))

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 
 from engine.authoring.session.session import Session
 from engine.base.errors import Problem, clip
+from engine.language.model import Graph
 from engine.runs.runner import Runner
+from engine.workspace.storage.authorship import UNKNOWN, Author
 from engine.workspace.storage.drafts import Drafts
 from engine.workspace.workspace import Workspace
 
@@ -48,10 +50,16 @@ class Workbench:
         session = self.open_sessions[name] = Session(name, self.drafts, self.runner, self.make_room)
         return session
 
-    async def delete_session(self, name: str) -> bool:
+    async def delete_session(self, name: str, author: Author = UNKNOWN) -> bool:
         session = self.open_sessions.get(name)
         drafts = session.drafts if session else self.drafts
-        deleted = await drafts.in_turn(lambda: drafts.delete(name))
+
+        def delete() -> bool:
+            if session is not None and session.sightings.has_seen(author):
+                session.sightings.require_seen(author, session.graph, Graph())
+            return drafts.delete(name)
+
+        deleted = await drafts.in_turn(delete)
         if deleted:
             await self.runner.workflows.dry_store(name).clear()
         if session is not None:

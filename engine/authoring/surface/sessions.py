@@ -5,6 +5,7 @@ from engine.authoring.session.instance import Instance
 from engine.authoring.session.reading import look_up
 from engine.authoring.session.reply import Reply, SessionEvent
 from engine.authoring.session.requests import (
+    PAGE,
     Build,
     Change,
     Deploy,
@@ -41,10 +42,14 @@ from engine.language.commands import (
     command_word,
     parse_command,
 )
+from engine.workspace.storage.authorship import UNKNOWN, Author
 
 __all__ = [
     "DEFAULT_SESSION",
+    "PAGE",
+    "UNKNOWN",
     "WORD_ALIASES",
+    "Author",
     "Build",
     "Change",
     "Connect",

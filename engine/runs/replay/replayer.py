@@ -74,7 +74,7 @@ async def replay_edited(
     """`baseline` is what `replay_recorded` gave, with no divergence. `run_step` runs an edited Python step."""
     recorded, pinned = recording.record, PinnedLibrary(library)
     earlier = Earlier(baseline.world.timers, baseline.world.code, run_step)
-    replay = await _play(recording, _relaunch(recorded.launch, program), pinned, earlier)
+    replay = await _play(recording, relaunch(recorded.launch, program), pinned, earlier)
     divergence = _first_divergence(baseline, replay, Comparer(recording.masker))
     if divergence is not None:
         name = divergence.graph
@@ -152,7 +152,8 @@ def _outward(steps: list[Step]) -> list[Step]:
     return [step for step in steps if step.kind not in INNER_KINDS]
 
 
-def _relaunch(launch: Launch, program: Program) -> Launch:
+def relaunch(launch: Launch, program: Program) -> Launch:
+    """The same request, made to another version of the graph."""
     given = {key: value for key, value in launch.state.items() if key not in launch.program.initial_state}
     return replace(launch, program=program, state=program.initial_state | given)
 

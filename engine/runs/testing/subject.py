@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from engine.language.model import Graph
@@ -23,13 +24,16 @@ class Subject:
     compiled: Program
     label: str  # says which graph this is, after "tested"
     shipped: bool = False
+    stand_ins: Mapping[str, Program] = field(default_factory=dict)  # called in place of the deployed graphs
 
     @property
     def graph_id(self) -> str:
         return self.compiled.graph_id
 
     def program(self, graph_id: str) -> Program:
-        return self.compiled if graph_id == self.graph_id else self.workspace.program(graph_id)
+        if graph_id == self.graph_id:
+            return self.compiled
+        return self.stand_ins.get(graph_id) or self.workspace.program(graph_id)
 
     def flow(self, flow_id: str) -> Flow:
         return self.workspace.flow(flow_id)

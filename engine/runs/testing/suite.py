@@ -119,7 +119,7 @@ class Suite:
         require_targets(case.mocks, self._targets)
         guard = None if decision.allowed else refuse_writes(workspace, decision.consent)
         sandbox = Sandbox(workspace, live=case.live, write_guard=guard)
-        mocks, cid = Mocks([_unmasked(mock, workspace.masker) for mock in case.mocks]), os.urandom(16).hex()
+        mocks, cid = Mocks(unmasked_mocks(case, workspace.masker)), os.urandom(16).hex()
         for step in case.steps:
             launch = launch_of(self._runner, self.subject, step, cid, mocks.remaining())
             if any(case is writer for writer in self.writers):
@@ -187,6 +187,9 @@ async def run_sealed(
     return record
 
 
-def _unmasked(mock: Mock, masker: Masker) -> Mock:
+def unmasked_mocks(case: Case, masker: Masker) -> list[Mock]:
     unmask = masker.unmask
-    return replace(mock, body=unmask(mock.body), headers=unmask(mock.headers), when=unmask(mock.when))
+    return [
+        replace(mock, body=unmask(mock.body), headers=unmask(mock.headers), when=unmask(mock.when))
+        for mock in case.mocks
+    ]

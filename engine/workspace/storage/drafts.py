@@ -16,6 +16,15 @@ from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
 from engine.base.values import scrub
 from engine.language.model import Graph
+from engine.workspace.storage.authorship import (
+    UNKNOWN,
+    Author,
+    Origin,
+    Origins,
+    editors_since,
+    read_origins,
+    with_editor,
+)
 from engine.workspace.storage.database import Database
 from engine.workspace.storage.draft_rows import Change, changes_between, read_part, with_parts
 from engine.workspace.storage.problems import damaged
@@ -36,6 +45,7 @@ class Edit:
     changed: bool
     summary: list[str]  # one line for each node and connection: "added node a"
     labels: list[str] = field(default_factory=list)  # of the steps that an undo crossed
+    authors: list[str] = field(default_factory=list)  # of those steps; empty text if that was not recorded
 
 
 class DraftSummary(NamedTuple):
@@ -52,19 +62,25 @@ class _Stored(NamedTuple):
     stamp: int
     step: int
     size: int  # of its records
+    editors: str = "[]"
+    origins: str = "{}"
 
 
 _NOTHING = _Stored(Graph(), 0, 0, 0, 0)
+_ORIGINS_KEPT = 20
 _COMPILED_GROWTH = 16  # roughly how much larger a draft is in memory, parsed and checked, than as JSON
 # One statement, so that the session's row and its parts come from one moment.
 _WHOLE_DRAFT = """
-    SELECT revision, stamp, step, key, record FROM sessions LEFT JOIN parts ON session = name WHERE name = ?"""
+    SELECT revision, stamp, step, editors, origins, key, record
+    FROM sessions LEFT JOIN parts ON session = name WHERE name = ?"""
 _SAVE_SESSION = """
-    INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE SET
+    INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (name) DO UPDATE SET
     revision = excluded.revision, stamp = excluded.stamp, step = excluded.step,
+    editors = excluded.editors, origins = excluded.origins,
     nodes = excluded.nodes, purpose = excluded.purpose, updated_ms = excluded.updated_ms"""
-_STEPS_BACK = "SELECT step, label, records FROM history WHERE session = ? AND step <= ? ORDER BY step DESC LIMIT ?"
-_STEPS_FORWARD = "SELECT step, label, records FROM history WHERE session = ? AND step > ? ORDER BY step LIMIT ?"
+_STEPS = "SELECT step, label, author, origins, records FROM history WHERE session = ?"
+_STEPS_BACK = f"{_STEPS} AND step <= ? ORDER BY step DESC LIMIT ?"
+_STEPS_FORWARD = f"{_STEPS} AND step > ? ORDER BY step LIMIT ?"
 
 
 class Drafts:
@@ -88,13 +104,23 @@ class Drafts:
         stored = self._latest(scrub(session))
         return Draft(stored.graph, stored.revision)
 
-    def edit(self, session: str, change: Callable[[Graph], Graph], label: str, if_revision: int | None = None) -> Edit:
+    def edit(
+        self,
+        session: str,
+        change: Callable[[Graph], Graph],
+        label: str,
+        if_revision: int | None = None,
+        author: Author = UNKNOWN,
+        new_origins: Callable[[Origins], Origins] | None = None,
+    ) -> Edit:
         """Apply `change`, once, to the latest draft while no other process can write. It is one undo step."""
         session, limits = scrub(session), self._limits()
         with self._database.write() as connection:
             stored = self._expected(session, if_revision)
             changes = changes_between(stored.graph, change(stored.graph))
+            origins = json.dumps(new_origins(read_origins(stored.origins))) if new_origins else stored.origins
             if not changes:
+                self._set_origins(connection, session, stored, origins)
                 return Edit(stored.graph, stored.graph, stored.revision, False, [])
             if (
                 stored.revision == 0
@@ -106,14 +132,24 @@ class Drafts:
             step = stored.step + 1
             forget = "DELETE FROM history WHERE session = ? AND step "
             connection.execute(forget + ">= ?", (session, step))
-            connection.execute(
-                "INSERT INTO history VALUES (?, ?, ?, ?)", (session, step, clip(scrub(label), 200), _way_back(changes))
-            )
+            old_origins = None if origins == stored.origins else stored.origins
+            row = (session, step, clip(scrub(label), 200), _way_back(changes), author.name, old_origins)
+            connection.execute("INSERT INTO history VALUES (?, ?, ?, ?, ?, ?)", row)
             connection.execute(forget + "<= ?", (session, step - limits.undo_steps))
-            return self._save(connection, session, stored, changes, step)
+            return self._save(connection, session, stored._replace(origins=origins), changes, step, author)
 
-    def undo(self, session: str, steps: int, if_revision: int | None = None) -> Edit:
-        """Go back this many edits, or as many as are kept. A negative number goes forward again."""
+    def undo(
+        self,
+        session: str,
+        steps: int,
+        if_revision: int | None = None,
+        author: Author = UNKNOWN,
+        permit: Callable[[Graph, Graph], None] = lambda before, after: None,
+    ) -> Edit:
+        """Go back this many edits, or as many as are kept. A negative number goes forward again.
+
+        `permit` may refuse, once it is known what the draft would become.
+        """
         session = scrub(session)
         with self._database.write() as connection:
             stored = self._expected(session, if_revision)
@@ -121,17 +157,50 @@ class Drafts:
             crossed = connection.execute(query, (session, stored.step, min(abs(steps), 2**31))).fetchall()
             if not crossed:
                 raise _nothing_to_undo(session, steps, self._limits())
-            graph = stored.graph
-            for step, _, records in crossed:
+            graph, origins = stored.graph, stored.origins
+            for step, _, _, other_origins, records in crossed:
                 graph, previous = self._with_records(graph, records), graph
                 way_back = _way_back(changes_between(previous, graph))
-                connection.execute(
-                    "UPDATE history SET records = ? WHERE session = ? AND step = ?", (way_back, session, step)
-                )
+                if other_origins is not None:
+                    origins, other_origins = other_origins, origins
+                update = "UPDATE history SET records = ?, origins = ? WHERE session = ? AND step = ?"
+                connection.execute(update, (way_back, other_origins, session, step))
+            permit(stored.graph, graph)
             step = stored.step - len(crossed) if steps > 0 else stored.step + len(crossed)
-            edit = self._save(connection, session, stored, changes_between(stored.graph, graph), step)
-            edit.labels.extend(label for _, label, _ in crossed)
+            changes = changes_between(stored.graph, graph)
+            edit = self._save(connection, session, stored._replace(origins=origins), changes, step, author)
+            edit.labels.extend(row[1] for row in crossed)
+            edit.authors.extend(row[2] for row in crossed)
             return edit
+
+    def next_undo(self, session: str, steps: int) -> tuple[str, str] | None:
+        """The label and the author of the edit that an undo would cross first; for a negative number, a redo."""
+        query, session = _STEPS_BACK if steps > 0 else _STEPS_FORWARD, scrub(session)
+        rows = self._database.read(query, (session, self._latest(session).step, 1))
+        return (rows[0][1], rows[0][2]) if rows else None
+
+    def editors_since(self, session: str, revision: int) -> list[Author]:
+        return editors_since(self._latest(scrub(session)).editors, revision)
+
+    def origins(self, session: str) -> Origins:
+        return read_origins(self._latest(scrub(session)).origins)
+
+    def note_origin(self, session: str, graph_id: str, origin: Origin) -> None:
+        """The draft has just been deployed. That is no edit, and no undo step."""
+        session = scrub(session)
+        with self._database.write() as connection:
+            stored = self._latest(session)
+            others = [each for each in read_origins(stored.origins).items() if each[0] != graph_id]
+            origins = dict([*others, (graph_id, origin)][-_ORIGINS_KEPT:])
+            self._set_origins(connection, session, stored, json.dumps(origins))
+
+    def _set_origins(self, connection: sqlite3.Connection, session: str, stored: _Stored, origins: str) -> None:
+        if origins != stored.origins and stored is not _NOTHING:
+            new = stored._replace(origins=origins, stamp=_new_stamp())
+            connection.execute(
+                "UPDATE sessions SET origins = ?, stamp = ? WHERE name = ?", (origins, new.stamp, session)
+            )
+            self._remember(session, new)
 
     def delete(self, session: str) -> bool:
         """Remove the draft, its history and its runs. Returns whether there was a draft."""
@@ -170,8 +239,8 @@ class Drafts:
         graph = self._with_records(Graph(), ((key, record) for *_, key, record in rows if key))
         if known.nodes:
             graph = _applied(known, changes_between(known, graph))
-        revision, stamp, step = rows[0][:3]
-        return _Stored(graph, revision, stamp, step, sum(len(record or "") for *_, record in rows))
+        revision, stamp, step, editors, origins = rows[0][:5]
+        return _Stored(graph, revision, stamp, step, sum(len(record or "") for *_, record in rows), editors, origins)
 
     def _with_records(self, graph: Graph, records: str | Iterable[tuple[str, str]]) -> Graph:
         try:
@@ -181,16 +250,25 @@ class Drafts:
             raise damaged(self._database.path, f"a stored draft does not decode ({error!r})") from error
 
     def _save(
-        self, connection: sqlite3.Connection, session: str, old: _Stored, changes: Sequence[Change], step: int
+        self,
+        connection: sqlite3.Connection,
+        session: str,
+        old: _Stored,
+        changes: Sequence[Change],
+        step: int,
+        author: Author,
     ) -> Edit:
         graph = _applied(old.graph, changes)
-        new = _Stored(graph, old.revision + bool(changes), int.from_bytes(os.urandom(7)) + 1, step, _size(old, changes))
+        revision = old.revision + bool(changes)
+        editors = with_editor(old.editors, author, revision) if changes else old.editors
+        new = _Stored(graph, revision, _new_stamp(), step, _size(old, changes), editors, old.origins)
         written = [(session, change.key, change.new_record) for change in changes if change.new]
         removed = [(session, change.key) for change in changes if not change.new]
         connection.executemany("INSERT OR REPLACE INTO parts VALUES (?, ?, ?)", written)
         connection.executemany("DELETE FROM parts WHERE session = ? AND key = ?", removed)
         purpose, now_ms = clip(scrub(graph.root_text("purpose")), 300), time.time_ns() // 1_000_000
-        connection.execute(_SAVE_SESSION, (session, new.revision, new.stamp, step, len(graph.nodes), purpose, now_ms))
+        row = (session, revision, new.stamp, step, len(graph.nodes), purpose, now_ms, editors, new.origins)
+        connection.execute(_SAVE_SESSION, row)
         self._remember(session, new)  # if the commit fails, no stored stamp will match this one
         return Edit(old.graph, graph, new.revision, bool(changes), [change.describe() for change in changes])
 
@@ -213,6 +291,10 @@ class Drafts:
         """Every stored draft, the most recently edited first."""
         query = "SELECT name, revision, nodes, purpose, updated_ms FROM sessions ORDER BY updated_ms DESC, name"
         return [DraftSummary(*row) for row in self._database.read(query)]
+
+
+def _new_stamp() -> int:
+    return int.from_bytes(os.urandom(7)) + 1
 
 
 def _size(old: _Stored, changes: Sequence[Change]) -> int:

@@ -91,4 +91,22 @@ MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] =
         "CREATE INDEX workflows_to_expire ON workflows (expires_ms) WHERE record IS NOT NULL",
         "CREATE INDEX workflows_to_forget ON workflows (forget_ms)",
     ),
+    (
+        "ALTER TABLE sessions ADD COLUMN editors TEXT NOT NULL DEFAULT '[]'",  # JSON; authorship.py reads both
+        "ALTER TABLE sessions ADD COLUMN origins TEXT NOT NULL DEFAULT '{}'",
+        "ALTER TABLE history ADD COLUMN author TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE history ADD COLUMN origins TEXT",  # as they are on the step's other side, if it changed them
+        """CREATE TABLE versions (
+            graph_id TEXT NOT NULL,
+            version INTEGER NOT NULL,
+            deployed_ms INTEGER NOT NULL,
+            author_id TEXT NOT NULL,
+            author TEXT NOT NULL,
+            session TEXT NOT NULL,
+            restores INTEGER,
+            digest TEXT NOT NULL,
+            content BLOB NOT NULL,  -- the graph file
+            PRIMARY KEY (graph_id, version)
+        )""",
+    ),
 )

@@ -1,0 +1,1 @@
+"""What a person needs to sign off a change: what changed, and what it does."""
