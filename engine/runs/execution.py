@@ -188,6 +188,8 @@ def _item_index(launch: Launch) -> str:
 
 def unused_mock_warnings(mocks: Mocks) -> list[RunWarning]:
     fix = "Check its when, and that the run reaches the node that makes the call; or remove it."
+    if any(mock.times for mock in mocks.all):
+        fix += " Each run counts times from zero."
     return [
         RunWarning("unused-mock", "", "", f"mocks[{index}], for {mock.target}, answered no call", fix)
         for index, mock in enumerate(mocks.all)

@@ -23,8 +23,10 @@ class CallFailure(NamedTuple):
         call, answer = self.call, self.answer
         what = f"{call.http.method} {call.http.url}" if call.http else f"The call to {call.target}"
         line_key = call_kind(call.kind).property_key if call.target == self.target else "dictionary[]"
-        remedy = "Mend what was called" if answer.status >= 500 or answer.status == 408 else "Correct the request"
-        said, fix = answer.body, f"{remedy}, or add exception=HANDLER to {call.node} to handle the failure."
+        is_refusal = answer.status < 500 and answer.status != 408
+        remedy = "Correct the request" if is_refusal else "Mend what was called"
+        if_meant = f" If the graph is meant to answer {answer.status} here, it does already." if is_refusal else ""
+        said, fix = answer.body, f"{remedy}, or add exception=HANDLER to {call.node} to handle the failure.{if_meant}"
         if call.target in STORE_TASKS and type(said) is str and " Fix: " in said:
             said, _, fix = said.rpartition(" Fix: ")  # the store knows better: a handler would go on with no record
         return Problem(

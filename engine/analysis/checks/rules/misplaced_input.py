@@ -13,6 +13,8 @@ from engine.language.plan.node_plan import PROVIDER, NodePlan
 
 _PLACES = ("header", "query", "path_parameter", "body")
 _OTHER_PLACES = {"path": "path_parameter", "params": "query", "param": "query", "query_parameter": "query"}
+_REQUEST_FIELDS = ("host", "url", "method", "headers", "session", "cookies", "body", "timeout", "trust_all_cert")
+_PARAMETER_PLACES = {"query": "parameters.query", "path_parameter": "parameters.path"}
 
 
 @node_rule("misplaced-input", when=lambda plan: "input" in plan.by_key)
@@ -49,4 +51,29 @@ def _misplacement(plan: NodePlan, entry: Entry) -> tuple[str, str, str | None] |
         if secret_in(entry.written):
             return None  # the line's one finding is secret-literal
         return f"{shown} is a header of the task, and is not sent with the HTTP request", "", f"headers.{key}"
+    if entry.place == "field" and plan.text("task") == HTTP_TASK and not plan.server:
+        return _outside_the_request(target)
+    if entry.place == "body" and plan.role == TASK and (lost := _mapped_before(plan, entry)):
+        message = f"* replaces the whole body, so {clip(lost.target)} from above is not sent"
+        return message, "Map to * once, on the first input[] line, and give each other value a name.", None
     return None
+
+
+def _outside_the_request(target: str) -> tuple[str, str, str | None] | None:
+    """The task ignores the fields that it does not know, and a Provider's targets are among them."""
+    place, _, key = target.partition(".")
+    if "{" in target or place.partition("[")[0] in _REQUEST_FIELDS or target == "parameters":
+        return None
+    if place == "parameters":
+        place, _, key = key.partition(".")
+        if place in ("query", "path"):
+            return None
+    near = _PARAMETER_PLACES.get(_OTHER_PLACES.get(place, place))
+    meant = f"{near}.{key}".rstrip(".") if near else None
+    fix = "Map to host, url, method, body, body.K, headers.K or parameters.query.K."
+    return f"{HTTP_TASK} has no field {clip(target)}, so this is not sent", fix, meant
+
+
+def _mapped_before(plan: NodePlan, whole: Entry) -> Entry | None:
+    lines = plan.lines("input")
+    return next((each for each in lines[: lines.index(whole)] if each.source and each.place in ("field", "body")), None)
