@@ -1,3 +1,9 @@
+import threading
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
 from tests.support.scripts import fetcher, mapper, task, through, write_workspace
 
 
@@ -89,3 +95,42 @@ def test_a_run_that_no_case_can_repeat_is_refused(tools):
     run_id = tools.ok("execute_node", name="work")["run_id"]
     assert "single node" in tools.tool("test_graph", from_run=run_id)["error"]
     assert tools.tool("test_graph", from_run="nope")["code"] == "unknown-run"
+
+
+@pytest.mark.parametrize("fresh_id", [[], ["input[]=f:uuid() -> attempt"]])
+def test_a_batch_whose_retries_overlap_becomes_a_case_that_passes(tools, fresh_id):
+    """Item 2 waits until item 1 has been tried again. With no real waits, the later items would overtake that retry."""
+    retried, seen = threading.Event(), Counter()
+
+    class Service(BaseHTTPRequestHandler):
+        def do_GET(self):
+            item = self.path[1:]
+            seen[item] += 1
+            if item == "2":
+                retried.wait(30)
+            elif seen["1"] == 2:
+                retried.set()
+            self.send_response(429 if (item, seen[item]) == ("1", 1) else 200)
+            self.send_header("content-type", "text/plain")
+            self.end_headers()
+            self.wfile.write(f"item {item}".encode())
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Service) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        nodes = [
+            *("create node service with type Provider", f"url=http://127.0.0.1:{server.server_port}/{{id}}"),
+            *("method=GET", "input[]=id -> path_parameter.id", "retries=1"),
+            *("create node item with type Dictionary", "provider=service", "input[]=id", "input[]=attempt"),
+            "output[]=response -> result.name\n",
+        ]
+        each = "for_each[]=input.body -> model.id", "input[]=model.id -> id", "concurrency=2", *fresh_id
+        work = through("skill=graph.api.fetcher", "dictionary[]=item", *each, "output[]=result.name -> output.body")
+        tools.ok("build", script="\n".join(nodes) + work)
+        run = tools.ok("run", body=[1, 2, 3, 4])
+        server.shutdown()
+    case = kept(tools, run)["case"]
+    assert case["expect"]["body"] == ["item 1", "item 2", "item 3", "item 4"]
+    assert [mock["when"]["parameters"]["id"] for mock in case["mocks"]] == [1, 1, 2, 3, 4]

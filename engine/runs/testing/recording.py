@@ -6,9 +6,10 @@ recorded answers in worlds that differ in just those things, and whatever moves 
 
 import json
 import os
-from collections import defaultdict, deque
+from collections import OrderedDict, defaultdict, deque
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from engine.base.errors import Problem
@@ -32,6 +33,7 @@ from engine.workspace.workspace import Workspace
 
 _FEW_REQUESTS = 20  # with more, every mock has `times`: once spent, it is no longer compared with each later call
 _FEW_OPEN_ITEMS = 20  # a longer list in which every value is left open is left open as a whole
+_NEAREST = 64  # how many waiting answers are compared with a request that was never recorded
 _SMALL_CASE_BYTES = 20_000
 _DAY_S = 86_400
 # Seconds added to the clock, and the random number: between them, they change every field of a date and every toss.
@@ -72,14 +74,39 @@ class _ShiftedWorld(Sandbox):
         return not _is_built_in(call, self._workspace)
 
 
+class _Unanswered:
+    """The recorded calls of one node that an experiment has yet to make.
+
+    Order alone cannot say which is meant: calls that overlap, such as retries in a batch, come in another order on
+    the virtual clock. So a call gets the answer to the same request, or else to the one most like it.
+    """
+
+    def __init__(self) -> None:
+        self._left: OrderedDict[int, tuple[_Exchange, set[str]]] = OrderedDict()
+        self._by_request: dict[str, deque[int]] = defaultdict(deque)
+
+    def add(self, number: int, exchange: _Exchange) -> None:
+        self._left[number] = exchange, set(_leaves(exchange.requests[0]))
+        self._by_request[_spelling(exchange.requests[0])].append(number)
+
+    def take(self, request: dict[str, Any]) -> _Exchange | None:
+        if not self._left:
+            return None
+        if not (same := self._by_request.get(_spelling(request))):
+            leaves = set(_leaves(request))
+            nearest, _ = max(islice(self._left.values(), _NEAREST), key=lambda each: len(each[1] & leaves))
+            same = self._by_request[_spelling(nearest.requests[0])]
+        return self._left.pop(same.popleft())[0]
+
+
 class _Playback(Mocks):
-    """The run's own mocks, and behind them its recorded answers: each node gets its own, in order."""
+    """The run's own mocks, and behind them its recorded answers: each node gets its own."""
 
     def __init__(self, own: list[Mock], exchanges: list[_Exchange]) -> None:
         super().__init__(own)
-        self._queues: dict[tuple[str, str], deque[_Exchange]] = defaultdict(deque)
-        for exchange in exchanges:
-            self._queues[exchange.call.target, exchange.call.node].append(exchange)
+        self._queues: dict[tuple[str, str], _Unanswered] = defaultdict(_Unanswered)
+        for number, exchange in enumerate(exchanges):
+            self._queues[exchange.call.target, exchange.call.node].add(number, exchange)
 
     def covers(self, target: str) -> bool:
         return super().covers(target) or any(target == called for called, _ in self._queues)
@@ -88,8 +115,10 @@ class _Playback(Mocks):
         queue = self._queues.get((call.target, call.node))
         if (mock := super().take(call)) or not queue:
             return mock
-        exchange = queue.popleft()
-        exchange.requests.append(_distinguishing_parts(call))
+        request = _distinguishing_parts(call)
+        if (exchange := queue.take(request)) is None:
+            return None
+        exchange.requests.append(request)
         return exchange.mock
 
 
@@ -221,6 +250,15 @@ def _distinguishing_parts(call: Call) -> dict[str, Any]:
     parts = request_parts(call)
     keys = ("parameters",) if parts.get("parameters") else ("method", "path", "query", "body")
     return {key: parts[key] for key in keys if parts.get(key)}
+
+
+def _leaves(value: Any, path: str = "") -> Iterator[str]:
+    """Each plain value, with its place."""
+    if type(value) in (dict, list):
+        for key, item in value.items() if type(value) is dict else enumerate(value):
+            yield from _leaves(item, f"{path}.{key}")
+    else:
+        yield f"{path}={value!r}"
 
 
 def _mocks_of(exchanges: list[_Exchange]) -> list[Mock]:
