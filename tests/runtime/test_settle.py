@@ -38,6 +38,13 @@ def test_every_item_has_a_row_in_order(tools, skill, callee, dialect):
     }
 
 
+@pytest.mark.parametrize("body", [None, "", {}])
+def test_a_failure_with_no_body_still_has_an_error(tools, body):
+    script = through("skill=graph.task", "task=no.op", *EACH, SHOWN)
+    report = tools.run(script, [1], mocks=[{"target": "no.op", "status": 404, "body": body}])
+    assert report["output"]["body"] == [{"item": 1, "status": 404, "error": "The call failed with status 404"}]
+
+
 @pytest.mark.parametrize("dialect", ["4.11", "4.12"])
 def test_a_fetchers_row_has_what_its_dictionaries_map(tools, dialect):
     script = source("people", "response.name -> result.who.name", "response.age -> result.who.age")

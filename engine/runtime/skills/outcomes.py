@@ -23,7 +23,7 @@ class Outcomes:
     def note(self, index: int, answer: Answer, result: Value) -> None:
         if answer.failed:
             self.failed.add(index)
-        fate = {"error": answer.body} if answer.failed else {"result": result}
+        fate = {"error": _error_of(answer)} if answer.failed else {"result": result}
         self._rows[index] = {"item": self._item(index), "status": answer.status} | fate
 
     @contextmanager
@@ -45,6 +45,12 @@ class Outcomes:
         """Of lists that move in step, a map by their keys under model."""
         items = {target.removeprefix("model."): values[index] for target, values in self.columns.items()}
         return items if len(items) > 1 else next(iter(items.values()))
+
+
+def _error_of(answer: Answer) -> Value:
+    """Never empty, or a step that picks the failures by their `error` would lose this one."""
+    is_empty = answer.body in (None, "", b"", {}, [])
+    return f"The call failed with status {answer.status}" if is_empty else answer.body
 
 
 def _list_at(state: State, alias: str, target: str) -> list[Value]:
