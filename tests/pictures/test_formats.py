@@ -87,3 +87,11 @@ def test_render_blames_the_call_for_a_missing_graph_or_folder(tmp_path):
         done = minigraph("--workspace", tmp_path, "render", *arguments)
         assert done.returncode == 2
         assert says in done.stderr
+
+
+def test_mermaid_says_how_a_node_calls():
+    service = {"url": "http://a/b", "method": "GET", "pages": "link", "retries": "3", "rate": "20/s"}
+    each = {"skill": "graph.api.fetcher", "dictionary": ["d"], "for_each": ["input.body -> model.n"], "settle": "true"}
+    text = to_mermaid(graph_of("root each", "each end", root={}, end={}, each=each, d={"provider": "p"}, p=service))
+    assert '"each<br>fetcher<br>for each, settled"' in text
+    assert '"p<br>provider<br>all pages · 20/s · 3 retries"' in text

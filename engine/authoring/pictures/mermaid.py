@@ -39,6 +39,8 @@ def to_mermaid(graph: Graph, mask: Mask = str, dialect: Dialect = MERCURY_4_11) 
 
 def _node(box: Box, ids: dict[str, str]) -> str:
     label = f"{_text(box.name)}<br>{STYLES[box.kind].title}" if box.kind != box.key else _text(box.name)
+    if box.manner:
+        label += f"<br>{_text(box.manner)}"
     shape = _SHAPES.get(box.kind, '("{}")')
     return f"  {ids[box.key]}{shape.format(label)}:::is_{box.kind}"
 

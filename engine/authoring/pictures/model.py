@@ -32,6 +32,7 @@ class Box(NamedTuple):
     kind: str  # a key of STYLES
     caption: str  # one line on what it does
     knowledge: bool  # looked up by other nodes, rather than walked
+    manner: str = ""  # the part of the caption that says how it calls: for each, all pages, retries
 
 
 class Edge(NamedTuple):
@@ -64,8 +65,9 @@ def picture_of(graph: Graph, mask: Mask = str, dialect: Dialect = MERCURY_4_11) 
     for key in keys:
         plan = graph_plan.nodes[key]
         kind = _kind(plan, key in knowledge, key in graph_plan.users)
-        caption = _caption(plan, kind, policy_of(plan, graph_plan))
-        boxes.append(Box(key, mask(plan.alias), kind, _one_line(mask(caption)), key in knowledge))
+        policy = policy_of(plan, graph_plan)
+        caption, manner = _one_line(mask(_caption(plan, kind, policy))), _one_line(mask(_manner(plan, kind, policy)))
+        boxes.append(Box(key, mask(plan.alias), kind, caption, key in knowledge, manner))
     edges = [edge for key in keys for edge in _edges_from(key, graph_plan, flow, knowledge)]
     edges = [edge._replace(label=_one_line(mask(edge.label))) for edge in edges]
     return Picture(_one_line(mask(graph.root_text("name"))), boxes, edges)
@@ -128,7 +130,7 @@ def _caption(plan: NodePlan, kind: str, policy: Policy) -> str:
         case _:
             detail = ""
     if plan.iterates:
-        title = f"{title} for each, settled" if policy.settles else f"{title} for each"
+        title = f"{title} {_manner(plan, kind, policy)}"
     return f"{title} · {detail}" if detail else title
 
 
@@ -136,9 +138,21 @@ def _provider_caption(plan: NodePlan, policy: Policy) -> str:
     """A narrow box shows only the start, so paging is said before the path."""
     address = plan.text("url").rpartition("://")[2]
     request = f"{plan.text('method')} {'all pages ' if policy.pages else ''}{address[max(address.find('/'), 0) :]}"
+    return " · ".join(filter(None, (request.strip(), *_pacing(plan, policy))))
+
+
+def _manner(plan: NodePlan, kind: str, policy: Policy) -> str:
+    if kind == "provider":
+        return " · ".join(filter(None, ("all pages" if policy.pages else "", *_pacing(plan, policy))))
+    if plan.iterates:
+        return "for each, settled" if policy.settles else "for each"
+    return ""
+
+
+def _pacing(plan: NodePlan, policy: Policy) -> tuple[str, str, str]:
     rate = plan.text("rate") if policy.rate else ""
     retries = f"{policy.retries} {'retry' if policy.retries == 1 else 'retries'}" if policy.retries else ""
-    return " · ".join(filter(None, (request.strip(), rate, retries, "" if policy.is_cached else "no cache")))
+    return rate, retries, "" if policy.is_cached else "no cache"
 
 
 def _condition(plan: NodePlan) -> str:
