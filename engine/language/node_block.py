@@ -10,10 +10,11 @@ from engine.base.errors import Problem, Site, clip
 from engine.base.limits import Limits
 from engine.base.values import Value
 from engine.language.node_rules import UNTYPED, check_mappings, check_name, mapping_lists, property_path
-from engine.language.python_code import CODE_PROPERTY, step_code
+from engine.language.python_code import CODE_PROPERTY, step_code, syntax_tree
 from engine.language.state import Tree
 
 QUOTES = "'''"
+_OTHER_QUOTES = 'Inside the code, quote text with """ instead.'
 
 _WITH = re.compile(r"with[ \t]+(?:(?P<type>types?)(?:[ \t]*[:=]|[ \t]|$)|properties(?:[ \t]*:|[ \t]|$))", re.I | re.A)
 _IF_PART = re.compile(r"(?:IF|THEN|ELSE):|&&|\|\|", re.I)
@@ -33,15 +34,25 @@ class NodeBlock:
         self._line_of_value: dict[str, int] = {}
         # Quotes that were closed by what looks like the next value's opening marker.
         self._doubtful_quotes: tuple[int, str] | None = None
+        # The line that closed the quotes of Python code, and whether the code seems to go on past it.
+        self._code_end: tuple[int, str, bool] | None = None
+        self._is_in_cut_code = False  # then the other lines are code, and no further mistakes
         self._untrimmed: dict[str, str] = {}  # quoted values as they were typed, by what they are trimmed to
 
     def add(self, number: int, line: str, following: Iterator[str]) -> None:
         """Read a trimmed line that is not blank. A quoted value takes its other lines from `following`."""
+        if self._is_in_cut_code:
+            return
         self.line_number, self.is_empty = number, False
         self._doubtful_quotes, doubtful = None, self._doubtful_quotes
+        code_end = self._code_end
         try:
             self._read(line, following)
         except Problem as problem:
+            if code_end and (code_end[2] or (QUOTES in line and not _OPENS_QUOTES.match(line))):
+                self.line_number, line, _ = code_end
+                self._is_in_cut_code = True
+                raise _code_cut_short().at(Site(self.name, line)) from None
             if doubtful := doubtful or self._doubtful_quotes:
                 self.line_number, line = doubtful
                 raise _never_closed().at(Site(self.name, line)) from None
@@ -113,16 +124,24 @@ class NodeBlock:
         if pieces and _OPENS_QUOTES.match(line):
             self._doubtful_quotes = (self.line_number, opening)
         last, _, after = line.partition(QUOTES)
+        is_code = opening.partition("=")[0].strip() == CODE_PROPERTY
         if after.strip():
             self.line_number += len(pieces)
             message = f"'{clip(after.strip())}' follows the closing {QUOTES}"
             fix = f"End the line at the closing {QUOTES}."
-            if opening.partition("=")[0].strip() == CODE_PROPERTY:
-                fix += ' Inside the code, quote text with """ instead.'
+            if is_code:
+                fix += f" {_OTHER_QUOTES}"
             raise Problem("bad-property", message, fix, line=line.strip())
         value = "\n".join([*pieces, last.strip()]).strip()
         self._untrimmed[value] = "\n".join([*pieces, last])
+        if is_code and pieces:
+            is_cut = bool(last) and syntax_tree(textwrap.dedent(self._untrimmed[value])) is None
+            self._code_end = self.line_number + len(pieces), line.strip(), is_cut
         return value
+
+
+def _code_cut_short() -> Problem:
+    return Problem("bad-property", f"This {QUOTES} ends the Python code, though more of it follows", _OTHER_QUOTES)
 
 
 def _never_closed() -> Problem:

@@ -52,3 +52,26 @@ def test_python_as_data_is_trimmed_like_any_quoted_value():
 
 def test_triple_single_quotes_inside_the_code_are_refused_with_the_way_out():
     assert 'quote text with """' in refusal(built, step("def run():\n    '''Doc.'''")).fix
+
+
+@pytest.mark.parametrize(
+    "lines", [["~", "Doc", "~"], ["~", "The top five, by balance.", "~"], ["text = ~", "<b>a</b>", "~.strip()"]]
+)
+def test_triple_single_quotes_over_several_lines_are_blamed_where_they_open(lines):
+    script = step("\n    ".join(["def run():", *lines, "return 1"]).replace("~", "'" * 3))
+    problem = refusal(built, script)
+    assert "ends the Python code" in problem.message and 'quote text with """' in problem.fix
+    assert problem.details["script_line"] == script.split("\n").index("def run():") + 2
+    assert "also" not in problem.details
+
+
+@pytest.mark.parametrize(
+    "text", ["~a\n  b~", "r~\\d~", "f~é{1 + 1}~", '~say "hi"~', '"~"', '~"""~', "b~x~", "1  # ~", '"é" + ~a~ + "~"']
+)
+def test_code_with_triple_single_quotes_comes_back_from_a_script_and_does_the_same(tools, text):
+    code = f"def run():\n    ~Doc.~\n    value = {text}\n    return str(value)".replace("~", "'" * 3)
+    tools.ok("build", script=step("def run():\n    pass"))
+    tools.ok("update_node", name="work", set={"python": code})
+    before, written = tools.ok("run", body={})["output"], tools.ok("describe_graph", format="script")
+    assert [sentence.partition(",")[0] for sentence in written["loses"]] == ["Python code does the same"]
+    assert before["body"] and tools.run(written["script"])["output"] == before

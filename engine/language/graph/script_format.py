@@ -12,6 +12,8 @@ from engine.language.model import Connection, Graph, Node
 from engine.language.node_block import QUOTES
 from engine.language.node_rules import check_mappings, is_dictionary
 from engine.language.paths import parse_path
+from engine.language.python_code import CODE_PROPERTY, step_code
+from engine.language.python_quotes import with_other_quotes
 
 _LOSSES_NAMED = 8
 _UNWRITABLE_KEY = re.compile(r"[=\r\n]")
@@ -22,6 +24,7 @@ _EMPTY = "Empty lists, empty maps and nulls are left out"
 _UNWRITABLE = "Keys and values that a command cannot spell are left out"
 _NESTED = "Keys that hold a dot or brackets become nested"
 _TRIMMED = "Text loses its carriage returns and the white space at its ends"
+_REQUOTED = f"Python code does the same, but has other quotes in place of {QUOTES}"
 _TYPES = "Nodes keep only one of their types"
 _REWRITTEN = "Old type suffixes become plugin calls"
 _REFUSED = "The script is refused until the mappings of these nodes are mended"
@@ -66,7 +69,11 @@ def to_commands(graph: Graph) -> tuple[list[str], list[str]]:
 
 def property_lines(node: Node, losses: Losses) -> list[str]:
     """KEY=VALUE for each leaf, sorted by flattened key with indexes in numeric order."""
-    leaves = _PropertyWriter(node.alias, losses).of_map(node.properties, "", "", in_list=False)
+    properties, code = node.properties, step_code(node.properties)
+    if code is not None and QUOTES in code and (requoted := with_other_quotes(code)):
+        properties = properties | {CODE_PROPERTY: requoted}
+        losses.note(_REQUOTED, node.alias)
+    leaves = _PropertyWriter(node.alias, losses).of_map(properties, "", "", in_list=False)
     return [line for _, line in sorted(leaves, key=lambda leaf: leaf[0])]
 
 
