@@ -32,6 +32,10 @@ class Losses:
         """Whether a map like this one came with a null under that key."""
         return bool(self._nulls) and key in self._nulls.get(tuple(sorted(entries)), ())
 
+    def nulls_of(self, entries: dict[str, Any]) -> list[str]:
+        """The keys under which a map like this one came with a null."""
+        return sorted(self._nulls.get(tuple(sorted(entries)), ())) if self._nulls else []
+
     def _note(self, shape: tuple[str, ...], keys: set[str]) -> None:
         if shape in self._nulls:
             self._nulls[shape] |= keys

@@ -29,6 +29,7 @@ class KeyRead(NamedTuple):
     line: int
     key: str
     required: bool  # read with [], so its absence raises KeyError
+    is_dotted: bool = False  # written body.KEY, as in a mapping, which no dict allows
 
 
 def needs_of(tree: ast.Module) -> list[Need]:
@@ -64,11 +65,14 @@ def keys_read(tree: ast.Module) -> list[KeyRead]:
     nodes = [node for statement in function.body for node in _walk(statement)]
     if any(body in _binds(node) for node in nodes):
         return []
-    reads, tested = [], set()
+    reads, tested, dotted = [], set(), dict[str, KeyRead]()
+    called = {node.func for node in nodes if isinstance(node, ast.Call)}
     for node in nodes:
         match node:
             case ast.Attribute(ast.Name(name), method) if name == body and method in _KEY_SETTERS:
                 return []
+            case ast.Attribute(ast.Name(name), key) if name == body and not hasattr(dict, key) and node not in called:
+                dotted.setdefault(key, KeyRead(node.lineno, key, True, is_dotted=True))
             case ast.Subscript(ast.Name(name), _, ast.Store()) if name == body:
                 return []
             case ast.Subscript(ast.Name(name), ast.Constant(str(key))) if name == body:
@@ -82,7 +86,13 @@ def keys_read(tree: ast.Module) -> list[KeyRead]:
     first: dict[str, KeyRead] = {}
     for read in sorted(reads):
         first.setdefault(read.key, read._replace(required=read.key not in tested))
-    return list(first.values())
+    return [*first.values(), *dotted.values()]
+
+
+def returns_nothing(function: Function) -> bool:
+    """One that ends by raising is a stub, or is meant to fail."""
+    has_value = any(isinstance(node, ast.Return) and node.value for node in _walk(function))
+    return not has_value and not isinstance(function.body[-1], ast.Raise)
 
 
 def _imports(nodes: list[ast.AST]) -> Iterator[Need]:

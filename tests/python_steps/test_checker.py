@@ -29,10 +29,20 @@ def with_keys(code, *lines):
         ("from __future__ import annotations\ndef run(body):\n    del body['a']", "python-syntax", 3, "'del'"),
         ("def run(body):\n    yield 1", "python-syntax", 2, "does not support yield"),
         ("import json\nimport numpy\ndef run(body):\n    return numpy.sum([])", "python-lacks", 2, "module numpy"),
-        ("def run(body):\n    from urllib.parse import quote\n    quote('')", "python-lacks", 2, "module urllib.parse"),
-        ("from collections import OrderedDict\ndef run(): OrderedDict()", "python-lacks", 1, "collections.OrderedDict"),
+        ("def run(body):\n    from urllib.parse import quote\n    return quote", "python-lacks", 2, "urllib.parse"),
+        (
+            "from collections import OrderedDict\ndef run(): return OrderedDict()",
+            "python-lacks",
+            1,
+            "collections.OrderedDict",
+        ),
         ("import json as j\ndef run(body):\n    return j.dumpss(body)", "python-lacks", 3, "Did you mean dumps"),
-        ("from datetime import datetime\ndef run():\n    datetime.utcnow()", "python-lacks", 3, "datetime.utcnow"),
+        (
+            "from datetime import datetime\ndef run():\n    return datetime.utcnow()",
+            "python-lacks",
+            3,
+            "datetime.utcnow",
+        ),
         ("import os\ndef run(body):\n    return os.environ['A']", "python-lacks", 3, "os.environ"),
         ("def run(body):\n    return open('a').read()", "python-lacks", 2, "open"),
         ("def run(body):\n    return bytearray(1)", "python-lacks", 2, "bytearray"),
@@ -45,6 +55,9 @@ def with_keys(code, *lines):
         ("def run(body):\n    return [*map(str.lower, body)]", "python-lacks", 2, "lambda item: item.lower()"),
         ("def run(body):\n    return next((k for k in body), None)", "python-lacks", 2, "next(iter("),
         ("def run(body):\n    return body['order']", "python-key", 2, "Did you mean orders"),
+        ("def run(body):\n    return body.orders", "python-key", 2, '["orders"]'),
+        ("def run(body):\n    return {'a': true}", "python-lacks", 2, "Write True"),
+        ("def run(body):\n    total = len(body['orders'])", "python-no-result", 1, "return VALUE"),
         ("def run(data):\n    x = data['deep']\n    return data.get('top', 5)", "python-key", 3, "'top'"),
     ],
 )
@@ -68,7 +81,7 @@ def test_a_key_that_must_be_there_is_an_error_and_an_optional_one_a_hint(tools):
         "def main(body):\n    return 1",
         "return 1",
         "class A:\n    def run(self):\n        pass",
-        "def run(body, other): 1",
+        "def run(body, other): return 1",
     ],
 )
 def test_code_with_no_run_that_can_be_called_is_named(tools, code):
@@ -132,7 +145,7 @@ def test_what_only_a_run_can_show_is_no_finding(tools, script):
 
 def test_checking_does_not_run_the_code(tools):
     write_workspace(tools.workspace, "[limits]\npython_ms = 600_000")
-    assert findings(tools, step("1 / 0\nwhile True: pass\ndef run(): pass")) == []
+    assert findings(tools, step("1 / 0\nwhile True: pass\ndef run(): return 1")) == []
 
 
 @pytest.mark.parametrize(
@@ -147,7 +160,7 @@ def test_checking_does_not_run_the_code(tools):
 )
 def test_a_step_that_may_not_run_here_is_an_error_and_cannot_be_deployed(tools, config, name, kind):
     write_workspace(tools.workspace, config)
-    found = findings(tools, step("def run(): pass", name=name))
+    found = findings(tools, step("def run(): return 1", name=name))
     assert [(each["code"], each["severity"]) for each in found] == [(kind, "error")]
     assert not tools.tool("deploy_graph", graph_id="g")["ok"]
 
@@ -164,4 +177,4 @@ def test_two_different_steps_of_one_name_in_a_graph_are_a_warning(tools):
 def test_the_help_page_lists_only_modules_that_the_sandbox_has(tools):
     modules = re.search(r"It has `([^`]+)`", articles()["python"])[1].split()
     assert len(modules) > 10
-    assert findings(tools, step(f"import {', '.join(modules)}\ndef run(): pass")) == []
+    assert findings(tools, step(f"import {', '.join(modules)}\ndef run(): return 1")) == []

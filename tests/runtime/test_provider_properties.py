@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.scripts import through
+from tests.support.scripts import task, through
 
 JSON = {"content-type": "application/json"}
 
@@ -38,6 +38,39 @@ def test_a_delete_sends_its_body_and_clears_the_fields_that_the_data_names(tools
     assert tools.run(script, {"v": ["a.b"]})["output"]["body"]["body"]["body"] == "title=t&a%5Bb%5D=&due="
     refused = tools.run(script, mocks=[{"target": "service", "status": 418}])
     assert refused["request"]["cleared"] == ["due"]
+
+
+@pytest.mark.parametrize(
+    ("method", "lines", "given", "field"),
+    [
+        ("PATCH", ["input[]=v -> body"], {"due": None, "title": "t"}, "due"),
+        ("PATCH", ["input[]=v -> body.owner"], {"team": None}, "owner.team"),
+        ("PATCH", ["input[]=v -> body.due"], None, "due"),
+        ("PATCH", ["input[]=v -> body", "clear[]=text(due)"], {"due": None, "title": "t"}, None),
+        ("PATCH", ["input[]=v -> body"], {"title": "t"}, None),
+        ("PATCH", ["input[]=v.title -> body.title"], {"due": None, "title": "t"}, None),
+        ("POST", ["input[]=v -> body"], {"due": None, "title": "t"}, None),
+    ],
+)
+def test_a_null_that_a_patch_leaves_out_is_a_warning(tools, method, lines, given, field):
+    script, mocks = graph("http://127.0.0.1:1/a", method, lines), [{"target": "service", "body": {"a": 1}}]
+    report = tools.run(script, {"v": given}, mocks=mocks)
+    assert warnings(report) == (["value-not-sent"] if field else [])
+    assert all(f"clear[]=text({field}) to service" in warning["fix"] for warning in report["warnings"])
+    assert warnings(tools.run(script, {}, mocks=mocks)) == []
+
+
+@pytest.mark.parametrize(
+    ("given", "told"),
+    [
+        ({"parameters": {"query": {"filter": {"a": 1}, "n": [1, 2], "rows": [[1]]}}}, "left out: filter, rows"),
+        ({"method": "PATCH", "body": {"due": None, "title": "t"}}, "does not clear due"),
+    ],
+)
+def test_what_the_http_task_leaves_out_is_a_warning(tools, given, told):
+    mocks = [{"target": "async.http.request", "body": {"a": 1}}]
+    report = tools.run(task("async.http.request"), {"host": "http://127.0.0.1:1"} | given, mocks=mocks)
+    assert warnings(report) == ["value-not-sent"] and report["warnings"][0]["message"].endswith(told)
 
 
 def test_a_redirect_is_a_warning_unless_it_is_followed(tools, stub):

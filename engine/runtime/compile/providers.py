@@ -54,6 +54,7 @@ class Provider:
     styles: Styles
     send_body: bool
     follow_redirects: bool
+    body_fields: list[tuple[str, str]]  # each source that is mapped to a field of the body, with that field
 
     def body_of(self, parts: RequestParts) -> Value:
         """With any `input[]` it starts as `{}`, unless it is to be one JSON value of any kind."""
@@ -118,6 +119,9 @@ def _provider(plan: NodePlan) -> Provider:
         styles=styles,
         send_body=is_on(plan, "send_body"),
         follow_redirects=is_on(plan, "follow_redirects"),
+        body_fields=[
+            (entry.source.text, entry.field) for entry in plan.lines("input") if entry.source and entry.place == "field"
+        ],
     )
 
 

@@ -18,9 +18,11 @@ from engine.runtime.flows.resilience import answer_resilience
 from engine.runtime.flows.routing import Router, Start, unhandled
 from engine.runtime.flows.state import Family, FlowState, as_int
 from engine.runtime.functions import function_call, require_function
+from engine.runtime.http import HTTP_TASK
 from engine.runtime.ports import Answer, Call, error_answer
 from engine.runtime.run import Run
 from engine.runtime.scheduler import SERVE_OTHERS, Promise
+from engine.runtime.unsent_values import warn_of_task_request
 
 _OUTPUT = path_of("output")
 
@@ -206,6 +208,8 @@ class Execution:
         if refusal is not None:
             await self._pause(0)
             return refusal
+        if name == HTTP_TASK:
+            warn_of_task_request(body, task.name, run.losses, run.warn)
         if name == RESILIENCE_TASK:
             inside = partial(answer_resilience, run, call.body, self._pause)
             return await run.call(call, self._deadline_ms, self._trace, inside)

@@ -21,6 +21,7 @@ from engine.runtime.program import Skill
 from engine.runtime.skills.calling import Caller, Gathering, PreparedCall, apply_lines, apply_outputs, policy_in_run
 from engine.runtime.skills.outcomes import Outcomes
 from engine.runtime.skills.rereads import warn_of_reread
+from engine.runtime.unsent_values import null_fields, warn_of_nulls
 from engine.runtime.walk import Walk
 
 LOG_REQUEST = "log-request-headers"
@@ -39,6 +40,7 @@ class _Fetcher(Caller):
             raise Problem(
                 "missing-property", "A fetcher needs a dictionary list", "Add dictionary[]=NAME, with the []."
             )
+        self.input_sources = {entry.target: entry.reads[0].keys for entry in plan.lines("input") if entry.reads}
         self.dictionary = cache(lambda fetch: compile_dictionary(fetch, plan))
 
     async def run(self, walk: Walk) -> str | CallFailure:
@@ -131,9 +133,25 @@ class _Fetcher(Caller):
         except Problem as problem:
             unsent = Call("http", provider.alias, self.alias, body, parts.header_texts(), parameters=picked)
             return PreparedCall(unsent, Answer(problem.status, str(problem)))
+        if provider.method == "PATCH":
+            self._warn_of_nulls(walk, provider, picked, parts)
         if policy.pages or policy.retries or policy.rate:
             return PreparedCall(call, exchange=Exchange(walk, call, policy, deadline_ms, call_with))
         return PreparedCall(call)
+
+    def _warn_of_nulls(self, walk: Walk, provider: Provider, picked: Parameters, parts: RequestParts) -> None:
+        """A null is either inside a map that was passed whole, or was the source of a parameter."""
+        losses = walk.run.losses
+        fields = list(null_fields(parts.whole_body, losses))
+        if parts.whole_body is None:  # the map of the fields is the Provider's own, whatever came in with like keys
+            fields += (path for key, item in parts.fields.body.items() for path in null_fields(item, losses, f"{key}."))
+        for parameter, field in provider.body_fields:
+            if parameter not in picked and (keys := self.input_sources.get(parameter)):
+                holder = path_of(*keys[:-1]).find(walk.state.root)
+                if type(holder) is dict and keys[-1] in losses.nulls_of(holder):
+                    fields.append(field)
+        if fields := [field for field in dict.fromkeys(fields) if field not in parts.cleared]:
+            warn_of_nulls(fields, Site(self.alias), provider.alias, walk.state.host.warn)
 
     def _note_head(self, walk: Walk, dictionary: Dictionary, answer: Answer) -> Head:
         self.note(walk, answer.status, "status")

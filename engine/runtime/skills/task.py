@@ -10,10 +10,12 @@ from engine.runtime.compile.call_mappings import Request
 from engine.runtime.flows.definition import RESILIENCE_TASK
 from engine.runtime.flows.resilience import answer_resilience
 from engine.runtime.functions import function_call, python_call, require_function
+from engine.runtime.http import HTTP_TASK
 from engine.runtime.outcome import CallFailure
 from engine.runtime.program import Skill
 from engine.runtime.run import Run
 from engine.runtime.skills.calling import Caller, PreparedCall, required_text
+from engine.runtime.unsent_values import warn_of_task_request
 from engine.runtime.walk import Walk
 
 
@@ -30,6 +32,8 @@ def compile_task(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
             if plan.python is not None:
                 return PreparedCall(python_call(plan.python, plan.alias, request.body, headers, walk.run))
             call, refusal = function_call(name, plan.alias, request.body, headers, walk.cid)
+            if name == HTTP_TASK:
+                warn_of_task_request(request.body, plan.alias, walk.run.losses, walk.state.host.warn)
             inside = partial(answer_resilience, walk.run, call.body, pause) if name == RESILIENCE_TASK else None
             return PreparedCall(call, refusal, inside)
 

@@ -11,7 +11,7 @@ from engine.base.errors import Problem, clip
 from engine.base.suggest import did_you_mean
 from engine.language.plan.node_plan import NodePlan
 from engine.language.python_code import Objection, line_of, no_run, run_function, syntax_tree
-from engine.language.python_outline import Need, keys_read, names_bound, needs_of, unfilled_parameter
+from engine.language.python_outline import Need, keys_read, names_bound, needs_of, returns_nothing, unfilled_parameter
 
 _MOST_NEEDS = 300  # each is a question to the sandbox
 _ABSENCE = ("ModuleNotFoundError", "ImportError", "AttributeError", "NameError")
@@ -22,12 +22,16 @@ _INSTEAD = {
     "datetime.UTC": "Use datetime.timezone.utc.",
     "datetime.datetime.utcnow": "Use now(timezone.utc).",
     "collections.OrderedDict": "Use a dict, which keeps its order.",
+    "true": "Write True.",
+    "false": "Write False.",
+    "null": "Write None.",
+    "operator": 'Use a lambda, as in key=lambda row: row["total"].',
     "uuid": "Map one in: input[]=f:uuid() -> id",
 }
 
 
 @neighbour_rule(
-    *("python-off", "python-syntax", "python-no-run", "python-lacks", "python-key"),
+    *("python-off", "python-syntax", "python-no-run", "python-no-result", "python-lacks", "python-key"),
     when=lambda plan: plan.python or (plan.python_lacks_run and not plan.server),
 )
 def python_code(review: Review, plan: NodePlan) -> Iterator[Report]:
@@ -62,11 +66,17 @@ def _reports(judge: PythonJudge, plan: NodePlan, code: str) -> Iterator[Report]:
     elif extra := unfilled_parameter(function):
         message = f"run is given only the body and headers, so nothing fills its parameter '{extra}'"
         yield at(function.lineno, "python-no-run", message, f'Write def run(body), and read body["{extra}"].')
+    if function and returns_nothing(function) and _maps_result(plan):
+        message = "run returns nothing, so output[] has no result to map"
+        yield at(function.lineno, "python-no-result", message, "End it with return VALUE.")
     for need, message, fix in _lacking(judge, tree):
         yield at(need.line, "python-lacks", message, fix)
     if (given := _keys_given(plan)) is not None:
         for read in keys_read(tree):
-            if read.key not in given:
+            if read.is_dotted:
+                message = f"the body is a dict, which has no attribute '{clip(read.key)}'"
+                yield at(read.line, "python-key", message, f'Read it with ["{clip(read.key)}"].')
+            elif read.key not in given:
                 result = "reading it fails" if read.required else "it is never there"
                 fix = did_you_mean(read.key, given, f"Add input[]=SOURCE -> {clip(read.key)}")
                 report = at(read.line, "python-key", f"no input[] gives the key '{clip(read.key)}', so {result}", fix)
@@ -110,6 +120,10 @@ def _explained(judge: PythonJudge, need: Need, objection: Objection, tree: ast.M
 
 def _is_within(name: str, outer: str) -> bool:
     return name == outer or name.startswith(f"{outer}.")
+
+
+def _maps_result(plan: NodePlan) -> bool:
+    return any(entry.source and entry.source.text.startswith("result") for entry in plan.lines("output"))
 
 
 def _keys_given(plan: NodePlan) -> set[str] | None:
