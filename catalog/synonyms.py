@@ -43,5 +43,7 @@ SYNONYMS = {
     "delete": "delete node, delete connection, disconnect",
     "connect": "connection, relation",
     "instantiate": "seed, seeds",
+    "reviewing": "review, diff, versions, version, rollback, roll back, file-changed, unseen-edit, broken-caller, "
+    "changed_by_others",
     "deploying": "deploy, deploy_graph, as_tool, publish, input_schema, mcp_tool, delete_graph, package",
 }

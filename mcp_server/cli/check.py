@@ -1,6 +1,7 @@
 """`minigraph check`"""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -16,6 +17,7 @@ from engine.authoring.surface.analysis import (
     load_flow,
 )
 from engine.authoring.surface.graphs import each_mistake
+from engine.authoring.surface.review import problems_as_caller
 from engine.authoring.surface.runs import learn_tools
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem
@@ -35,6 +37,7 @@ def command(graphs: tuple[str, ...], strict: bool, upgrade: bool, as_json: bool,
     """Find mistakes without running anything.
 
     GRAPHS are ids, JSON files, scripts or flow files. With none, the whole workspace is checked.
+    --strict does run the saved tests of deployed graphs that call others, sealed off as tests are.
     """
 
     async def work(workbench: Workbench) -> Report:
@@ -42,6 +45,10 @@ def command(graphs: tuple[str, ...], strict: bool, upgrade: bool, as_json: bool,
         if upgrade:
             return upgrade_report(_upgrades(graphs, space), strict)
         found = {name: await _check(name, space) for name in graphs} if graphs else await _check_workspace(space)
+        for name, findings in found.items():
+            if name.startswith("graphs/") or (graphs and not common.is_file_name(name)):  # only deployed graphs
+                problems = await problems_as_caller(workbench.runner, Path(name).stem, with_tests=strict)
+                findings += [replace(Finding.of(problem), severity="warning") for problem in problems]
         return _report(found, ("error", "warning") if strict else ("error",))
 
     common.conclude(workspace, as_json, work)

@@ -31,7 +31,11 @@ def as_markdown(review: Review) -> str:
         return "\n\n".join(parts)
     overlay, workspace = review.overlay(), review.workspace
     if len(overlay.nodes) <= _MOST_NODES_DRAWN:
-        chart = to_mermaid(overlay, workspace.masker.text, workspace.config.dialect)
+        changes: dict[str | tuple[str, str], str] = {
+            each.alias.lower(): each.change for each in review.differences.nodes
+        }
+        changes |= {each.keys: each.to_json()["change"] for each in review.differences.connections}
+        chart = to_mermaid(overlay, workspace.masker.text, workspace.config.dialect, changes)
         parts.append(_fenced("mermaid", chart.splitlines()))
     parts.append(_fenced("diff", as_patch(data, _MOST_ROWS_IN_MARKDOWN)))
     for title, items in _sections(data):

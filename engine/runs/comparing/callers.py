@@ -9,6 +9,7 @@ from engine.analysis.contracts.changes import misfits
 from engine.analysis.flow.digraph import reachable
 from engine.base.errors import Problem, clip
 from engine.language.model import Graph
+from engine.language.plan.ignoring import ignored_codes
 from engine.runs.approval import Decision
 from engine.runs.runner import Runner
 from engine.runs.testing.saved import own_cases
@@ -43,7 +44,8 @@ async def problems_as_caller(runner: Runner, graph_id: str, *, with_tests: bool)
     for callee in filter(None, (_deployed(workspace, each) for each in callees)):
         fix = f"Mend this graph, or go back to an earlier version of {callee.graph_id}."
         for entry, text in misfits(workspace.plan(caller.graph), callee.graph_id, workspace.plan(callee.graph)):
-            problems.append(Problem(BROKEN_CALLER, text, fix, node=entry.node, line=entry.line))
+            if BROKEN_CALLER not in ignored_codes(caller.compiled.plan.by_alias[entry.node]):
+                problems.append(Problem(BROKEN_CALLER, text, fix, node=entry.node, line=entry.line))
     if with_tests:
         fix = f"Mend this graph or its test, or go back to an earlier version of {' or '.join(callees)}."
         problems += [Problem(BROKEN_CALLER, text, fix) for text in (await failing_tests(runner, caller)).values()]
