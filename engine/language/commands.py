@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal, NamedTuple
 
 from engine.base.errors import Problem, Site, clip
 from engine.base.limits import Limits
+from engine.base.records import record
 from engine.base.suggest import nearest
 from engine.base.text_files import invisible_fix
 from engine.base.values import Value, scrub
@@ -16,21 +17,21 @@ from engine.language.node_block import NodeBlock
 from engine.language.node_rules import check_alias, check_name
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class CreateNode:
     name: str
     types: tuple[str, ...]
     properties: dict[str, Value]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class UpdateNode:
     name: str
     types: tuple[str, ...]
     properties: dict[str, Value]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PatchNode:
     """Only tools make this one. None keeps what is there; the keys of `set` and `unset` are dot-bracket paths."""
 
@@ -42,108 +43,108 @@ class PatchNode:
     rename: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DeleteNode:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Connect:
     source: str
     target: str
     relation: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Disconnect:
     source: str
     target: str
     relation: str | None = None  # only tools give one
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class EditNode:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DeleteCache:
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Instantiate:
     seeds: tuple[str, ...] = ()  # trimmed, and not yet checked: a bad seed must still drop the old instance
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class UploadMock:
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Run:
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Execute:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Inspect:
     key: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Seen:
     pass
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DescribeNode:
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DescribeConnection:
     source: str
     target: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class DescribeGraph:
     graph_id: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ListThings:
     kind: Literal["nodes", "connections", "graphs", "flows"]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Export:
     graph_id: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ImportGraph:
     graph_id: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ImportNode:
     name: str
     graph_id: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Help:
     topic: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SessionCommand:
     action: Literal["show", "subscribe", "unsubscribe", "reset"]
     session: str | None = None

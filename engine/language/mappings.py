@@ -18,6 +18,7 @@ RESERVED_PROPERTIES = frozenset(
     | {"dictionary", "for_each", "concurrency", "purpose", "task", "suspend"}
 )
 _FIRST_KEY = re.compile(r"[^.\[]*")
+_ENGINE_TARGET = re.compile(rf"model\.({'|'.join(sorted(_ENGINE_KEYS_WITH_INDEX))})(?![^.\[])")
 
 
 class Mapping(NamedTuple):
@@ -53,8 +54,8 @@ def engine_keys(dialect: Dialect) -> frozenset[str]:
 
 def engine_key_of(target: str, dialect: Dialect = MERCURY_4_11) -> str | None:
     """The reserved model key that this target would write, if any."""
-    key = first_key(target[len("model.") :]) if target.startswith("model.") else None
-    return key if key in engine_keys(dialect) else None
+    match = _ENGINE_TARGET.match(target)
+    return match[1] if match and match[1] in engine_keys(dialect) else None
 
 
 def engine_key_problem(target: str, dialect: Dialect = MERCURY_4_11) -> Problem | None:

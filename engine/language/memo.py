@@ -14,12 +14,14 @@ _LONGEST_KEPT = 1_000  # longer lines are rare, and would crowd out the rest
 
 
 class _Memo(dict[str, Parsed]):
-    def __init__(self, parse: Callable[[str], Parsed]) -> None:
-        self._parse = parse
+    __slots__ = ("_arguments", "_characters", "_parse")
+
+    def __init__(self, parse: Callable[..., Parsed], *arguments: object) -> None:
+        self._parse, self._arguments = parse, arguments
         self._characters = 0
 
     def __missing__(self, text: str) -> Parsed:
-        parsed = self._parse(text)
+        parsed = self._parse(text, *self._arguments)
         if len(text) <= _LONGEST_KEPT:
             if self._characters > CHARACTERS_KEPT:
                 self.clear()
@@ -34,8 +36,5 @@ def parsed_once(parse: Callable[[str], Parsed]) -> Callable[[str], Parsed]:
 
 
 def parsed_once_in_dialect(parse: Callable[[str, Dialect], Parsed]) -> Callable[[str, Dialect], Parsed]:
-    def memo_of(dialect: Dialect) -> _Memo[Parsed]:
-        return _Memo(lambda text: parse(text, dialect))
-
-    memos = {dialect: memo_of(dialect) for dialect in DIALECTS.values()}
+    memos = {dialect: _Memo(parse, dialect) for dialect in DIALECTS.values()}
     return lambda text, dialect: memos[dialect][text]

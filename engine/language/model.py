@@ -32,37 +32,32 @@ HTTP_TASK = "async.http.request"  # the built-in task that sends a request
 FLOW_PREFIX = "flow://"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True, weakref_slot=True)
 class Node:
     """Compared and hashed by identity, so that what is derived from one version can be kept beside it."""
 
     alias: str
     types: tuple[str, ...]  # sorted
     properties: dict[str, Value]
+    key: str = field(init=False, repr=False)  # the alias in lower case
+    skill: str | None = field(init=False, repr=False)
+    # Room for what others work out from this version of the node alone, each under a name of their own.
+    derived: dict[str, Any] = field(init=False, repr=False, default_factory=dict)
 
-    @cached_property
-    def key(self) -> str:
-        return self.alias.lower()
-
-    @cached_property
-    def skill(self) -> str | None:
+    def __post_init__(self) -> None:
         skill = self.properties.get("skill")
-        return None if skill is None else text_form(skill)
-
-    @cached_property
-    def derived(self) -> dict[str, Any]:
-        """Room for what others work out from this version of the node alone, each under a name of their own."""
-        return {}
+        object.__setattr__(self, "key", self.alias.lower())
+        object.__setattr__(self, "skill", None if skill is None else text_form(skill))
 
     def text(self, key: str) -> str:
         """A property as trimmed text; empty if it is absent."""
         value = self.properties.get(key)
-        return "" if value is None else text_form(value).strip()
+        return "" if value is None else (value if type(value) is str else text_form(value)).strip()
 
     def lines(self, key: str) -> list[str]:
         """A list property's entries as text. A property that is not a list counts as none."""
         value = self.properties.get(key)
-        return [text_form(entry) for entry in value] if type(value) is list else []
+        return [each if type(each) is str else text_form(each) for each in value] if type(value) is list else []
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from engine.base.text_forms import quoted, variable_form
 from engine.base.values import Value, kind_of
 from engine.language.templates import QueryPlace, Template, Variable
 
-_NAME_CHARACTER = r"[A-Za-z0-9_\-\x80-\U0010ffff]"
+_NAME_CHARACTER = r"(?:[A-Za-z0-9_-]|[^\x00-\x7f])"  # a range over all of Unicode would be slow to compile
 _IN_NAME = re.compile(_NAME_CHARACTER)
 _NAME = rf"{_NAME_CHARACTER}++(?:\[[0-9]++\])*+"
 _NAMES = re.compile(rf"{_NAME}(?:\.{_NAME})*+")

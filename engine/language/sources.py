@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
+from engine.base.records import record
 from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.memo import parsed_once
 from engine.language.plugins import Plugin, plugins_of
@@ -26,14 +26,14 @@ _QUERY_MARKS = re.compile(r"""[\[\],]|'(?:[^'\\]|\\.?)*+'?|"(?:[^"\\]|\\.?)*+"?"
 _NESTING = {"(": 1, "[": 1, ")": -1, "]": -1}
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Constant:
     text: str
     kind: str
     body: Template
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class MapConstant:
     """`map(a=1, b)`. The form `map(config.key)` is a Constant."""
 
@@ -41,14 +41,14 @@ class MapConstant:
     entries: tuple[tuple[Template, Template], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Query:
     text: str
     query: Template
     dialect: Dialect = MERCURY_4_11
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PluginCall:
     text: str
     name: str
@@ -63,13 +63,13 @@ class PluginCall:
         return plugins_of(self.dialect).get(self.name)
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class PathRead:
     text: str
     path: Template
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Suffixed:
     """`model.key:suffix`, the old way to convert. `argument` is what the suffix has in brackets."""
 

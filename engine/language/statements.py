@@ -1,10 +1,10 @@
 """The statements of a graph.math node, one at a time. `plan.statement_lines` works out what they mean together."""
 
 import re
-from dataclasses import dataclass
 from typing import Literal
 
 from engine.base.errors import Problem, clip
+from engine.base.records import record
 from engine.base.suggest import nearest
 from engine.language.dialects import DIALECTS, Dialect, too_old_for
 from engine.language.memo import parsed_once_in_dialect
@@ -24,7 +24,7 @@ _RESET_PIECE = re.compile(r"[^ ,;\[\]]+")
 _IF_FORM = "Write one statement of three lines, between ''' in a script: IF: TEST, then THEN: NODE, then ELSE: NODE."
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Compute:
     """COMPUTE, CONDITION or DECIMAL: they differ only in what they make of the expression."""
 
@@ -34,7 +34,7 @@ class Compute:
     keyword: Literal["compute", "condition", "decimal"] = "compute"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class If:
     text: str
     condition: str
@@ -43,42 +43,42 @@ class If:
     indented: bool = False  # a THEN: or ELSE: is, which Mercury misreads
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Next:
     text: str
     target: Template  # read with `next_target`
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class MappingStatement:
     text: str
     mapping: str  # for `parse_mapping`
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Reset:
     text: str
     names: Template  # read with `reset_names`
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Delay:
     text: str
     milliseconds: Template
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Execute:
     text: str
     node: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Begin:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class End:
     text: str
 
@@ -144,7 +144,8 @@ def reset_names(text: str) -> list[str]:
 
 
 def _sides(text: str, keyword: str, form: str) -> tuple[str, str]:
-    left, arrow, right = map(str.strip, text.rpartition("->"))
+    left, arrow, right = text.rpartition("->")
+    left, right = left.strip(), right.strip()
     if not (left and right):
         lack = "no ->" if not arrow else f"nothing {'after' if left else 'before'} its ->"
         raise Problem("bad-statement", f"The {keyword} has {lack}", f"Write {keyword}: {form}.")
@@ -153,7 +154,7 @@ def _sides(text: str, keyword: str, form: str) -> tuple[str, str]:
 
 def _template(text: str, dialect: Dialect) -> Template:
     template = parse_template(text)
-    if template.is_fixed or not dialect.escaped_target_backslashes:
+    if not dialect.escaped_target_backslashes or template.is_fixed:
         return template
     parts = (part if isinstance(part, str) else part._replace(doubles_backslashes=True) for part in template.parts)
     return Template(text, tuple(parts))

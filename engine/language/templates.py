@@ -29,11 +29,11 @@ class Template(NamedTuple):
 
     @property
     def variables(self) -> tuple[Variable, ...]:
-        return tuple(part for part in self.parts if isinstance(part, Variable))
+        return tuple([part for part in self.parts if isinstance(part, Variable)])
 
     @property
     def is_fixed(self) -> bool:
-        return all(type(part) is str for part in self.parts)
+        return Variable not in map(type, self.parts)
 
 
 Scanner = Callable[[str], list[Variable]]

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from engine.base.records import record
 from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.templates import Variable
 
@@ -16,7 +16,7 @@ EQUALITIES = frozenset({"==", "!="})
 CONNECTIVES = frozenset({"&&", "||"})
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Span:
     """Where a term stands in `Expression.text`."""
 
@@ -24,40 +24,40 @@ class Span:
     end: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Number(Span):
     value: float
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Boolean(Span):
     value: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class String(Span):
     quote: str
     parts: tuple[str | Variable, ...]  # the text has its escapes resolved
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Joined(Span):
     """Variables touching each other or a word, such as `{a}.5`: together they must spell a number."""
 
     parts: tuple[str | Variable, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Alone(Span):
     variable: Variable
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Name(Span):
     name: str  # with its dots: `Math.abs`, `input.body.price`
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Member(Span):
     """A dot after anything but a name. It parses, and always fails."""
 
@@ -65,19 +65,19 @@ class Member(Span):
     name: str
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Call(Span):
     callee: Term
     arguments: tuple[Term, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Unary(Span):
     operators: str  # one character each, outermost first
     operand: Term
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Chain(Span):
     """Operands joined by operators of one precedence. All associate to the left, except `**`."""
 
@@ -85,7 +85,7 @@ class Chain(Span):
     operands: tuple[Term, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Choice(Span):
     """`test ? value : test ? value : otherwise`."""
 
@@ -103,7 +103,7 @@ class Binding(NamedTuple):
     term: Term  # the String, Joined or Alone that holds it
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Expression:
     text: str  # as parsed, so with any formulas pasted in
     root: Term

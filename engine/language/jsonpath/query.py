@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from engine.base.records import record
 from engine.base.values import Value
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Query:
     absolute: bool  # starts at `$`, not `@`
     segments: tuple[Segment, ...]
@@ -21,80 +21,80 @@ class Reading(NamedTuple):
     caveat: str | None  # a sentence on the first thing in it that Mercury would not read as we do
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Segment:
     selector: Selector
     descends: bool
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Members:
     """Names of a map's entries, or indexes of a list's items."""
 
     steps: tuple[str | int, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Children:
     """A filter; with no test, the wildcard."""
 
     test: Test | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Union:
     """Several selectors in one pair of brackets, unless all are names or indexes."""
 
     selectors: tuple[Selector, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Literal:
     value: Value
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Length:
     operand: Operand
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Count:
     query: Query
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class OnlyValue:
     """`value()`: the query's match, if it has exactly one."""
 
     query: Query
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Match:
     text: Operand
     pattern: Operand
     whole: bool  # true for `match()`, false for `search()`
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Comparison:
     left: Operand
     operator: str
     right: Operand
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Existence:
     query: Query
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Negation:
     test: Test
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Junction:
     tests: tuple[Test, ...]
     decided_by: bool  # one true test decides `||`, and one false test decides `&&`

@@ -147,25 +147,30 @@ class Blocks(NamedTuple):
     after: Sequence[Entry] = ()
 
 
+_NO_BLOCKS = Blocks()
+
+
 class NodePlan:
     """Made by `GraphPlan`, kept beside its node, and never changed afterwards."""
 
+    # Every rule reads these for every node, and a slot is the quickest attribute. The rarely set ones are in __dict__.
+    __slots__ = (
+        *("node", "alias", "key", "declaration", "role", "dialect", "limits", "derived", "settings", "properties"),
+        *("by_key", "entries", "steps", "statements", "kinds", "mappings", "expanded", "blocks", "iterates"),
+        *("mentions", "mentioned", "reads_nodes", "resets", "executes", "dictionaries", "uses", "route"),
+        *("refusals", "calls", "python", "progress", "runs_in_lower_case", "_lookup", "_is_resolved", "__dict__"),
+    )
+
     # What the role's `finish` and `link` may set.
-    refusals: Sequence[Problem] = ()  # any of them fails the node before its first line
-    calls: Sequence[CallSite] = ()
     fetches: Sequence[Fetch] = ()
     modules: Sequence[NodePlan] = ()  # the nodes whose statements it borrows
-    python: PythonStep | None = None
     python_lacks_run = False  # it has what looks like code, which is plain data because it defines no `run`
     server: Server | None = None
     server_problem: Problem | None = None  # why its `server` cannot be used
-    progress = ""  # what whoever watches the run is told when the walk arrives here
     places: int | None = None  # the most that a DECIMAL keeps, if the node says
     schema: DeclaredSchema | None = None  # of root or end
     schema_problem: Problem | None = None
     validator_calls: Sequence[CallSite] = ()  # to the task that checks the input, if the owner has named one
-    blocks = Blocks()
-    expanded: Sequence[Entry] = ()  # its statements, with each EXECUTE replaced by those that it names
 
     def __init__(self, node: Node, declaration: Role, dialect: Dialect, context: Context) -> None:
         self.node, self.alias, self.key = node, node.alias, node.key
@@ -175,12 +180,22 @@ class NodePlan:
         self.settings: dict[str, Value] = {}  # each key that lowering asked the configuration for, and the answer
         self._lookup = context.setting
         self._is_resolved: bool | None = None  # None while that has made no difference
+        self.refusals: Sequence[Problem] = ()  # any of them fails the node before its first line
+        self.calls: Sequence[CallSite] = ()
+        self.python: PythonStep | None = None
+        self.progress = ""  # what whoever watches the run is told when the walk arrives here
+        self.blocks = _NO_BLOCKS
+        self.expanded: Sequence[Entry] = ()  # its statements, with each EXECUTE replaced by those that it names
         self.properties = _nested(node.properties, context.limits)
         self.by_key: dict[str, list[Entry]] = {}
         self.entries: list[Entry] = []  # its own lines
         for declared in declaration.properties:
             if declared.key in self.properties and declared.is_in(dialect):
                 self.by_key[declared.key] = self._entries(declared.key, declared.listed)
+        self.iterates = bool(self.by_key.get("for_each"))
+        self.statements = self.by_key.get("statement", [])
+        # Mercury lower-cases the statements of a node that has an EXECUTE.
+        self.runs_in_lower_case = "execute:" in [entry.text.lstrip()[:8].lower() for entry in self.statements]
         for key, entries in self.by_key.items():
             self.entries += entries
             if lower := declaration.by_key[key].form.lower:
@@ -231,15 +246,6 @@ class NodePlan:
         """The path that the line writes when this node runs it; empty if there is none."""
         keys = entry.writes
         return (self.alias, *keys) if keys and keys[0] == "result" else keys
-
-    @cached_property
-    def runs_in_lower_case(self) -> bool:
-        """Mercury lower-cases the statements of a node that has an EXECUTE."""
-        return "execute:" in [entry.text.lstrip()[:8].lower() for entry in self.lines("statement")]
-
-    @property
-    def iterates(self) -> bool:
-        return bool(self.by_key.get("for_each"))
 
     @property
     def is_async(self) -> bool:
@@ -312,7 +318,6 @@ class NodePlan:
         return entries
 
     def _index_entries(self) -> None:
-        self.statements = self.by_key.get("statement", [])
         self.kinds = {type(entry.statement) for entry in self.statements}
         self.mappings: list[Entry] = []
         self.mentions: list[Mention] = []
