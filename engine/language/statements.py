@@ -18,6 +18,7 @@ _TYPED_KEYWORDS = ("condition", "decimal")
 _OTHER_KEYWORDS = ("mapping", "next")
 _MARKERS = ("begin", "end")
 _IF_PART = re.compile(r"\s*+(if|then|else):", re.IGNORECASE | re.ASCII)
+_PLAIN_IF = re.compile(r"IF: (\S.*+)\nTHEN: (\S++)\nELSE: (\S++)")
 _INDENTED_TARGET = re.compile(r"\n[^\S\n]++(?:then|else):", re.IGNORECASE)
 _NEXT_PIECE = re.compile(r"[^ ,]+")
 _RESET_PIECE = re.compile(r"[^ ,;\[\]]+")
@@ -161,6 +162,8 @@ def _template(text: str, dialect: Dialect) -> Template:
 
 
 def _if(text: str, dialect: Dialect) -> If:
+    if plain := _PLAIN_IF.fullmatch(text):  # as nearly every IF is written
+        return If(text, plain[1].rstrip(), _template(plain[2], dialect), _template(plain[3], dialect))
     parts: dict[str, list[str]] = {}
     part: list[str] = []
     for line in text.strip().split("\n"):

@@ -8,7 +8,6 @@ from engine.base.errors import Problem, clip
 
 _BRACES = re.compile(r"\{([^}]*)\}")
 _NOT_A_VARIABLE = re.compile(r"[:\t\r\n]")
-_LOGIC = re.compile(r"[<>!]|==|&&|\|\|")
 
 QueryPlace = Literal["string", "name", "literal", "index", "nowhere"]
 
@@ -41,7 +40,7 @@ Scanner = Callable[[str], list[Variable]]
 
 def is_logical(text: str) -> bool:
     """Whether Mercury would take the text for a condition, and so quote the text it inserts."""
-    return _LOGIC.search(text) is not None
+    return "<" in text or ">" in text or "!" in text or "==" in text or "&&" in text or "||" in text
 
 
 def scan_variables(text: str) -> list[Variable]:
@@ -88,7 +87,10 @@ def cut_template(text: str, variables: list[Variable], start: int, end: int) -> 
     position = start
     for variable in variables:
         if start <= variable.start and variable.end <= end:
-            parts += [text[position : variable.start], variable]
+            if position < variable.start:
+                parts.append(text[position : variable.start])
+            parts.append(variable)
             position = variable.end
-    parts.append(text[position:end])
-    return Template(text[start:end], tuple([part for part in parts if part != ""]))
+    if position < end:
+        parts.append(text[position:end])
+    return Template(text[start:end], tuple(parts))

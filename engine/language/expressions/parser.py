@@ -8,6 +8,7 @@ primary    = OPERAND | "(" expression ")"
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from engine.base.errors import Problem
@@ -102,9 +103,9 @@ def _expression(text: str, variables: list[Variable], logical: bool) -> Expressi
 
 
 def _height(root: Term) -> int:
-    height, level = 0, [root]
-    while level := [child for term in level for child in children(term)]:
-        height += 1
+    height, level = 0, children(root)
+    while level:
+        height, level = height + 1, tuple(chain.from_iterable(map(children, level)))
     return height
 
 

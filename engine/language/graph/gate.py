@@ -85,7 +85,8 @@ def _arrow_problems(node: Node) -> Iterator[Problem]:
 
 def _node_problems(node: Node, graph_plan: GraphPlan) -> Iterator[Problem]:
     """The answer is kept beside the node, so it must not depend on other nodes."""
-    yield from _suspend_node_problems(node)
+    if node.skill == SUSPEND or node.key == "suspend":
+        yield from _suspend_node_problems(node)
     if node.skill == RESUME and not _has_task(node):
         yield _bad_suspend(node, "A graph.resume node needs a task", "Add task=v1.redis.retrieve.model.")
     if node.text("exception").lower() == "suspend":
@@ -93,8 +94,10 @@ def _node_problems(node: Node, graph_plan: GraphPlan) -> Iterator[Problem]:
         yield _bad_suspend(node, message, "Name another node as the handler.", "exception")
     if "ttl" in node.properties and node.skill not in (None, SUSPEND) and node.key != "suspend":
         yield from _deadline_problems(node)
-    if any(key.startswith(SERVER_KEY) for key in node.properties):  # this spares the others their lowering
-        yield from server_problems(graph_plan.of(node))
+    for key in node.properties:
+        if key.startswith(SERVER_KEY):  # this spares the other nodes their lowering
+            yield from server_problems(graph_plan.of(node))
+            break
     yield from _engine_key_problems(node, graph_plan.dialect)
     yield from call_problems(node, graph_plan.dialect)
     yield from data_problems(node, graph_plan.dialect, graph_plan.context.limits)
@@ -127,13 +130,12 @@ def _deadline_problems(node: Node) -> Iterator[Problem]:
 
 
 def _engine_key_problems(node: Node, dialect: Dialect) -> Iterator[Problem]:
-    entries = [entry for key in MAPPING_LISTS if key in node.properties for entry in node.lines(key)]
-    if "statement" in node.properties:
-        entries += [entry for entry in node.lines("statement") if entry.lstrip()[:8].lower() == "mapping:"]
-    for entry in entries:
-        _, arrow, target = entry.rpartition("->")
-        if arrow and (problem := engine_key_problem(target.strip(), dialect)):
-            yield problem.at(Site(node.alias, entry))
+    for key in (*MAPPING_LISTS, "statement"):
+        for entry in node.lines(key) if key in node.properties else ():
+            _, arrow, target = entry.rpartition("->")
+            problem = engine_key_problem(target.strip(), dialect) if arrow else None
+            if problem and (key != "statement" or entry.lstrip()[:8].lower() == "mapping:"):
+                yield problem.at(Site(node.alias, entry))
 
 
 def _suspend_link_problems(graph: Graph) -> Iterator[Problem]:

@@ -9,7 +9,7 @@ from engine.language.mappings import engine_key_problem, parse_mapping, split_ma
 from engine.language.plan.entry import Entry, Parameter, Place
 from engine.language.plan.keys import NAMESPACES, keys_of
 from engine.language.plan.node_plan import Form, NodePlan
-from engine.language.plan.reads import source_reads
+from engine.language.plan.reads import Read, source_reads
 from engine.language.sources import Query, Source, parse_key, parse_source
 from engine.language.suffixes import rewrite_suffix
 from engine.language.templates import no_variables, query_variable_problem
@@ -79,7 +79,7 @@ def _call_output(entry: Entry, plan: NodePlan) -> None:
         entry.when_absent, entry.present_null = "keep", "none"
     for position, read in enumerate(entry.reads):
         if read.use == "source" and read.keys[:1] == ("result",):
-            in_full = read._replace(keys=(plan.alias, *read.keys))
+            in_full = Read((plan.alias, *read.keys), *read[1:])
             entry.reads = (*entry.reads[:position], in_full, *entry.reads[position + 1 :])
 
 

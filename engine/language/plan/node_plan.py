@@ -11,7 +11,7 @@ from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.text_forms import text_form
 from engine.base.values import Value
-from engine.language.dialects import MERCURY_4_11, Dialect
+from engine.language.dialects import DIALECTS, MERCURY_4_11, Dialect
 from engine.language.dotted_keys import nest_keys
 from engine.language.empty_values import without_empty
 from engine.language.mappings import RESERVED_PROPERTIES
@@ -26,6 +26,7 @@ DICTIONARY = "Dictionary"
 PROVIDER = "Provider"
 
 _DEFAULT_LIMITS = Limits()
+_JUMP_WORDS = frozenset({"THEN", "ELSE", "NEXT", "exception"})
 
 
 class Context(NamedTuple):
@@ -83,6 +84,14 @@ class Role:
     def by_key(self) -> dict[str, Property]:
         return {each.key: each for each in self.properties}
 
+    def properties_in(self, dialect: Dialect) -> dict[str, Property]:
+        """Those that it acts on in this dialect, by key."""
+        return self._by_dialect[dialect]
+
+    @cached_property
+    def _by_dialect(self) -> dict[Dialect, dict[str, Property]]:
+        return {each: {p.key: p for p in self.properties if p.is_in(each)} for each in DIALECTS.values()}
+
     @property
     def pauses_by_connection(self) -> bool:
         """Whether connecting the node to `suspend` makes it a checkpoint."""
@@ -98,7 +107,7 @@ class Mention(NamedTuple):
 
     @property
     def is_jump(self) -> bool:
-        return self.word in ("THEN", "ELSE", "NEXT", "exception")
+        return self.word in _JUMP_WORDS
 
 
 class Route(NamedTuple):
@@ -189,16 +198,17 @@ class NodePlan:
         self.properties = _nested(node.properties, context.limits)
         self.by_key: dict[str, list[Entry]] = {}
         self.entries: list[Entry] = []  # its own lines
-        for declared in declaration.properties:
-            if declared.key in self.properties and declared.is_in(dialect):
-                self.by_key[declared.key] = self._entries(declared.key, declared.listed)
+        declared = declaration.properties_in(dialect)
+        for key in declared:
+            if key in self.properties:
+                self.by_key[key] = self._entries(key, declared[key].listed)
         self.iterates = bool(self.by_key.get("for_each"))
         self.statements = self.by_key.get("statement", [])
         # Mercury lower-cases the statements of a node that has an EXECUTE.
         self.runs_in_lower_case = "execute:" in [entry.text.lstrip()[:8].lower() for entry in self.statements]
         for key, entries in self.by_key.items():
             self.entries += entries
-            if lower := declaration.by_key[key].form.lower:
+            if lower := declared[key].form.lower:
                 for entry in entries:
                     lower(entry, self)
         self._index_entries()
@@ -329,9 +339,11 @@ class NodePlan:
                 self.mappings.append(entry)
             for word, name in entry.names:
                 self.mentions.append(Mention(entry, word, name))
-                named.setdefault(word, []).append(name if word == "RESET" else name.lower())
+                key = name.lower()
+                if word not in _JUMP_WORDS:
+                    named.setdefault(word, []).append(name if word == "RESET" else key)
                 if "{" not in name:
-                    self.mentioned.add(name.lower())
+                    self.mentioned.add(key)
             for read in entry.reads:
                 if read.keys and read.keys[0] not in NAMESPACES:
                     self.reads_nodes = True

@@ -35,6 +35,8 @@ def source_reads(source: Source, dialect: Dialect, use: Use = "source", optional
     elif isinstance(source, PluginCall):
         plugin = plugins_of(dialect).get(source.name)
         for position, argument in enumerate(source.arguments):
+            if type(argument) is Constant and "{" not in argument.text:
+                continue
             is_tested = bool(plugin and plugin.takes and plugin.argument(position).tested)
             reads += source_reads(argument, dialect, "argument", is_tested)
     elif isinstance(source, Suffixed):

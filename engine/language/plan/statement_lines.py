@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from types import NoneType
 
 from engine.base.errors import Problem
 from engine.language.decimals import ROUNDING_MODES
@@ -161,6 +162,8 @@ def _refusals(plan: NodePlan) -> list[Problem]:
         lack = "has no entries" if plan.properties.get("statement") in (None, []) else "is not a list of statements"
         fix = "Write each on its own line, with the brackets: statement[]=COMPUTE: NAME -> EXPRESSION."
         return [Problem("missing-property", f"The property 'statement' {lack}", fix, node=plan.alias)]
+    if If in plan.kinds and NoneType not in plan.kinds:
+        return []
     faulty = [(entry, entry.problem) for entry in plan.statements if entry.problem and not entry.statement]
     if unknown := [
         problem.again().at(entry.site) for entry, problem in faulty if keyword_of(entry.text, plan.dialect) is None

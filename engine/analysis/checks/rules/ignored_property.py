@@ -23,7 +23,7 @@ _INSTEAD = {
 
 @node_rule("ignored-property", when=lambda plan: plan.role in ROLES)
 def ignored_property(plan: NodePlan) -> Iterator[Report]:
-    own = {key: declared for key, declared in plan.declaration.by_key.items() if declared.is_in(plan.dialect)}
+    own = plan.declaration.properties_in(plan.dialect)
     for key, value in plan.node.properties.items():
         if key in own or key in ("skill", "purpose", "progress"):
             continue

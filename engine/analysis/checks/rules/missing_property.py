@@ -14,6 +14,8 @@ def missing_property(plan: NodePlan) -> Iterator[Report]:
     for declared in plan.declaration.properties:
         key, required = declared.key, declared.required
         value = plan.properties.get(key)
+        if value is None and not required:
+            continue
         if value == {} and plan.dialect.empty_values_dropped:
             value = None
         if declared.listed and not declared.ours and value is not None and type(value) is not list:
