@@ -14,7 +14,7 @@ from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import Context
 from engine.runtime.program import Program
 from engine.workspace.adapters.live import LivePorts
-from engine.workspace.config import load_config
+from engine.workspace.config_reader import load_config
 from engine.workspace.flows import Flows
 from engine.workspace.folders import stamp_of
 from engine.workspace.graphs import Graphs

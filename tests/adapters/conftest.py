@@ -8,7 +8,7 @@ import pytest
 from engine.runtime.http import build_request
 from engine.runtime.ports import Call
 from engine.workspace.adapters.live import LivePorts
-from engine.workspace.config import load_config
+from engine.workspace.config_reader import load_config
 from engine.workspace.storage.database import Database
 
 

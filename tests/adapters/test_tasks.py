@@ -263,7 +263,7 @@ async def test_hung_tasks_do_not_delay_exit_and_nothing_heavy_is_imported(world)
         import asyncio, pathlib, sys
         from engine.workspace.adapters.live import LivePorts
         from engine.runtime.ports import Call
-        from engine.workspace.config import load_config
+        from engine.workspace.config_reader import load_config
         import engine.base.yaml_files
         async def main(root):
             ports = LivePorts(root, lambda: load_config(root))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine.workspace.config import load_config
+from engine.workspace.config_reader import load_config
 from engine.workspace.services import Services
 from tests.support.scripts import write_workspace
 

@@ -3,7 +3,8 @@ import pytest
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
-from engine.workspace.config import Config, TaskEntry, load_config
+from engine.workspace.config import Config, TaskEntry
+from engine.workspace.config_reader import load_config
 from engine.workspace.location import find_workspace
 
 WHOLE = """
