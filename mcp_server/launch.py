@@ -1,7 +1,6 @@
 """`minigraph-mcp`: the stdio server."""
 
 import asyncio
-import gc
 import os
 import signal
 import sys
@@ -13,8 +12,7 @@ from pathlib import Path
 import click
 
 from engine.authoring.surface.values import Limits, Problem
-from engine.authoring.surface.workspace import find_workspace
-from mcp_server import DEFAULT_PORT, GC_THRESHOLD, VERSION
+from mcp_server import DEFAULT_PORT, VERSION, lasting_imports
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _STOPS_WITHIN_S = 5.0
@@ -37,6 +35,8 @@ def main(workspace: str | None, playground: int | None, only_published: bool, ve
     """Serve MiniGraph to an MCP client over stdin and stdout."""
     if only_published and playground is not None:
         raise click.UsageError("The Playground is for authoring, so it cannot go with --only-published.")
+    with lasting_imports():
+        from engine.authoring.surface.workspace import find_workspace
     try:
         root = find_workspace(workspace)
     except Problem as problem:
@@ -45,25 +45,22 @@ def main(workspace: str | None, playground: int | None, only_published: bool, ve
 
 
 async def _serve(root: Path, playground_port: int | None, **options: bool) -> None:
-    gc.disable()  # importing makes much that lives for good, and no garbage
-    from engine.authoring.surface.sessions import Workbench
-    from mcp_server.client import connect
-    from mcp_server.logs import log_children
-    from mcp_server.server import MiniGraphServer
-    from mcp_server.stdio import Wire
-    from mcp_server.streams import mask_printing
+    with lasting_imports():
+        from engine.authoring.surface.sessions import Workbench
+        from mcp_server.client import connect
+        from mcp_server.logs import log_children
+        from mcp_server.server import MiniGraphServer
+        from mcp_server.stdio import Wire
+        from mcp_server.streams import mask_printing
 
-    def present_limits() -> Limits:
-        server.workbench.workspace.refresh()
-        return server.workbench.workspace.limits
+        def present_limits() -> Limits:
+            server.workbench.workspace.refresh()
+            return server.workbench.workspace.limits
 
-    server = MiniGraphServer(Workbench(root, connect), **options)
-    wire = Wire(present_limits)
-    mask_printing(server.workbench.workspace)
-    log_children(server.workbench)
-    gc.freeze()
-    gc.set_threshold(GC_THRESHOLD)
-    gc.enable()
+        server = MiniGraphServer(Workbench(root, connect), **options)
+        wire = Wire(present_limits)
+        mask_printing(server.workbench.workspace)
+        log_children(server.workbench)
     if playground_port is not None:
         from mcp_server.web.with_stdio import open_playground
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from engine.authoring.surface.runs import ChildOutcome
-from engine.authoring.surface.sessions import Workbench
+from engine.authoring.surface.workbench import Workbench
 
 
 def log_children(workbench: Workbench) -> None:

@@ -1,6 +1,5 @@
 """`minigraph`: the same engine, headless. Exit 0 is good, 1 means the graph is at fault, 2 the call."""
 
-import gc
 import io
 import json
 import sys
@@ -11,7 +10,7 @@ from typing import Any
 
 import click
 
-from mcp_server import GC_THRESHOLD, VERSION
+from mcp_server import VERSION, lasting_imports
 
 # Each command's module is imported only when it is used, so that one does not pay for another's libraries.
 _COMMANDS = (
@@ -63,8 +62,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
-        gc.set_threshold(GC_THRESHOLD)
-        command: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
+        with lasting_imports():
+            command: click.Command = import_module(f"{__name__}.{cmd_name.replace('-', '_')}").command
         return command
 
 

@@ -13,8 +13,8 @@ import click
 
 from engine.authoring.surface.graphs import Editor, Graph, each_mistake, read_graph, read_script
 from engine.authoring.surface.runs import Consent
-from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Limits, Problem, clip, decode_text, parse_json, scrub
+from engine.authoring.surface.workbench import Workbench
 from engine.authoring.surface.workspace import Workspace, find_workspace
 from mcp_server.cli.advice import for_terminal, with_terminal_advice
 from mcp_server.client import connect

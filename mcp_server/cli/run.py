@@ -16,8 +16,8 @@ from engine.authoring.surface.runs import (
     parse_mocks,
     require_targets,
 )
-from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem
+from engine.authoring.surface.workbench import Workbench
 from engine.authoring.surface.workspace import Workspace, undeployed_program, write_atomically
 from mcp_server.cli import common
 from mcp_server.cli.common import CALL_AT_FAULT, GOOD, GRAPH_AT_FAULT, Report

@@ -1,8 +1,9 @@
 """The commands that tools can give and the console cannot spell, and what goes with any command."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from engine.base.records import record
 from engine.base.values import Value
 from engine.language.commands import Command
 from engine.language.model import Graph
@@ -14,7 +15,7 @@ from engine.workspace.storage.authorship import UNKNOWN, Author
 PAGE = Author("page", "a person in the Playground")
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Load:
     """`instantiate graph` with JSON in place of seeds."""
 
@@ -23,58 +24,58 @@ class Load:
     model: dict[str, Value] | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class RunAfresh:
     """Instantiate, then run that very instance, whatever else the session is doing."""
 
     load: Load
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Upload:
     content: Value
     namespace: str = "body"  # or "header" or "model"
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Build:
     source: str | Graph  # a script, or a graph to take as it is
     replace: bool = True
     loads: Sequence[Load] = ()  # one run for each
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Change:
     """Any other edit, as one undo step."""
 
     apply: Callable[[Graph], Graph]
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Undo:
     steps: int
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ImportFile:
     path: str
     node: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class ImportGiven:
     """`import graph`, of a graph that the caller brings."""
 
     graph: Graph
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class SaveCopy:
     graph_id: str
     replace: bool = False  # even if a different graph is saved under that id
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Deploy:
     graph_id: str | None  # by default, the root's name
     as_tool: bool | None = None  # None leaves it as it is
@@ -86,7 +87,7 @@ class Deploy:
 Request = Command | Load | RunAfresh | Upload | Build | Change | Undo | ImportFile | ImportGiven | SaveCopy | Deploy
 
 
-@dataclass(frozen=True, slots=True)
+@record
 class Options:
     if_revision: int | None = None
     mocks: Sequence[Mock] = ()

@@ -8,7 +8,6 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.authoring.session.session import Session
 from engine.base.errors import Problem, clip
 from engine.language.model import Graph
 from engine.runs.runner import Runner
@@ -17,6 +16,7 @@ from engine.workspace.storage.drafts import Drafts
 from engine.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
+    from engine.authoring.session.session import Session
     from engine.workspace.adapters.outside.connections import Connect
 
 DEFAULT_SESSION = "default"
@@ -46,6 +46,8 @@ class Workbench:
         if not _SESSION_NAME.fullmatch(name):
             fix = "Use up to 100 letters, digits, spaces and _ - . @, starting with a letter or digit."
             raise Problem("bad-name", f"'{clip(name)}' is not a session name", fix)
+        from engine.authoring.session.session import Session  # a deployed call needs none
+
         self._close_oldest()
         session = self.open_sessions[name] = Session(name, self.drafts, self.runner, self.make_room)
         return session
