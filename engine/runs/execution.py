@@ -12,6 +12,7 @@ from engine.base.values import weigh
 from engine.language.model import FLOW_PREFIX
 from engine.runs.dialect_warnings import dialect_warnings
 from engine.runs.record import Launch, PinnedLibrary, RunRecord, StartedChild
+from engine.runtime.branches import Branches
 from engine.runtime.conclusion import conclude
 from engine.runtime.deployed import INDEX_HEADER, item_index_in
 from engine.runtime.graph_host import GraphHost
@@ -140,13 +141,13 @@ class Execution:
         if launch.refusal is not None:
             walk.fail(launch.refusal.again())
         elif launch.node is not None:
-            walk.start_one(launch.program.steps[launch.node.lower()])
+            Branches(walk).start_one(launch.program.steps[launch.node.lower()])
         else:
             if launch.kind == "async" and launch.program.graph_id.startswith(FLOW_PREFIX):
                 from engine.runtime.lone_flow import call_the_flow
 
                 launch.program.steps["root"].skill = call_the_flow
-            walk.start()
+            Branches(walk).start()
 
     def _record(self) -> RunRecord:
         started_ms, took_ms = self._began[0], round((time.perf_counter() - self._began[1]) * 1000, 3)

@@ -7,6 +7,7 @@ from engine.base.values import Value, map_at
 from engine.language.dialects import Dialect
 from engine.language.graph.call_gate import RETURN_PATH
 from engine.language.numbers import parse_whole
+from engine.runtime.branches import Branches
 from engine.runtime.conclusion import conclude
 from engine.runtime.graph_host import GraphHost
 from engine.runtime.ports import Answer
@@ -94,7 +95,7 @@ async def call_child(parent: Walk, program: Program, body: Value, headers: dict[
     walk.state.host = GraphHost(run, program.plan, program.graph_id)
     if parent.reporter is not None and RETURN_PATH in headers:
         walk.reporter = Reporter(parent.reporter.channel, program.graph_id, cid)
-    walk.start()
+    Branches(walk).start()
     return (await conclude(walk)).response()
 
 

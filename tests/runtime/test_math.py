@@ -15,6 +15,7 @@ from engine.language.expressions.parser import DEEPEST
 from engine.language.expressions.tokens import arithmetic_text
 from engine.language.expressions.tree import Alone, Chain, Choice, String, Unary
 from engine.language.model import MATH, Connection, Graph, Node
+from engine.runtime.branches import Branches
 from engine.runtime.compile.arithmetic import OPERATIONS, concatenation_text, truth
 from engine.runtime.program import Program
 from engine.runtime.run import Run
@@ -41,7 +42,7 @@ def start(statements, model, nodes=(), limits=LIMITS, log=None, **properties):
         program,
         {**program.initial_state, "model": model, "output": {}},
     )
-    walk.start()
+    Branches(walk).start()
     return walk
 
 
