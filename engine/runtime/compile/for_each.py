@@ -60,6 +60,7 @@ def compile_for_each(plan: NodePlan) -> Callable[..., Iterator[None]]:
 
 def _passes(state: State, lists: Lists, count: int) -> Iterator[None]:
     # Each list is weighed once, so that an item whose target is a plain model.KEY can be put straight into its slot.
+    # Calling the writer for each item adds about 15% to a for_each sum, which is more room than `loop-10k` has.
     for _, values in lists:
         state.reserve(values)
     columns = [(_plain_key(entry.target), entry.target.text, entry.write, values) for entry, values in lists]

@@ -46,12 +46,13 @@ def compile_assignment(entry: Entry, source: Source, rebase: Rebase | None = Non
             write(state, value)
 
     path = parse_path(target)
-    if path is None or (slot := map_slot(path)) is None:
+    if path is None or (slot := _map_slot(path)) is None:
         return assign
     text, parent_text, key = slot
 
     def assign_small(state: State) -> None:
-        # The shortcut of `compile_writer`, in line: most mappings take it, and a call is a third of their cost.
+        # The shortcut of `compile_writer`, in line. Calling it adds about 5% to a for_each sum, which is all the
+        # room that `loop-10k` has under its target in 4.12.
         value = read(state)
         kind = type(value)
         if kind in _NUMBERS or (kind is str and len(value) <= SHORT_TEXT):
@@ -89,13 +90,14 @@ def compile_on_null(entry: Entry, rebase: Rebase | None = None) -> Action:
 
 
 def compile_writer(path: Path, site: Site) -> Writer:
-    slot = map_slot(path)
+    slot = _map_slot(path)
     if slot is None:
         return lambda state, value: state.write(path, value, site)
     text, parent_text, key = slot
 
     def write(state: State, value: Value) -> None:
         # A small value going into an open map needs no weighing and no copying.
+        # Without this, a for_each sum takes 1.8 times as long, and both loop benchmarks miss their targets.
         kind = type(value)
         if kind in _NUMBERS or (kind is str and len(value) <= SHORT_TEXT):
             parent = state.open_maps.get(parent_text)
@@ -107,7 +109,7 @@ def compile_writer(path: Path, site: Site) -> Writer:
     return write
 
 
-def map_slot(path: Path) -> tuple[str, str, str] | None:
+def _map_slot(path: Path) -> tuple[str, str, str] | None:
     """The path, its parent and its key, if it always names the same entry of a map."""
     key = path.steps[-1]
     return (path.text, path.text[: -len(key) - 1], key) if type(key) is str and None not in path.steps else None

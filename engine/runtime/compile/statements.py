@@ -8,7 +8,7 @@ from engine.base.text_forms import variable_form
 from engine.language.mappings import RESERVED_PROPERTIES, first_key
 from engine.language.model import Graph, Node, unknown_node
 from engine.language.numbers import parse_whole
-from engine.language.paths import parse_path, path_of
+from engine.language.paths import path_of
 from engine.language.plan.entry import Entry
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import NodePlan
@@ -36,7 +36,6 @@ from engine.runtime.compile.mappings import (
     compile_target,
     compile_writer,
     failing_line,
-    map_slot,
 )
 from engine.runtime.compile.operands import Evaluator, shown
 from engine.runtime.compile.sources import compile_source, compile_template
@@ -114,8 +113,7 @@ def _from_template(template: Template, site: Site, read: Callable[[str], Action]
 
 def _compute(statement: Compute, evaluate: Evaluator, entry: Entry, node: Node) -> Action:
     site, name, target = entry.site, statement.name, f"{node.alias}.result.{statement.name}"
-    write, path = compile_target(target, site), parse_path(target)
-    text, parent_text, key = (map_slot(path) if path else None) or ("", "", "")
+    write = compile_target(target, site)
 
     def warn_of_size(state: State, value: float) -> None:
         if value - value:  # NaN for NaN and the infinities, else zero
@@ -128,10 +126,7 @@ def _compute(statement: Compute, evaluate: Evaluator, entry: Entry, node: Node) 
         value = evaluate(state)
         if not -9e15 < value < 9e15:  # NaN too
             warn_of_size(state, value)
-        if (results := state.open_maps.get(parent_text)) is not None and text not in state.open:
-            results[key] = value  # the writer's shortcut, less its test of the value: a result is always small
-        else:
-            write(state, value)
+        write(state, value)
 
     action = (lambda state: write(state, evaluate(state))) if statement.keyword == "decimal" else compute
     if not (name.startswith(("model.", "output.", f"{node.alias}.result.")) or "{" in name):
