@@ -51,7 +51,7 @@ def compile_assignment(entry: Entry, source: Source, rebase: Rebase | None = Non
     text, parent_text, key = slot
 
     def assign_small(state: State) -> None:
-        # The shortcut of `compile_writer`, in line. Calling it adds about 5% to a for_each sum, which is all the
+        # The shortcut of `compile_writer`, in line. Calling it adds 3 to 5% to a for_each sum, which is all the
         # room that `loop-10k` has under its target in 4.12.
         value = read(state)
         kind = type(value)
