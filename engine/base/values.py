@@ -123,8 +123,11 @@ def without_nulls(value: Value) -> Value:
     """A body as it crosses to or from a function: no null map entries, and the order kept."""
     kind = type(value)
     if kind is dict:
-        return {key: without_nulls(item) for key, item in value.items() if item is not None}
-    return [without_nulls(item) for item in value] if kind is list else value
+        for item in value.values():
+            if item is None or type(item) is dict or type(item) is list:
+                return {key: without_nulls(item) for key, item in value.items() if item is not None}
+        return value.copy()  # as most rows of a table are
+    return list(map(without_nulls, value)) if kind is list else value
 
 
 def publish(value: Value) -> Any:
@@ -141,6 +144,11 @@ def publish(value: Value) -> Any:
 
 def weigh(value: Value, limits: Limits, depth: int = 0) -> int:
     """The bytes a value would take with nothing shared. Refuses one that is too large or, at `depth`, too deep."""
+    kind = type(value)
+    if kind is not dict and kind is not list and depth <= limits.nesting:
+        weight = ITEM_BYTES + (len(value) if kind is str or kind is bytes else 0)
+        if weight <= limits.state_bytes:
+            return weight
     weight, level, top = ITEM_BYTES, [value], depth
     while level:
         if len(level) > _WIDE and _repeats_itself(level):

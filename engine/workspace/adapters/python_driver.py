@@ -43,6 +43,7 @@ except (TypeError, ValueError, RecursionError):
     _mg_text, _mg_value = None, _mg_plain(_mg_result, 0)
 _mg_type(_mg_result) is _mg_type(()), _mg_text, _mg_value, _mg_refused[:1]
 """
+_encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _SCALARS = (
     *("str", "int", "float", "bool", "NoneType", "bytes"),
@@ -57,7 +58,7 @@ def script_and_inputs(
     arguments = []
     if signature.body is not None:
         try:
-            inputs["_mg_body"], given = json.dumps(body, check_circular=False), "_mg_json.loads(_mg_body)"
+            inputs["_mg_body"], given = _encode(body), "_mg_json.loads(_mg_body)"
         except TypeError:  # it holds bytes
             inputs["_mg_body"], given = to_python(body), "_mg_body"
         arguments.append(f"{signature.body}={given}" if signature.body_by_name else given)
