@@ -34,7 +34,8 @@ def stored_formulas(plan: NodePlan) -> Lines:
 
 def escaped_target_backslashes(plan: NodePlan) -> Lines:
     for entry in plan.statements:
-        for template in _jump_templates(entry) if entry.reads and entry.source is None else ():
+        may_quote = entry.reads and entry.source is None and is_logical(entry.text)
+        for template in _jump_templates(entry) if may_quote else ():
             if "{" in template.text and is_logical(template.text):
                 yield entry, any(variable.wrapped for variable in template.variables)
 

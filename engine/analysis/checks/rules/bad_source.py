@@ -43,7 +43,7 @@ class Fault(NamedTuple):
 def bad_source(review: Review, plan: NodePlan) -> Iterator[Report]:
     for entry in plan.entries:
         for read in entry.reads:
-            if _PLAINLY_RIGHT.fullmatch(read.path):
+            if _PLAINLY_RIGHT.fullmatch(read.path) or (read.path == "result" and read.keys[0] == plan.alias):
                 continue
             if plan.role == PROVIDER and read.use == "source" and not (read.keys and read.keys[0] in _PARTS):
                 continue  # it may be a parameter
