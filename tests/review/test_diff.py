@@ -136,6 +136,26 @@ def test_a_mocked_request_that_changes_is_shown_and_a_live_case_is_not_played(to
     assert ([each["name"] for each in answers["not_played"]], len(stub.requests)) == (["live"], sent)
 
 
+def test_a_call_that_is_dropped_is_named_alone(tools):
+    def script(*names):
+        steps = [
+            workflows.node(
+                name,
+                "task",
+                "task=async.http.request",
+                "input[]=text(http://api.example) -> host",
+                f"input[]=text(/{name}) -> url",
+            )
+            for name in names
+        ]
+        ends = [workflows.node("root", None, "name=calls", "purpose=Call"), workflows.node("end")]
+        return "".join([*ends, *steps, workflows.links(f"root {' '.join(names)} end")])
+
+    deployed(tools, script("a", "b", "c"), bodies=[{}], mocks=[{"target": "async.http.request", "body": {}}])
+    tools.ok("build", script=script("b", "c"))
+    assert diff(tools)["answers"]["changed"][0]["calls"] == ["it no longer calls GET http://api.example/a"]
+
+
 @pytest.mark.parametrize(("net", "unreached"), [(5, 1), (5000, 0)])
 def test_a_changed_line_behind_a_jump_is_named_until_a_run_reaches_it(tools, net, unreached):
     deployed(tools, BRANCHING, bodies=[{"net": net}])

@@ -55,7 +55,7 @@ def test_findings_alone_do_not_fail_a_build_but_a_failed_run_does(tools):
         ("build", {}, "either script or graph"),
         ("create_node", {}, "name is required"),
         ("create_node", {"name": "a", "properties": "{oops"}, 'not "{oops"'),
-        ("describe_graph", {"format": "yaml"}, "'summary', 'script', 'json' or 'mermaid'"),
+        ("describe_graph", {"format": "yaml"}, "'summary', 'script', 'json', 'mermaid' or 'diff'"),
         ("instantiate_graph", {"body": 5}, "JSON object or array"),
         ("update_node", {"name": "a"}, "nothing to change"),
         ("run", {"session": "../x"}, "not a session name"),

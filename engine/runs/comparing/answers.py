@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 from functools import partial
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
@@ -205,12 +206,20 @@ def _differences_of(old: Play, new: Play) -> list[tuple[str, Any, Any]]:
     for number, (was, now) in enumerate(zip(old.answers, new.answers, strict=True), 1):
         step = f"step {number}: " if len(old.answers) > 1 else ""
         found += [(step + path, a, b) for path, a, b in islice(_differences(was, now, ""), _MOST_FOUND)]
-    for index, (sent, sends) in enumerate(zip_longest(old.calls, new.calls)):
+    for index, sent, sends in _paired_calls(old.calls, new.calls):
         if sent and sends and sent["call"] == sends["call"]:
             found += islice(_differences(sent, sends, f"calls[{index}]"), _DIFFERENCES_SHOWN)
         else:
             found.append((f"calls[{index}]", sent, sends))
     return found
+
+
+def _paired_calls(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[tuple[int, Any, Any]]:
+    """Aligned by name, so that one new call does not make all the later ones differ. The index is into `new`."""
+    matcher = SequenceMatcher(None, [each["call"] for each in old], [each["call"] for each in new])
+    for _, start, end, new_start, new_end in matcher.get_opcodes():
+        for index, (sent, sends) in enumerate(zip_longest(old[start:end], new[new_start:new_end]), new_start):
+            yield index, sent, sends
 
 
 def _differences(was: Any, now: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
