@@ -23,6 +23,7 @@ def ways_to_approve(tool: str, arguments: InSession, root: Path, page: str | Non
         flags += ["--force"] if getattr(arguments, "force", False) else []
         flags += ["--version", str(version)] if (version := getattr(arguments, "version", None)) else []
         ways = [f"run {command('deploy', *filter(None, [graph_id]), '--session', session, *flags)} in a terminal"]
+        ways += [f"use the Review view of the Playground page at {page}#review"] if page else []
     elif tool == "test_graph":
         ways = [
             f"run {command('test', graph_id or 'ID')} in a terminal, once the cases are saved and the graph exported"

@@ -34,7 +34,7 @@ def chromium():
 
 @contextmanager
 def visit(browser, url, *, tolerated=(), **options):
-    """A tab of its own. Leaving fails if the page logged an error that is not tolerated, or reached another origin."""
+    """A tab of its own. Leaving fails if the page logged an error that is not tolerated, or reached two origins."""
     context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
     context.set_default_timeout(PATIENCE_MS)
     page, errors, addresses = context.new_page(), [], []
@@ -48,15 +48,15 @@ def visit(browser, url, *, tolerated=(), **options):
     finally:
         context.close()
         assert [error for error in errors if not any(text in error for text in tolerated)] == []
-    assert {urlsplit(address).netloc for address in addresses} <= {urlsplit(url).netloc}
+    assert len({urlsplit(address).netloc for address in (url, *addresses)} - {""}) == 1
 
 
 def node(page, key):
-    return page.locator(f'.node[data-key="{key}"]')
+    return page.locator(f'#canvas .node[data-key="{key}"]')
 
 
 def edge(page, source, target):
-    return page.locator(f'.edge[data-source="{source}"][data-target="{target}"]')
+    return page.locator(f'#canvas .edge[data-source="{source}"][data-target="{target}"]')
 
 
 def tab(page, name):
@@ -121,3 +121,33 @@ def page(browser, agent):
     with visit(browser, agent.url) as opened:
         opened.get_by_text("Nothing here yet").wait_for()
         yield opened
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def confirm(page, action):
+    page.get_by_role("alertdialog").get_by_role("button", name=action, exact=True).click()
+
+
+def definition_of(page, key):
+    from playwright.sync_api import expect
+
+    node(page, key).click()
+    expect(page.get_by_label("Node name")).to_have_value(key)
+    return page.get_by_label("Definition", exact=True)
+
+
+def add_node(page, title, place=None):
+    button(page, "Add node").click()
+    if place:
+        page.get_by_label("Where it goes").select_option(label=place)
+    page.locator("#templates").get_by_role("button", name=title).click()
+
+
+def drag_to_connect(page, source, target):
+    node(page, source).locator(".port").hover()
+    page.mouse.down()
+    node(page, target).locator(".card").hover(force=True)
+    page.mouse.up()

@@ -127,3 +127,15 @@ def test_a_huge_value_is_shown_in_outline(agent):
     agent.ok("build", script=GREETER, bodies=[{"name": list(range(1000, 101_000))}])
     with line_to(agent.url) as socket:
         assert "… (100000 items)" in ask(socket, "query", key="output")["value"]
+
+
+def test_a_deployed_call_is_among_the_recent_runs_and_its_form_lacks_the_callers_credentials(agent):
+    agent.ok("build", script=GREETER.replace("greeter", "called"))
+    agent.ok("deploy_graph")
+    headers = {"authorization": "Bearer of-a-customer"}
+    run_id = agent.server.ok("call_graph", graph_id="called", body={"name": "Ada"}, headers=headers)["run_id"]
+    with line_to(agent.url) as socket:
+        assert [(run["id"], run["stale"]) for run in ask(socket, "runs")["runs"]] == [(run_id, False)]
+        opened = ask(socket, "open_run", run=run_id)["run"]
+    assert (opened["kind"], opened["walked"]) == ("deployed", ["greet end", "root greet"])
+    assert "authorization: Bearer [secret:header.authorization]" in opened["input"]["headers"]

@@ -6,18 +6,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import GREETER, node, tab
+from tests.support.browser import GREETER, button, definition_of, node, tab
 from tests.support.served import mapper, task
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def definition_of(page, key):
-    node(page, key).click()
-    expect(page.get_by_label("Node name")).to_have_value(key)
-    return page.get_by_label("Definition", exact=True)
 
 
 def test_values_that_a_script_would_change_are_edited_as_json_and_survive(page, agent):
@@ -133,7 +123,7 @@ def test_a_saved_graph_reopens_in_another_session_and_from_a_download(page, agen
     button(page, "Undo").click()
     expect(page.locator(".node")).to_have_count(0)
     page.locator("#file").set_input_files(tmp_path / "g.json")
-    expect(page.locator("#graph-name")).to_have_text("kept-greeter")
+    expect(page.locator("#graph-name")).to_have_text("greeter")  # saving a copy did not rename the draft
     page.locator("#pick-session").click()
     page.locator("#session-list").get_by_text(agent.session, exact=True).click()
     expect(page).to_have_url(agent.url)
@@ -154,6 +144,7 @@ def test_the_shelf_and_the_theme_survive_a_reload_and_a_clip_overwrites_nothing(
 
 def test_a_tutorial_is_read_loaded_and_run(page):
     button(page, "Help").click()
+    button(page, "The language in brief").click()
     page.locator("#help-page").get_by_role("button", name="graph.data.mapper").first.click()
     expect(page.locator("#help-page h2")).to_have_text("graph.data.mapper")
     page.locator("#help-contents").get_by_role("button", name="Choose a branch").click()

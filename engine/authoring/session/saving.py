@@ -6,6 +6,7 @@ from engine.authoring.session.requests import Change, Options, SaveCopy
 from engine.authoring.session.state import SessionState
 from engine.base.errors import Problem
 from engine.language.graph.editor import Editor
+from engine.language.graph.file_format import write_graph
 from engine.language.model import Graph, Node
 from engine.workspace.graphs import file_name_of, ids_in, load_from, save_to
 
@@ -34,4 +35,4 @@ def _is_saved(session: SessionState, graph_id: str, graph: Graph) -> bool:
         saved = load_from(session.workspace.graphs.exports, graph_id)
     except Problem:
         return False
-    return saved is not None and saved.graph.same_as(graph)
+    return saved is not None and write_graph(saved.graph) == write_graph(graph)

@@ -23,6 +23,7 @@ def routes(server: MiniGraphServer) -> list[BaseRoute]:
         Route("/static/{name}", files.static),
         Route("/api/page/catalog", reference.vocabulary),
         Route("/api/page/help", partial(reference.help_page, workbench)),
+        Route("/api/page/search", reference.help_search),
         Route("/api/page/library", partial(reference.library, workbench)),
         WebSocketRoute("/ws/page", connect),
     ]

@@ -13,6 +13,7 @@ from mcp_server.web.page.shown import shown
 
 _READING = ("for_each", "input", "mapping", "statement", "output")
 _MOST_LINES = 200
+_ENDINGS = {"unsent": "could not be reached", "unknown": "gave no answer"}
 
 
 def node_view(graph: Graph, node: Node, record: RunRecord | None, masker: Masker) -> dict[str, Any]:
@@ -57,13 +58,19 @@ def _part_in(record: RunRecord, key: str, masker: Masker) -> dict[str, Any]:
     read = {path: value for line in lines for path, value in values_named_in(line, record.state).items()}
     events = [event for event in own_events(record) if event.get("node") == node.alias]
     wrote = [(event["path"], event.get("value")) for event in events if event["type"] == "write"]
-    did = [row for event in events for row in (_printed(event), _deed(event)) if row]
+    did = [row for event in events for row in (_failed_request(event), _printed(event), _deed(event)) if row]
 
     def rows(pairs: Any) -> list[list[str | None]]:
         return [[label, None if value is None else shown(value, masker)] for label, value in pairs]
 
     took_ms = sum(event["took_ms"] for event in events if event["type"] == "node.end")
     return {"visits": visits, "took_ms": took_ms, "read": rows(read.items()), "wrote": rows(wrote), "did": rows(did)}
+
+
+def _failed_request(event: Event) -> tuple[str, Any] | None:
+    """A loop's trace has only the first few requests, and those that failed."""
+    is_late_failure = event["type"] == "call.end" and "request" in event
+    return (f"Called {event['target']}, in a call that failed", event["request"]) if is_late_failure else None
 
 
 def _printed(event: Event) -> tuple[str, Any] | None:
@@ -77,7 +84,8 @@ def _deed(event: Event) -> tuple[str, Any] | None:
         case "call.start":
             return f"Called {event['target']}", event.get("request", {})
         case "call.end":
-            return f"{'A mock of ' if event.get('mocked') else ''}{event['target']} answered", event.get("answer", {})
+            ending = _ENDINGS.get(event.get("delivery", ""), "answered")
+            return f"{'A mock of ' if event.get('mocked') else ''}{event['target']} {ending}", event.get("answer", {})
         case "call.page":
             return f"Items on page {event['page']} of {event['target']}", event["items"]
         case "call.retry":

@@ -11,17 +11,23 @@ from typing import Any
 
 from starlette.websockets import WebSocket
 
-from engine.authoring.surface.runs import Consent
-from engine.authoring.surface.sessions import DEFAULT_SESSION, Options, Session, Workbench, from_page
+from engine.authoring.surface.sessions import DEFAULT_SESSION, Session, Workbench, from_page
 from engine.authoring.surface.values import Problem, clip, parse_json
 from mcp_server.logs import logger
 from mcp_server.web.background import BUG, Background
 from mcp_server.web.outbox import Outbox
-from mcp_server.web.page.actions import Actions, Answer
+from mcp_server.web.page.action_group import Action, Answer
+from mcp_server.web.page.advice import for_page
+from mcp_server.web.page.file_actions import FileActions
+from mcp_server.web.page.node_actions import NodeActions
+from mcp_server.web.page.review_actions import ReviewActions
+from mcp_server.web.page.run_actions import RunActions
 from mcp_server.web.page.watcher import Watcher
+from mcp_server.web.page.workflow_actions import WorkflowActions
 from mcp_server.web.responses import compact
 
 _REFUSED = 4400  # the page does not reconnect after this close code
+_GROUPS = (NodeActions, RunActions, FileActions, WorkflowActions, ReviewActions)
 
 
 class PageSocket:
@@ -44,7 +50,9 @@ class PageSocket:
             await self._websocket.close(_REFUSED)
             return
         watcher = Watcher(session, self._send, self._greet(session))
-        actions = Actions(session, Options(consent=Consent(self._ask)))
+        actions: dict[str, Action] = {"decide": self._decide}
+        for group in _GROUPS:
+            actions |= group(session, self._ask).actions()
         loops = [self._background.start(work) for work in (self._outbox.pump(), watcher.watch(), self._read(actions))]
         try:
             await asyncio.wait(loops, return_when=asyncio.FIRST_COMPLETED)
@@ -63,23 +71,23 @@ class PageSocket:
         is_resuming = query.get("epoch") == epoch and seen.isascii() and seen.isdigit()
         return min(int(seen), session.transcript.count) if is_resuming else 0
 
-    async def _read(self, actions: Actions) -> None:
+    async def _read(self, actions: dict[str, Action]) -> None:
         from_page.set(True)
         while (message := await self._websocket.receive())["type"] == "websocket.receive":
             self._background.start(self._answer(actions, message.get("text") or ""))
             await asyncio.sleep(0)  # an action that does not wait is over before the next is read
 
-    async def _answer(self, actions: Actions, text: str) -> None:
+    async def _answer(self, actions: dict[str, Action], text: str) -> None:
         number = None
         try:
             self._workspace.refresh()
             number, name, arguments = self._parse(text)
-            action = self._decide if name == "decide" else actions.by_name.get(name)
-            if action is None or arguments.keys() != signature(action).parameters.keys():
+            action = actions.get(name)
+            if action is None or not _takes(action, arguments):
                 raise _unreadable(text)
             answer = {"ok": True, **await action(**arguments)}
         except Problem as problem:
-            answer = {"ok": False, "code": problem.code, "message": str(problem)}
+            answer = {"ok": False, "code": problem.code, "message": for_page(str(problem))}
         except Exception:
             logger(self._workspace.masker.text).exception("An action of the page failed")
             answer = {"ok": False, "code": BUG.code, "message": str(BUG)}
@@ -96,12 +104,12 @@ class PageSocket:
                     return number, name, arguments
         raise _unreadable(text)
 
-    async def _ask(self, question: str) -> bool:
+    async def _ask(self, question: str, **shown_with_it: Any) -> bool:
         if not self._is_open:
             return False
         number = next(self._numbers)
         decision = self._questions[number] = asyncio.Future[bool]()
-        self._send({"type": "question", "number": number, "text": question})
+        self._send({"type": "question", "number": number, "text": for_page(question), **shown_with_it})
         return await asyncio.shield(decision)
 
     async def _decide(self, number: str, verdict: str) -> Answer:
@@ -115,6 +123,14 @@ class PageSocket:
     def _frame(self, message: dict[str, Any]) -> str:
         """A scene was masked where it was made, off the event loop."""
         return compact(message if message["type"] == "scene" else self._workspace.masker.mask(message))
+
+
+def _takes(action: Action, arguments: dict[str, str]) -> bool:
+    try:
+        signature(action).bind(**arguments)
+    except TypeError:
+        return False
+    return True
 
 
 def _unreadable(text: str) -> Problem:

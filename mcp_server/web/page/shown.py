@@ -11,12 +11,16 @@ _ONE_LINE = 48
 
 def shown(value: Value, masker: Masker) -> str:
     """Of a large value, only an outline: writing it all out would hold up the agent."""
-    try:
-        weigh(value, _SHOWN_WHOLE)
-    except Problem:
-        value = preview(value)
-    plain = publish(masker.mask(value))
+    plain = publish(masker.mask(value if is_shown_whole(value) else preview(value)))
     text = json.dumps(plain, ensure_ascii=False)
     if _ONE_LINE < len(text) <= _LONGEST:
         text = json.dumps(plain, ensure_ascii=False, indent=2)
     return clip(text, _LONGEST)
+
+
+def is_shown_whole(value: Value) -> bool:
+    try:
+        weigh(value, _SHOWN_WHOLE)
+    except Problem:
+        return False
+    return True

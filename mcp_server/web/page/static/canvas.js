@@ -8,6 +8,7 @@ import { Viewport } from "./viewport.js";
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const PAN_STEP = 80;
+const ONE_ROW_OF_TOOLS = 800; // pixels, as in stage.css
 const MOST_ANIMATED = 30;
 
 const svg = byId("canvas");
@@ -16,10 +17,12 @@ const viewport = new Viewport(svg, layer, { inset: [44, 40] });
 const minimap = new Minimap(byId("minimap"), viewport);
 let nodes = new Map(); // by key: the scene's node, with its element and centre
 let box = [0, 0];
+let awaited = null; // a node to reveal that is not drawn yet
 
 export function startCanvas() {
   on("scene", draw);
   on("run", light);
+  on("run", showFailure);
   on("selected", select);
   on("reveal", reveal);
   svg.addEventListener("click", ({ target }) => choose(target.closest(".node")?.dataset.key ?? null));
@@ -29,7 +32,10 @@ export function startCanvas() {
   byId("zoom-in").onclick = () => viewport.zoom(1.25);
   byId("zoom-out").onclick = () => viewport.zoom(0.8);
   byId("fit").onclick = fit;
-  new ResizeObserver(follow).observe(svg);
+  new ResizeObserver(() => {
+    viewport.inset[0] = svg.clientWidth > ONE_ROW_OF_TOOLS ? 44 : 86;
+    follow();
+  }).observe(svg);
 }
 
 export function focusCanvas() {
@@ -49,6 +55,7 @@ function draw({ drawing, nodes: listed, findings }) {
   markFindings(nodes, findings, box);
   select();
   light();
+  if (awaited) reveal(awaited);
   if (focused) (nodes.get(focused) ?? first())?.element.focus({ preventScroll: true });
 }
 
@@ -77,7 +84,12 @@ function light() {
 /** Until the person moves the view, it keeps to the whole graph, or else to where it starts or failed. */
 function follow() {
   const centre = nodes.get(currentRun()?.problem?.node?.toLowerCase()) ?? first();
-  if (centre && !viewport.steered) viewport.showAround(centre.x, centre.y);
+  if (centre && svg.clientWidth && !viewport.steered) viewport.showAround(centre.x, centre.y);
+}
+
+function showFailure() {
+  const key = currentRun()?.problem?.node?.toLowerCase();
+  if (viewport.steered && nodes.has(key)) reveal(key);
 }
 
 function fit() {
@@ -101,6 +113,7 @@ function choose(key) {
 
 function reveal(key) {
   const node = nodes.get(key);
+  awaited = !node && awaited !== key ? key : null;
   if (node) viewport.reveal(node.x, node.y, box);
 }
 

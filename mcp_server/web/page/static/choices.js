@@ -22,8 +22,8 @@ export class Choices {
     return this.#active >= 0;
   }
 
-  /** Each item has a `name`, and may have an `about`. */
-  show(items, active = -1) {
+  /** Each item has a `name`, and may have an `about`. `ifNone` is said when there are no items. */
+  show(items, active = -1, ifNone = "") {
     this.#items = items.slice(0, MOST_SHOWN);
     const option = (item, index) =>
       el(
@@ -32,8 +32,11 @@ export class Choices {
         el("b", {}, item.name),
         item.about && el("span", {}, item.about),
       );
-    fill(this.list, this.#items.map(option));
-    this.list.hidden = !this.isOpen;
+    const unshown = items.length - this.#items.length;
+    const note = unshown ? `And ${unshown} more. Type on to narrow them.` : !items.length && ifNone;
+    fill(this.list, this.#items.map(option), note && el("li.note", { role: "option", "aria-disabled": "true" }, note));
+    this.list.hidden = !this.isOpen && !note;
+    this.list.scrollTop = 0;
     if (this.field.role === "combobox") this.field.ariaExpanded = this.isOpen;
     this.#activate(this.isOpen ? active : -1);
   }

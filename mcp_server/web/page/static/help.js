@@ -3,26 +3,27 @@
 import { byId, el, fill, icon } from "./dom.js";
 import { ask, lookUp } from "./link.js";
 import { renderMarkdown } from "./markdown.js";
+import { applyEdits } from "./node_editor.js";
 import { emit, on, set, state } from "./state.js";
 import { latest, succeeded, toast } from "./widgets.js";
 
 const REFERENCE = {
-  guide: "Guide",
+  guide: "The language in brief",
   skills: "Skills",
   commands: "Commands",
   plugins: "Plugins",
   checks: "Checks",
   topics: "All topics",
-  keyboard: "Keyboard",
 };
 const FIRST_TRIES = ["example-decision", "example-fork-join", "example-retry"];
 
 const dialog = byId("help");
 const page = byId("help-page");
 let catalog = { topics: [], tutorials: [] };
-let topic = "guide";
+let topic = "Start here";
+let sought = "";
 
-const load = latest(() => (topic === "keyboard" ? { ok: true } : lookUp("help", { topic })), show);
+const load = latest(() => (sought ? lookUp("search", { text: sought }) : lookUp("help", { topic })), show);
 
 export function startHelp() {
   on("catalog", list);
@@ -31,12 +32,14 @@ export function startHelp() {
   byId("all-tutorials").onclick = () => openHelp("starter");
   byId("help-search").onsubmit = (event) => {
     event.preventDefault();
-    openHelp(byId("help-topic").value);
+    sought = byId("help-topic").value.trim();
+    load();
   };
 }
 
 export function openHelp(wanted = topic) {
   topic = wanted;
+  sought = "";
   if (!dialog.open) dialog.showModal();
   load();
 }
@@ -46,6 +49,8 @@ function list(loaded) {
   const link = (name, title) => el("button", { "data-topic": name, onclick: () => openHelp(name) }, title);
   fill(
     byId("help-contents"),
+    el("h3", {}, "Using this page"),
+    catalog.manual.map((title) => link(title, title)),
     el("h3", {}, "Reference"),
     Object.entries(REFERENCE).map(([name, title]) => link(name, title)),
     el("h3", {}, "Tutorials"),
@@ -55,11 +60,11 @@ function list(loaded) {
   fill(byId("first-tries"), tries.map((each) => el("button", { onclick: () => loadTutorial(each) }, each.title)));
 }
 
-function show({ ok, markdown, message }) {
-  for (const link of dialog.querySelectorAll("[data-topic]")) link.ariaCurrent = link.dataset.topic === topic ? "page" : null;
+function show({ ok, markdown, found, message }) {
+  for (const link of dialog.querySelectorAll("[data-topic]")) link.ariaCurrent = !found && link.dataset.topic === topic ? "page" : null;
   const hadFocus = page.contains(document.activeElement);
   if (!ok) fill(page, el("p.problem", {}, message));
-  else if (topic === "keyboard") fill(page, byId("keyboard-help").content.cloneNode(true));
+  else if (found) fill(page, el("h2", {}, `Pages about “${sought}”`), found.length ? el("ul", {}, found.map(result)) : el("p", {}, "There are none."));
   else {
     const tutorial = catalog.tutorials.find(({ id }) => markdown.split("\n", 1)[0].endsWith(`(${id})`));
     const loader = tutorial && el("button.primary", { onclick: () => loadTutorial(tutorial) }, icon("open"), "Load this graph");
@@ -67,6 +72,10 @@ function show({ ok, markdown, message }) {
   }
   page.scrollTop = 0;
   if (hadFocus) page.focus();
+}
+
+function result({ topic: name, title }) {
+  return el("li", {}, el("button.link", { onclick: () => openHelp(name) }, title));
 }
 
 function code(text) {
@@ -78,7 +87,8 @@ function code(text) {
 async function loadTutorial({ id, body, cid }) {
   const replaces = state.scene?.nodes.length > 0;
   dialog.close();
-  if (!succeeded(await ask("open_graph", { name: id }))) return;
+  if (!(await applyEdits()) || !succeeded(await ask("open_graph", { name: id, shelf: "examples" }))) return;
+  set("view", "build");
   set("tab", "run");
   emit("input", { body, cid });
   byId("run-submit").focus();

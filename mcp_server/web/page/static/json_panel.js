@@ -2,8 +2,9 @@
 
 import { byId, el, fill } from "./dom.js";
 import { ask } from "./link.js";
+import { applyEdits } from "./node_editor.js";
 import { on, session, state } from "./state.js";
-import { jsonBlock, latest, succeeded } from "./widgets.js";
+import { jsonBlock, latest, succeeded, toast } from "./widgets.js";
 
 const SUFFIXES = { json: "json", svg: "svg", mermaid: "mmd" };
 
@@ -18,8 +19,10 @@ export function startJsonPanel() {
 }
 
 async function download(form) {
+  if (!(await applyEdits())) return;
   const answer = await ask("graph_text", { form });
   if (!succeeded(answer)) return;
+  if (answer.has_secret) toast("The file has [secret:NAME] in place of a secret's value, so it is not the same graph. Write ${NAME} there instead.", { failed: true });
   const href = URL.createObjectURL(new Blob([answer.text], { type: "application/octet-stream" }));
   el("a", { href, download: `${state.scene?.name || session}.${SUFFIXES[form]}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 10_000);

@@ -1,7 +1,9 @@
 // Choosing a session, and saving and reopening graphs.
 
+import { confirmed } from "./confirm.js";
 import { byId, counted, el, fill } from "./dom.js";
 import { ask, lookUp } from "./link.js";
+import { applyEdits } from "./node_editor.js";
 import { session, state } from "./state.js";
 import { section, succeeded, toast } from "./widgets.js";
 
@@ -38,10 +40,11 @@ async function pickSession() {
 async function pickGraph() {
   const library = await lookUp("library");
   if (!succeeded(library)) return;
-  const exported = new Set(library.exports.map(({ name }) => name)); // an export hides a deployed graph of its name
-  const groups = { Saved: library.exports, "Deployed and examples": library.deployed.filter(({ name }) => !exported.has(name)) };
-  const button = (each) => el("button.row", { onclick: () => open("open_graph", { name: each.name }) }, row(each));
-  const lists = Object.entries(groups).map(([title, graphs]) => graphs.length > 0 && section(title, graphs.map(button)));
+  const groups = { exports: "Saved", deployments: "Deployed", examples: "Examples" };
+  const button = (each, shelf) => el("button.row", { onclick: () => open("open_graph", { name: each.name, shelf }) }, row(each));
+  const lists = Object.entries(groups).map(
+    ([shelf, title]) => library[shelf].length > 0 && section(title, library[shelf].map((each) => button(each, shelf))),
+  );
   fill(byId("graph-list"), lists);
   byId("graphs").showModal();
 }
@@ -55,10 +58,20 @@ async function openFile({ target }) {
 async function open(action, given) {
   const replaces = state.scene?.nodes.length > 0;
   byId("graphs").close();
-  if (succeeded(await ask(action, given)) && replaces) toast(`Opened ${given.name}. Undo brings the earlier draft back.`);
+  if (!(await applyEdits())) return;
+  let answer = await ask(action, given);
+  if (answer.code === "unseen-edit") {
+    if (!(await confirmed("The draft has just changed", "Open anyway", answer.message))) return;
+    answer = await ask(action, given);
+  }
+  if (!succeeded(answer)) return;
+  const label = given.text?.match(/\[secret:[^\]]*\]/)?.[0];
+  if (label) toast(`${given.name} has the text ${label} where a secret was hidden. Write \${NAME} there instead.`, { failed: true });
+  else if (replaces) toast(`Opened ${given.name}. Undo brings the earlier draft back.`);
 }
 
-function askForName() {
+async function askForName() {
+  if (!(await applyEdits())) return;
   byId("save-name").value = state.scene?.name ?? "";
   fill(byId("save-error"));
   byId("save").showModal();
@@ -67,7 +80,12 @@ function askForName() {
 
 async function save(event) {
   event.preventDefault();
-  const answer = await ask("save_graph", { name: byId("save-name").value.trim() });
+  const name = byId("save-name").value.trim();
+  let answer = await ask("save_graph", { name });
+  if (answer.code === "export-exists") {
+    if (!(await confirmed(`Replace ${name}?`, "Replace", `A different graph, or another version of this one, is saved as ${name}. Undo cannot bring it back.`))) return;
+    answer = await ask("save_graph", { name, replace: "yes" });
+  }
   if (!answer.ok) return fill(byId("save-error"), answer.message);
   byId("save").close();
   toast(`Saved as ${answer.path}`);

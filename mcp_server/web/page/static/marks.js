@@ -2,7 +2,7 @@
 
 import { counted, shape } from "./dom.js";
 
-const TAGS = { failed: "failed", stalled: "stalled", recovered: "caught", running: "running" };
+const TAGS = { failed: "failed", stalled: "stalled", recovered: "caught", running: "running", paused: "paused" };
 
 export function markFindings(nodes, findings, [width]) {
   for (const [key, found] of Map.groupBy(findings, ({ node }) => node?.toLowerCase())) {
@@ -21,7 +21,7 @@ export function markRun(layer, nodes, run) {
   for (const node of nodes.values()) {
     const { element, key } = node;
     const state = node.kind === "island" ? undefined : states.get(key); // a branch stops there by design
-    const tag = [TAGS[state], repeats.has(key) && `×${repeats.get(key)}`].filter(Boolean).join(" · ");
+    const tag = [TAGS[state], run?.mocked_nodes?.includes(key) && "mocked", repeats.has(key) && `×${repeats.get(key)}`].filter(Boolean).join(" · ");
     element.dataset.run = state ?? (node.knowledge ? "aside" : "idle");
     element.querySelector(".tag")?.remove();
     if (tag) element.append(tagged(tag));

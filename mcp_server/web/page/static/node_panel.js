@@ -2,19 +2,21 @@
 
 import { focusCanvas } from "./canvas.js";
 import { markLines } from "./code_editor.js";
-import { byId, counted, el, fill, shape } from "./dom.js";
+import { connectNodes } from "./connecting.js";
+import { byId, counted, el, fill, icon, shape } from "./dom.js";
 import { ask } from "./link.js";
-import { edit, orphan, startNodeEditor } from "./node_editor.js";
+import { edit, startNodeEditor } from "./node_editor.js";
 import { on, state } from "./state.js";
-import { duration, jsonBlock, latest, nodeLink, notice, section } from "./widgets.js";
+import { duration, jsonBlock, latest, nodeLink, notice, section, succeeded } from "./widgets.js";
 
 let wantsFocus = false;
 
 const refresh = latest(async () => {
   const key = state.selected;
   if (!key) return { node: null };
-  const answer = await ask("node", { name: key });
-  return answer.code === "offline" ? null : { node: answer.ok ? answer : orphan(key) };
+  let answer = await ask("node", { name: key, run: state.run?.id ?? "" });
+  if (answer.code === "unknown-run") answer = await ask("node", { name: key });
+  return answer.code === "offline" ? null : { node: answer.ok ? answer : null };
 }, show);
 
 export function startNodePanel() {
@@ -35,14 +37,26 @@ function show({ node }) {
   edit(node);
   fill(byId("node-run"), lastRun(node.run));
   const links = [["From", node.from], ["To", node.to]].filter(([, names]) => names.length);
-  const rows = links.map(([way, names]) => el("div.chips", {}, el("span.way", {}, way), names.map(nodeLink)));
-  fill(byId("node-links"), rows.length > 0 && section("Connections", rows));
+  const rows = links.map(([way, names]) => el("div.chips", {}, el("span.way", {}, way), names.map((name) => connection(node, way, name))));
+  fill(byId("node-links"), section("Connections", rows, node.key !== "end" && connector(node)));
   if (wantsFocus) byId(node.code === null ? "node-text" : "node-code").focus();
   wantsFocus = false;
 }
 
+function connection(node, way, name) {
+  const [source, target] = way === "To" ? [node.name, name] : [name, node.name];
+  const remove = async () => succeeded(await ask("disconnect", { source, target })) && focusCanvas();
+  return el("span.removable", {}, nodeLink(name), el("button.plain", { "aria-label": `Disconnect ${source} from ${target}`, onclick: remove }, icon("close")));
+}
+
+function connector({ name, to }) {
+  const others = (state.scene?.nodes ?? []).filter((other) => other.name !== name && !to.includes(other.name));
+  const list = el("select", { "aria-label": "Node to connect to" }, others.map((other) => el("option", {}, other.name)));
+  return others.length > 0 && el("div.buttons.connector", {}, el("button", { onclick: () => connectNodes(name, list.value) }, "Connect to"), list);
+}
+
 function tile(key) {
-  const parts = document.querySelectorAll(`.node[data-key="${CSS.escape(key)}"] :is(.tile, .icon)`);
+  const parts = document.querySelectorAll(`#canvas .node[data-key="${CSS.escape(key)}"] :is(.tile, .icon)`);
   return shape("svg", { viewBox: "10 11 28 28", "aria-hidden": "true" }, [...parts].map((part) => part.cloneNode()));
 }
 
@@ -58,7 +72,7 @@ function notices({ key }) {
 
 function lastRun(run) {
   if (!run) return null;
-  const title = state.run?.stale ? "Last run, before the latest edit" : "Last run";
+  const title = (state.run?.opened ? "The opened run" : "Last run") + (state.run?.stale ? ", before the latest edit" : "");
   if (!run.visits) return section(title, el("p.quiet", {}, "The run did not reach this node."));
   const times = run.visits === 1 ? "once" : counted(run.visits, "time");
   return section(

@@ -1,9 +1,10 @@
 // The console's input: several lines, history and completion.
 
 import { Choices } from "./choices.js";
-import { complete } from "./completion.js";
+import { complete, namesIn } from "./completion.js";
 import { byId, fill } from "./dom.js";
 import { ask, lookUp } from "./link.js";
+import { applyEdits } from "./node_editor.js";
 import { on, recall, remember, state } from "./state.js";
 import { fitHeight, isSubmitKey, succeeded } from "./widgets.js";
 
@@ -22,8 +23,8 @@ let graphs = [];
 export function startPrompt() {
   on("catalog", (loaded) => (catalog = loaded));
   field.addEventListener("focus", async () => {
-    const { exports = [], deployed = [] } = await lookUp("library");
-    graphs = [...exports, ...deployed].map(({ name }) => name);
+    const { exports = [], deployments = [], examples = [] } = await lookUp("library");
+    graphs = [...exports, ...deployments, ...examples].map(({ name }) => name);
   });
   field.addEventListener("input", () => {
     adjust();
@@ -35,9 +36,8 @@ export function startPrompt() {
 
 function suggest(evenIfEmpty = false) {
   const before = field.value.slice(0, field.selectionStart);
-  const nodes = state.scene?.nodes.map(({ name }) => name) ?? [];
   const isWanted = (before.trim() || evenIfEmpty) && !INSIDE_PYTHON.test(before);
-  choices.show(catalog && isWanted ? complete(before, catalog, { nodes, graphs }) : []);
+  choices.show(catalog && isWanted ? complete(before, catalog, { ...namesIn(state), graphs }, evenIfEmpty) : []);
 }
 
 function insert({ name, typed }) {
@@ -50,7 +50,7 @@ function press(event) {
   if (event.isComposing || choices.press(event)) return;
   const { value, selectionStart } = field;
   if (event.key === "Tab" && !event.shiftKey && choices.isOpen) choices.accept();
-  else if (event.key === " " && event.ctrlKey) suggest(true);
+  else if ((event.key === " " && event.ctrlKey) || (event.key === "Tab" && !event.shiftKey && value)) suggest(true);
   else if (isSubmitKey(event) || (event.key === "Enter" && !event.shiftKey && isFinished())) send();
   else if (event.key === "ArrowUp" && (isRecalled() || !value.slice(0, selectionStart).includes("\n"))) browse(-1);
   else if (event.key === "ArrowDown" && !value.slice(selectionStart).includes("\n")) browse(1);
@@ -82,10 +82,11 @@ async function send() {
   if (history.at(-1) !== text) history.push(text);
   position = history.length;
   remember("history", history.slice(-HISTORY_KEPT));
+  if (/^run$/i.test(text) && !(await applyEdits())) return;
   put("");
   const answer = await ask("command", { text });
   if (field.value) return void succeeded(answer);
-  if (!succeeded(answer) || (answer.failed && text.includes("\n"))) put(text); // to be mended, not typed again
+  if (!succeeded(answer) || answer.failed) put(text); // to be mended, not typed again
   else if (!answer.failed && /^edit\b/i.test(text)) put(answer.said.trimEnd());
 }
 

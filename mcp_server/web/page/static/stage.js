@@ -3,14 +3,18 @@
 import { focusCanvas } from "./canvas.js";
 import { Choices } from "./choices.js";
 import { byId, counted, el, fill, icon } from "./dom.js";
-import { goTo, on, session, set, state } from "./state.js";
-import { duration } from "./widgets.js";
+import { emit, goTo, on, session, set, state } from "./state.js";
+import { verdictOf } from "./verdict.js";
 
 export function startStage() {
   fill(byId("empty-session"), session);
   on("scene", describe);
-  on("run", announce);
-  byId("verdict").onclick = () => set("tab", "run");
+  on("run runs", () => announce(state.run));
+  byId("verdict").onclick = () => {
+    set("tab", "run");
+    const place = state.run.problem?.node ?? state.run.pause?.node;
+    if (place) emit("reveal", place.toLowerCase());
+  };
   startSearch(byId("search"));
 }
 
@@ -33,16 +37,12 @@ function announce(run) {
   fill(verdict, icon(symbol), el("b", {}, title), el("span", {}, detail));
 }
 
-function wording({ state: outcome, stale, problem, warnings, steps, took_ms }) {
-  if (outcome === "running") return ["running", "play", "Running…", ""];
-  if (stale) return ["stale", "undo", "Edited since the last run", ""];
-  if (outcome === "ok") {
-    const detail = [counted(steps, "step"), duration(took_ms), warnings.length && counted(warnings.length, "warning")];
-    const tone = warnings.length ? "warning" : "ok";
-    return [tone, tone, "Completed", detail.filter(Boolean).join(" · ")];
-  }
-  const place = problem.node ? ` at ${problem.node}` : "";
-  return ["error", "error", ...(outcome === "stalled" ? [`Stalled${place}`, ""] : [`Failed${place}`, problem.code])];
+function wording(run) {
+  if (run.stale) return ["stale", "undo", run.opened ? "A run of another version" : "Edited since the last run", ""];
+  const { tone, symbol, title, detail } = verdictOf(run);
+  const others = state.runs.filter(({ id, stale, kind }) => id !== run.id && !stale && kind === "dry");
+  const failed = tone === "ok" && !run.opened && others.filter(({ status }) => status >= 400).length;
+  return failed ? ["warning", "warning", `${title}, but ${counted(failed, "earlier run")} failed`, ""] : [tone, symbol, title, detail];
 }
 
 function startSearch(field) {
@@ -51,15 +51,18 @@ function startSearch(field) {
     goTo(name);
     focusCanvas();
   });
-  field.addEventListener("input", () => choices.show(matching(field.value.trim().toLowerCase()), 0));
+  field.addEventListener("input", () => choices.show(matching(field.value.trim().toLowerCase()), 0, field.value.trim() && "No node has that."));
   field.addEventListener("keydown", (event) => choices.press(event) || (event.key === "Escape" && focusCanvas()));
 }
 
-/** Names that start with the text, then those that hold it, then nodes whose caption does. */
+/** Names that start with the text, then those that hold it, then nodes whose caption or lines hold all its words. */
 function matching(text) {
   if (!text) return [];
-  const rank = ({ key, caption }) =>
-    [key === text, key.startsWith(text), key.includes(text), caption.toLowerCase().includes(text)].indexOf(true);
-  const found = (state.scene?.nodes ?? []).filter((node) => rank(node) >= 0);
-  return found.sort((a, b) => rank(a) - rank(b)).map(({ name, caption }) => ({ name, about: caption }));
+  const words = text.split(/\s+/);
+  const holdsAll = (...parts) => words.every((word) => parts.some((part) => part.toLowerCase().includes(word)));
+  const rank = ({ key, caption, lines }) =>
+    [key === text, key.startsWith(text), holdsAll(key), holdsAll(key, caption), holdsAll(key, caption, ...lines)].indexOf(true);
+  const about = ({ key, caption, lines }) => (holdsAll(key, caption) ? caption : (lines.find((line) => holdsAll(line)) ?? caption));
+  const found = (state.scene?.nodes ?? []).map((node) => [rank(node), node]).filter(([place]) => place >= 0);
+  return found.sort(([a], [b]) => a - b).map(([, node]) => ({ name: node.name, about: about(node) }));
 }

@@ -2,11 +2,14 @@
 
 export const session = new URLSearchParams(location.search).get("session") || "default";
 
+/** @type {Record<string, any>} */
 export const state = {
   scene: null, // the draft: nodes, findings and drawing
-  run: null, // the run in progress, or the last one
+  run: null, // the run in progress, or the last one, or one that the person has `opened`
+  runs: [], // the recent ones, the newest first
   selected: null, // a node's key
   tab: null,
+  view: null,
 };
 
 const listeners = new Map();
@@ -26,6 +29,7 @@ export function set(name, value) {
 
 /** Selects a node and shows it, in the picture and in its panel. */
 export function goTo(name) {
+  set("view", "build");
   set("selected", name.toLowerCase());
   set("tab", "node");
   emit("reveal", name.toLowerCase());

@@ -9,13 +9,13 @@ const TYPING_MS = 150;
 const EXAMPLES = ["$", "model", "output.body", "$.input.body.*"];
 
 const field = byId("query");
-const refresh = latest(() => ask("query", { key: field.value }), show);
+const refresh = latest(() => ask("query", { key: field.value, run: state.run?.opened ? state.run.id : "" }), show);
 let timer;
 
 export function startStatePanel() {
   fill(byId("query-examples"), EXAMPLES.map(suggestion));
   field.addEventListener("input", soon);
-  on("tab run server:lines", () => state.tab === "state" && soon());
+  on("tab run scene server:lines", () => state.tab === "state" && soon());
 }
 
 function soon() {
@@ -32,7 +32,8 @@ function suggestion(key) {
   return el("button.chip", { onclick: take }, key);
 }
 
-function show({ ok, code, message, value, reason, nearest }) {
+function show({ ok, code, message, value, reason, nearest, stale }) {
+  fill(byId("query-note"), stale && "These values are from before the latest edit.");
   const result = byId("query-result");
   if (code === "no-instance") fill(result, blank("search", "No state yet", "Run the graph, then ask about what it holds."));
   else if (!ok) fill(result, el("p.problem", {}, message));
