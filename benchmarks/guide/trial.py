@@ -1,4 +1,4 @@
-"""Measures whether the guide is enough for a model that has seen nothing of this project.
+"""Measures whether the tools alone are enough for a model that has seen nothing of this project.
 
     python -m benchmarks.guide.trial PORT
 
@@ -7,78 +7,84 @@ Give a fresh model one address and nothing else. Each problem has a server and a
     GET  /PROBLEM        the statement, and what an MCP client would show: instructions and tools
     POST /PROBLEM/TOOL   call a tool with these JSON arguments; the reply is the result's text
     GET  /               the scores, from checks that the model never sees
+
+Every call and its reply is printed as a line of JSON.
 """
 
 import json
 import sys
 import tempfile
-import uuid
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from engine.base.matching import matches
+from benchmarks.guide.problem import NAMES, Problem, count_lines
 from tests.support.server import ServerProcess
-from tests.support.stub import running_stub
 
-_LINES = Path(__file__).with_name("problems.jsonl").read_text(encoding="utf-8").splitlines()
-PROBLEMS = {problem["id"]: problem for problem in map(json.loads, _LINES)}
+HEADING = "problem | first build | at the end | lines | in Python | calls made (! failed)"
+_SPARE_GRAPH = "under-trial"
 
 
 class Trial:
-    def __init__(self, problem: dict[str, Any]) -> None:
-        self.problem = problem
-        self.server = ServerProcess(tempfile.mkdtemp())
+    def __init__(self, name: str) -> None:
+        self.problem = Problem(name)
+        self.workspace = Path(tempfile.mkdtemp())
+        self.server = ServerProcess(self.workspace)
         self.calls: list[str] = []
-        self.bytes_read = 0
         self.session = "default"
+        self.first_script = ""
         self.first_draft: dict[str, Any] | None = None
 
-    def briefing(self, api: str) -> str:
+    def briefing(self) -> str:
         tools = [
             {key: tool[key] for key in ("name", "description", "inputSchema")}
             for tool in self.server.request("tools/list")["tools"]
         ]
-        statement = self.problem["statement"].replace("{api}", api)
-        return f"PROBLEM\n{statement}\n\nSERVER\n{self.server.hello['instructions']}\n\nTOOLS\n{json.dumps(tools)}\n"
+        instructions = self.server.hello["instructions"]
+        return f"PROBLEM\n{self.problem.statement}\n\nSERVER\n{instructions}\n\nTOOLS\n{json.dumps(tools)}\n"
 
     def call(self, tool: str, arguments: dict[str, Any]) -> str:
         result = self.server.request("tools/call", name=tool, arguments=arguments)
         text: str = result["content"][0]["text"]
-        self.calls.append(
-            f"{tool}{':' + arguments['topic'] if arguments.get('topic') else ''}{'!' * result['isError']}"
-        )
-        self.bytes_read += len(text.encode())
+        topic = f":{arguments['topic']}" if arguments.get("topic") else ""
+        self.calls.append(f"{tool}{topic}{'!' * result['isError']}")
         if tool == "build":
             self.session = arguments.get("session", "default")
             self.first_draft = self.first_draft or self._draft()
+            self.first_script = self.first_script or arguments.get("script", "")
         print(
-            json.dumps({"problem": self.problem["id"], "tool": tool, "arguments": arguments, "reply": text}), flush=True
+            json.dumps({"problem": self.problem.name, "tool": tool, "arguments": arguments, "reply": text}), flush=True
         )
         return text
 
     def score(self) -> str:
-        verdicts = ["pass" if draft and self._passes(draft) else "FAIL" for draft in (self.first_draft, self._draft())]
-        return " | ".join(
-            [self.problem["id"], *verdicts, str(len(self.calls)), f"{self.bytes_read:,}", " ".join(self.calls)]
-        )
+        drafts = (self.first_draft, self._draft())
+        verdicts = [self._failure(draft) or "pass" if draft else "no build" for draft in drafts]
+        lines = count_lines(self.first_script), self.problem.python_lines
+        return " | ".join([self.problem.name, *verdicts, *map(str, lines), " ".join(self.calls)])
 
     def _draft(self) -> dict[str, Any]:
         graph: dict[str, Any] = self.server.ok("describe_graph", format="json", session=self.session)["graph"]
         return graph
 
-    def _passes(self, draft: dict[str, Any]) -> bool:
-        session = uuid.uuid4().hex
-        self.server.ok("build", graph=draft, session=session)
-        for check in self.problem["checks"]:
-            model = {"cid": session + check.get("cid", uuid.uuid4().hex)}
-            run = self.server.tool("run", body=check["body"], model=model, session=session)
-            output = run.get("output", {})
-            exact = matches(check["answer"], output.get("body")) and matches(output["body"], check["answer"])
-            if not (run["ok"] and exact and output.get("status", 200) == check["status"]):
-                return False
-        return True
+    def _failure(self, draft: dict[str, Any]) -> str | None:
+        """The draft is called as a deployed graph, on a server of its own that has any graphs which it calls."""
+        with tempfile.TemporaryDirectory() as folder:
+            graphs = Path(folder, "graphs")
+            graphs.mkdir()
+            for deployed in self.workspace.glob("graphs/*.json"):
+                (graphs / deployed.name).write_bytes(deployed.read_bytes())
+            (graphs / f"{_SPARE_GRAPH}.json").write_text(json.dumps(draft), encoding="utf-8")
+            with ServerProcess(folder) as server:
+
+                def solution(body: Any, cid: str) -> tuple[int, Any]:
+                    reply = server.tool(
+                        "call_graph", graph_id=_SPARE_GRAPH, body=body, headers={"x-correlation-id": cid}
+                    )
+                    return reply.get("status", 500), reply.get("body")
+
+                return self.problem.failure(solution)
 
 
 def main() -> None:
@@ -86,15 +92,12 @@ def main() -> None:
 
     @cache
     def trial(name: str) -> Trial:
-        return trials.setdefault(name, Trial(PROBLEMS[name]))
+        return trials.setdefault(name, Trial(NAMES[NAMES.index(name)]))
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
-            heading = "problem | first build | at the end | calls | bytes read | calls made (! failed)"
             name = self.path.strip("/")
-            self.reply(
-                trial(name).briefing(stub.url) if name else "\n".join([heading, *map(Trial.score, trials.values())])
-            )
+            self.reply(trial(name).briefing() if name else "\n".join([HEADING, *map(Trial.score, trials.values())]))
 
         def do_POST(self) -> None:
             name, tool = self.path.strip("/").split("/")
@@ -105,8 +108,7 @@ def main() -> None:
             self.end_headers()
             self.wfile.write(f"{text}\n".encode())
 
-    with running_stub() as stub:
-        ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
+    ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Handler).serve_forever()
 
 
 if __name__ == "__main__":
