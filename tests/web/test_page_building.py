@@ -192,3 +192,16 @@ def test_at_every_width_the_controls_and_the_panel_are_in_view(page, agent):
         assert page.locator(".about").bounding_box()["width"] > 100
         node(page, "greet").click()
         expect(page.get_by_label("Definition", exact=True)).to_be_in_viewport()
+
+
+def test_the_selection_follows_an_undone_rename_and_the_focus_outlasts_a_deletion(page, agent):
+    agent.ok("build", script=GREETER)
+    definition_of(page, "greet")
+    page.get_by_label("Node name").fill("hail")
+    button(page, "Apply").click()
+    expect(node(page, "hail")).to_have_attribute("aria-pressed", "true")
+    button(page, "Undo").click()
+    expect(page.get_by_label("Node name")).to_have_value("greet")
+    button(page, "Delete the node").click()
+    expect(page.locator(".node")).to_have_count(2)
+    expect(page.locator(".node:focus")).to_have_count(1)
