@@ -1,6 +1,6 @@
 """The workspace's published graphs. A call looks only at its own tool's files; the list looks at all."""
 
-from engine.authoring.surface.tools import ToolNames
+from engine.authoring.surface.tool_names import ToolNames
 from engine.authoring.surface.values import Problem
 from engine.authoring.surface.workspace import PASSING, Workspace, stamps_in
 from mcp_server.tools import TOOLS
