@@ -60,6 +60,8 @@ class Problem(Exception):
         place = f"Node {self.node}: " if self.node else ""
         line = f" (in: {clip(self.line, 300)})" if self.line else ""
         fix = f" Fix: {self.fix}" if self.fix else ""
+        if ":\n" in self.message and not line:  # it ends in quoted lines, which a full stop would falsify
+            return f"{place}{self.message}\n{fix.lstrip()}".rstrip("\n")
         sentence = self.message.rstrip(".") + line
         return f"{place}{sentence}{'' if sentence.endswith('?') else '.'}{fix}"
 
