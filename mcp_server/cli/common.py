@@ -6,6 +6,7 @@ import os
 import re
 import sys
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -15,7 +16,7 @@ from engine.authoring.surface.graphs import Editor, Graph, each_mistake, read_gr
 from engine.authoring.surface.runs import Consent
 from engine.authoring.surface.values import Limits, Problem, clip, decode_text, parse_json, scrub
 from engine.authoring.surface.workbench import Workbench
-from engine.authoring.surface.workspace import Workspace, find_workspace
+from engine.authoring.surface.workspace import CONFIG_FILE, Workspace, find_workspace
 from mcp_server.cli.advice import for_terminal, with_terminal_advice
 from mcp_server.client import connect
 from mcp_server.logs import log_children
@@ -44,15 +45,26 @@ class Report(NamedTuple):
 
 def open_workbench(directory: str | None) -> Workbench:
     """Also says what is wrong with the workspace's configuration."""
+    named = directory or click.get_current_context().find_root().obj
     try:
-        workbench = Workbench(find_workspace(directory or click.get_current_context().find_root().obj), connect)
+        workbench = Workbench(find_workspace(named), connect)
     except Problem as problem:
         raise click.UsageError(for_terminal(str(problem))) from None
     mask_printing(workbench.workspace)
     log_children(workbench)
     for notice in workbench.workspace.config.notices():
         click.echo(notice, err=True)
+    if not (named or os.environ.get("MINIGRAPH_WORKSPACE")):
+        _warn_of_graphs_here(workbench.workspace.root)
     return workbench
+
+
+def _warn_of_graphs_here(root: Path) -> None:
+    """A server given --workspace writes no minigraph.toml, so a check in that folder would judge other graphs."""
+    with suppress(OSError):
+        if any(Path("graphs").glob("*.json")) and Path.cwd().resolve() != root:
+            message = f"This folder has graphs/ but no {CONFIG_FILE}, so the workspace is {root}."
+            click.echo(f"{message} Fix: To use this folder, give `--workspace .` or run `minigraph init`.", err=True)
 
 
 def conclude(directory: str | None, as_json: bool, work: Callable[[Workbench], Awaitable[Report]]) -> NoReturn:

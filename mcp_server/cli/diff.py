@@ -137,6 +137,8 @@ def _other_changes(root: Path, revision: str) -> list[str]:
 
 
 def _commit(root: Path, revision: str) -> str:
+    if not root.is_dir():
+        raise Problem("bad-workspace", f"The workspace {root} does not exist", "Give --workspace DIR.")
     _git(root, "rev-parse", "--git-dir")
     try:
         return (

@@ -67,3 +67,19 @@ def test_strict_check_fails_until_a_broken_caller_is_mended_by_going_back(tmp_pa
     listed = minigraph("deploy", "vat", "--list", "--workspace", tmp_path).stdout.splitlines()
     assert (len(listed), listed[0].endswith("by a person at a terminal, restores 1 (current)")) == (3, True)
     assert minigraph("check", "--strict", "--workspace", tmp_path).returncode == 0
+
+
+def test_a_folder_of_graphs_that_is_not_the_workspace_is_pointed_out(shop, tmp_path, monkeypatch):
+    monkeypatch.delenv("MINIGRAPH_WORKSPACE", raising=False)
+    home = dict.fromkeys(["HOME", "XDG_DATA_HOME"], str(tmp_path / "home"))
+    lost = minigraph("diff", cwd=shop, env=home)
+    assert "has graphs/ but no minigraph.toml" in lost.stderr
+    assert (lost.returncode, "does not exist" in lost.stderr) == (2, True)
+    (shop / "minigraph.toml").touch()
+    found = minigraph("diff", cwd=shop, env=home)
+    assert (found.returncode, found.stderr) == (0, "")
+
+
+def test_a_refusal_quotes_its_last_line_as_it_is(shop):
+    refused = minigraph("deploy", "--workspace", shop)
+    assert "+ statement[]=COMPUTE: gross -> {input.body.net} * 1.25\nFix: Import" in refused.stderr
