@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from anyio.from_thread import start_blocking_portal
 from playwright.sync_api import expect
 
+from tests.review.vat import ORDER, VAT
 from tests.support.browser import GREETER, add_node, button, confirm, definition_of, drag_to_connect, edge, node, visit
 from tests.support.clients import sdk_client
 
@@ -129,3 +130,19 @@ def test_only_what_was_reviewed_is_deployed_and_a_changed_file_needs_a_second_wo
     confirm(page, "Deploy anyway")
     expect(page.locator("#deploy-result")).to_contain_text("is live as version")
     assert "slipped in" in file.read_text(encoding="utf-8")
+
+
+def test_the_question_and_the_console_name_a_caller_that_breaks(page, agent):
+    for script in (VAT, ORDER, VAT):
+        agent.ok("build", script=script)
+        agent.ok("deploy_graph")
+    agent.ok("build", script=VAT.replace("body.gross", "body.total").replace("body.net", "body.price"))
+    button(page, "Review").click()
+    expect(page.locator("#review-report")).to_contain_text("The draft would break order")
+    button(page, "Deploy").click()
+    question = page.get_by_role("alertdialog")
+    expect(question).to_contain_text(re.compile(r"would break order, which calls it: tax [^;]+; tax [^;]+\."))
+    confirm(page, "Deploy")
+    expect(page.locator("#deploy-result")).to_contain_text("It breaks order, which calls it: tax")
+    button(page, "Build").click()
+    expect(page.locator(".entry.mine").last).to_contain_text(re.compile(r"vat, version 2\s*It breaks order"))

@@ -76,7 +76,11 @@ async def deploy(session: SessionState, command: Deploy, options: Options, reply
     told = {"restores": command.version, "tool": mark_of(marked), "broken_callers": broken}
     told["notice"] = notice and f"This replaced {notice}. It is kept as version {version - 1}."
     reply.facts |= {key: value for key, value in told.items() if value}
-    reply.say(f"Graph deployed as {graph_id}")
+    reply.say(f"Graph deployed as {graph_id}, version {version}")
+    if notice:
+        reply.say(reply.facts["notice"])
+    if broken:
+        reply.say(f"It breaks {', '.join(each['graph_id'] for each in broken)}")
 
 
 async def _broken_callers(

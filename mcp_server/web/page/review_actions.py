@@ -77,10 +77,10 @@ class ReviewActions(ActionGroup):
 
 def _notes(facts: dict[str, Any]) -> list[str]:
     """What a deployment that went through has cost."""
-    broken = facts.get("broken_callers", ())
+    broken = [(each["graph_id"], "; ".join(each["reasons"])) for each in facts.get("broken_callers", ())]
     return [
         *([facts["notice"]] if "notice" in facts else ()),
-        *(f"It breaks {each['graph_id']}, which calls it. {' '.join(each['reasons'])}" for each in broken),
-        *(f"A saved test now fails. {reason}" for reason in facts.get("failing_tests", ())),
+        *(f"It breaks {caller}, which calls it: {reasons}." for caller, reasons in broken),
+        *(f"Now {reason}." for reason in facts.get("failing_tests", ())),
         *(["Some waiting workflows cannot go on until it is rolled back."] if "stranded" in facts else ()),
     ]

@@ -40,11 +40,23 @@ function versionRow({ version, deployed_ms, by, current, restores }) {
   return el("div.version", {}, el("div", {}, el("b", {}, `Version ${version}`), el("p.quiet", {}, about)), current ? el("span.pill.ok", {}, "live") : back);
 }
 
+/**
+ * What speaks against deploying. The report and the question both show it, so that neither can leave any out.
+ * @param {Review} review
+ */
+export function obstacles({ tests, deploying, broken_callers }) {
+  const breaks = broken_callers.map(({ graph_id, reasons }) => `The draft would break ${graph_id}, which calls it: ${reasons.join("; ")}.`);
+  const warnings = [...(deploying ? [deploying] : []), ...breaks].map((text) => ({ tone: "warning", text }));
+  if (!tests?.failed) return warnings;
+  return [{ tone: "error", text: `The draft cannot be deployed, because ${counted(tests.failed, "saved test")} failed.` }, ...warnings];
+}
+
 async function deploy() {
   if (!review) return;
-  const { graph_id, revision, answers, deploying } = review;
+  const { graph_id, revision, answers } = review;
   const changes = answers.changed.length > 0 && `The answer changes for ${answers.changed.length} of ${counted(answers.played, "input")} that it was tried on.`;
-  if (!(await confirmed(`Deploy ${graph_id}?`, "Deploy", "Its callers get the draft from now on.", changes, deploying))) return;
+  const against = obstacles(review).map(({ text }) => text);
+  if (!(await confirmed(`Deploy ${graph_id}?`, "Deploy", "Its callers get the draft from now on.", changes, ...against))) return;
   send({ graph_id, revision: String(revision) });
 }
 

@@ -1,6 +1,6 @@
 // The Review view: what the draft changes, what that does to the answers, and whether the tests hold.
 
-import { showDeploying, startDeploying } from "./deploying.js";
+import { obstacles, showDeploying, startDeploying } from "./deploying.js";
 import { counted, el, fill, icon } from "./dom.js";
 import { part } from "./fields.js";
 import { ask } from "./link.js";
@@ -64,12 +64,10 @@ function show(review) {
   showDeploying(review);
   drawReview(review.ok ? review : null);
   if (!review.ok) return fill(part("review-report"), blank("search", "Nothing to review", review.message));
-  const { nodes, connections, contract, effects, broken_callers, deploying, changed } = review;
+  const { nodes, connections, contract, effects, changed } = review;
   fill(
     part("review-report"),
-    review.tests && review.tests.failed > 0 && note("error", `It cannot be deployed, because ${counted(review.tests.failed, "saved test")} failed.`),
-    deploying && note("warning", deploying),
-    broken_callers.map(({ graph_id, reasons }) => note("warning", `It breaks ${graph_id}, which calls it. ${reasons.join(" ")}`)),
+    obstacles(review).map(({ tone, text }) => note(tone, text)),
     changed && answersSection(review.answers),
     contract.length + effects.length > 0 && section("Contract and effects", el("ul.facts", {}, [...effects, ...contract].map(fact))),
     changed && section("Changes", nodes.map(nodeChange), connections.length > 0 && el("ul.facts", {}, connections.map(connectionChange))),
