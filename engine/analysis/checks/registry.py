@@ -5,20 +5,23 @@ Severities, and which of two findings on a line wins, are in catalog/checks.json
 
 import pkgutil
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from typing import Generic, NamedTuple, TypeVar
 
 from engine.analysis.checks.finding import Report
 from engine.analysis.checks.review import Review
+from engine.analysis.checks.shape import Shape, shape_of
 from engine.language.plan.node_plan import NodePlan
 
 Check = TypeVar("Check", bound=Callable[..., Iterable[Report]])
 
+_SHAPES_KEPT = 1_000
+
 
 class Rule(NamedTuple, Generic[Check]):
     check: Check
-    when: Callable[[NodePlan], object] | None  # which nodes can have this mistake; it spares the others the check
+    when: Callable[[Shape], object] | None  # which nodes can have this mistake; it spares the others the check
 
 
 class Rules(Generic[Check]):
@@ -27,11 +30,12 @@ class Rules(Generic[Check]):
     def __init__(self) -> None:
         self.all: list[Rule[Check]] = []
         self.codes: set[str] = set()
+        self._for_shape = lru_cache(maxsize=_SHAPES_KEPT)(self._choose)
 
     def __call__(
         self,
         *codes: str,
-        when: Callable[[NodePlan], object] | None = None,
+        when: Callable[[Shape], object] | None = None,
         hides_the_walk: Iterable[str] = (),
         names_other_nodes: bool = False,
     ) -> Callable[[Check], Check]:
@@ -43,6 +47,7 @@ class Rules(Generic[Check]):
 
         def register(check: Check) -> Check:
             self.all.append(Rule(check, when))
+            self._for_shape.cache_clear()
             self.codes.update(codes)
             HIDING_THE_WALK.update(hides_the_walk)
             ONCE_FOR_A_NODE.update(codes if names_other_nodes else ())
@@ -51,7 +56,10 @@ class Rules(Generic[Check]):
         return register
 
     def for_node(self, plan: NodePlan) -> list[Check]:
-        return [check for check, when in self.all if when is None or when(plan)]
+        return self._for_shape(shape_of(plan))
+
+    def _choose(self, shape: Shape) -> list[Check]:
+        return [check for check, when in self.all if when is None or when(shape)]
 
 
 HIDING_THE_WALK: set[str] = set()

@@ -132,8 +132,7 @@ def _deadline_problems(node: Node) -> Iterator[Problem]:
 def _engine_key_problems(node: Node, dialect: Dialect) -> Iterator[Problem]:
     for key in (*MAPPING_LISTS, "statement"):
         for entry in node.lines(key) if key in node.properties else ():
-            _, arrow, target = entry.rpartition("->")
-            problem = engine_key_problem(target.strip(), dialect) if arrow else None
+            problem = engine_key_problem(entry.rpartition("->")[2].strip(), dialect) if "->" in entry else None
             if problem and (key != "statement" or entry.lstrip()[:8].lower() == "mapping:"):
                 yield problem.at(Site(node.alias, entry))
 

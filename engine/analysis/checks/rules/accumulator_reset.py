@@ -11,7 +11,7 @@ from engine.language.plan.keys import Keys
 from engine.language.plan.node_plan import NodePlan
 
 
-@neighbour_rule("accumulator-reset", when=lambda plan: plan.blocks.repeated)
+@neighbour_rule("accumulator-reset", when=lambda node: node.repeated)
 def accumulator_reset(review: Review, plan: NodePlan) -> Iterator[Report]:
     fix = "Set it before BEGIN, and put the statements to repeat between BEGIN and END."
     for keys, seed in _overwritten_seeds(plan, plan.blocks.repeated).items():

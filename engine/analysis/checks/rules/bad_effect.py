@@ -10,7 +10,7 @@ from engine.language.plan.entry import script_line
 from engine.language.plan.node_plan import PROVIDER, NodePlan
 
 
-@node_rule("bad-effect", when=lambda plan: plan.role == PROVIDER)
+@node_rule("bad-effect", when=lambda node: node.role == PROVIDER)
 def bad_effect(plan: NodePlan) -> Iterator[Report]:
     if plan.role == PROVIDER and (problem := effect_problem(plan.node)):
         line = script_line("effect", plan.node.text("effect"), listed=False)

@@ -10,7 +10,7 @@ from engine.language.plan.node_plan import NodePlan
 from engine.language.statements import keyword_of
 
 
-@neighbour_rule("bad-statement", when=lambda plan: plan.executes, hides_the_walk=["bad-statement"])
+@neighbour_rule("bad-statement", when=lambda node: node.executes, hides_the_walk=["bad-statement"])
 def bad_execute(review: Review, plan: NodePlan) -> Iterator[Report]:
     if not all(key in review.nodes for key in plan.executes):
         return

@@ -21,7 +21,7 @@ _WITH_EXPRESSIONS = ("if", "compute", "condition", "decimal")
     "chained-comparison",
     "text-comparison",
     "compute-is-boolean",
-    when=lambda plan: plan.statements,
+    when=lambda node: node.statements,
     hides_the_walk=["bad-expression", "missing-braces", "bad-statement"],
 )
 def bad_expression(plan: NodePlan) -> Iterator[Report]:

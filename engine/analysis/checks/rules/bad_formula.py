@@ -20,7 +20,7 @@ from engine.language.plan.node_plan import NodePlan
     "chained-comparison",
     "text-comparison",
     "compute-is-boolean",
-    when=lambda plan: plan.statements and plan.reads_nodes,
+    when=lambda node: node.statements and node.reads_nodes,
     hides_the_walk=["bad-expression", "missing-braces", "bad-statement"],
 )
 def bad_formula(review: Review, plan: NodePlan) -> Iterator[Report]:

@@ -9,7 +9,7 @@ from engine.language.plan.node_plan import PROVIDER, NodePlan
 from engine.runtime.http import METHODS
 
 
-@node_rule("missing-property", when=lambda plan: plan.role == PROVIDER, hides_the_walk=["missing-property"])
+@node_rule("missing-property", when=lambda node: node.role == PROVIDER, hides_the_walk=["missing-property"])
 def bad_request_line(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.lines("url"):
         if (url := entry.text.strip()) and not url.startswith(("http://", "https://")):

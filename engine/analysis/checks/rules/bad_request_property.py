@@ -19,7 +19,7 @@ _LISTS = ("style", "clear", "response_header")
     "bad-request-property",
     "ignored-property",
     "misplaced-input",
-    when=lambda plan: plan.role in (PROVIDER, DICTIONARY),
+    when=lambda node: node.role in (PROVIDER, DICTIONARY),
     hides_the_walk=["bad-request-property"],
 )
 def bad_request_property(plan: NodePlan) -> Iterator[Report]:

@@ -39,7 +39,7 @@ class Fault(NamedTuple):
     awaits: str = ""
 
 
-@neighbour_rule("bad-source", when=lambda plan: plan.entries)
+@neighbour_rule("bad-source", when=lambda node: node.entries)
 def bad_source(review: Review, plan: NodePlan) -> Iterator[Report]:
     for entry in plan.entries:
         for read in entry.reads:

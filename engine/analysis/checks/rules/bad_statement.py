@@ -25,7 +25,7 @@ _ASSIGNMENT = re.compile(r"(\s*(?:COMPUTE|CONDITION|DECIMAL):\s*[\w.-]+)\s*(?:=>
     "bad-statement",
     "incomplete-if",
     "bad-mapping",
-    when=lambda plan: plan.statements and (plan.refusals or NoneType in plan.kinds),
+    when=lambda node: node.statements and (node.refusals or NoneType in node.kinds),
     hides_the_walk=["bad-statement", "incomplete-if"],
 )
 def bad_statement(plan: NodePlan) -> Iterator[Report]:

@@ -18,7 +18,7 @@ from engine.language.plan.node_plan import DICTIONARY, NodePlan
 _PLAIN_MODEL_KEY = re.compile(r"model\.[\w-]+")
 
 
-@neighbour_rule("bad-target", when=lambda plan: plan.mappings)
+@neighbour_rule("bad-target", when=lambda node: node.mappings)
 def bad_target(review: Review, plan: NodePlan) -> Iterator[Report]:
     for entry in plan.mappings:
         target = entry.target

@@ -12,7 +12,7 @@ from engine.language.plan.node_plan import PROVIDER, NodePlan
 _WHOLE_VARIABLE = re.compile(r"\{([^{}:]*)\}")
 
 
-@node_rule("braces-in-mapping", when=lambda plan: plan.mappings)
+@node_rule("braces-in-mapping", when=lambda node: node.mappings and node.has_braces)
 def braces_in_mapping(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.mappings:
         if "{" not in entry.text or entry.source is None:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from engine.analysis.checks.finding import Report, report_line
 from engine.analysis.checks.registry import neighbour_rule
 from engine.analysis.checks.review import Review
+from engine.analysis.checks.shape import Shape
 from engine.base.errors import Problem
 from engine.base.suggest import nearest
 from engine.base.text_forms import text_form
 from engine.language.model import FETCHER
 from engine.language.paging import FORMS, parse_pages
-from engine.language.plan.call_policy import PROVIDER_KEYS, SETTLE, Remark, has_policy, is_fatal, policy_of
+from engine.language.plan.call_policy import PROVIDER_KEYS, SETTLE, Remark, is_fatal, policy_of
 from engine.language.plan.entry import script_line
 from engine.language.plan.graph_plan import DIALECT_KEY
 from engine.language.plan.node_plan import DICTIONARY, NodePlan
@@ -20,7 +21,12 @@ from engine.language.plan.skills import CALLING_SKILLS
 _FLAGS = {"yes": "true", "on": "true", "1": "true", "no": "false", "off": "false", "0": "false", "none": "false"}
 
 
-@neighbour_rule("bad-pages", "idle-call-property", "call-property-acts", when=has_policy)
+@neighbour_rule(
+    "bad-pages",
+    "idle-call-property",
+    "call-property-acts",
+    when=lambda node: any(key in (SETTLE, *PROVIDER_KEYS) for key in node.by_key),
+)
 def call_policy(review: Review, plan: NodePlan) -> Iterator[Report]:
     remarks = policy_of(plan, review.graph_plan).remarks
     if not remarks and not review.graph.root_text(DIALECT_KEY):
@@ -43,8 +49,8 @@ def _may_be_a_note(plan: NodePlan) -> Report:
     return report_line(entries[0], "call-property-acts", message, fix)
 
 
-def _has_providers_key(plan: NodePlan) -> bool:
-    return not plan.properties.keys().isdisjoint(PROVIDER_KEYS) and plan.role in (DICTIONARY, *CALLING_SKILLS)
+def _has_providers_key(node: Shape) -> bool:
+    return any(key in PROVIDER_KEYS for key in node.properties) and node.role in (DICTIONARY, *CALLING_SKILLS)
 
 
 @neighbour_rule("idle-call-property", when=_has_providers_key)

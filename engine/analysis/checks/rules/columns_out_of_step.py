@@ -12,7 +12,7 @@ from engine.language.plan.node_plan import NodePlan
 from engine.language.plan.uses import Line, uses_of
 
 
-@live_node_rule("columns-out-of-step", when=lambda plan: plan.fetches and plan.iterates)
+@live_node_rule("columns-out-of-step", when=lambda node: node.dictionaries and node.iterates)
 def columns_out_of_step(review: Review, plan: NodePlan) -> Iterator[Report]:
     for position, entry in enumerate(plan.steps):
         line = Line(plan, position, entry)

@@ -16,7 +16,7 @@ from engine.language.statements import (
 )
 
 
-@node_rule("execute-case", when=lambda plan: plan.executes)
+@node_rule("execute-case", when=lambda node: node.executes)
 def execute_case(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.statements:
         words = _case_sensitive(entry.with_capitals) if entry.with_capitals else ()

@@ -13,7 +13,7 @@ from engine.language.plan.entry import Entry
 from engine.language.plan.node_plan import NodePlan
 
 
-@neighbour_rule("missing-parameter", "undeclared-parameter", when=lambda plan: plan.dictionaries)
+@neighbour_rule("missing-parameter", "undeclared-parameter", when=lambda node: node.dictionaries)
 def fetcher_parameters(review: Review, plan: NodePlan) -> Iterator[Report]:
     dictionaries = review.dictionaries(plan)
     if not dictionaries or any(is_unreadable(node, "input") for node in (plan, *dictionaries)):

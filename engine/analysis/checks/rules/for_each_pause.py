@@ -18,7 +18,7 @@ def _children(plan: NodePlan) -> list[str]:
     return [call.target for call in plan.calls if call.kind == "graph"]
 
 
-@neighbour_rule("for-each-pause", when=lambda plan: plan.iterates and not plan.dialect.item_positions)
+@neighbour_rule("for-each-pause", when=lambda node: node.iterates and not node.dialect.item_positions)
 def for_each_pause(review: Review, plan: NodePlan) -> Iterator[Report]:
     known: dict[str, str | None] = review.kept.setdefault("for-each-pause", {})
     for child in _children(plan):

@@ -13,7 +13,7 @@ from engine.language.statements import (
 )
 
 
-@neighbour_rule("dead-statement", when=lambda plan: not plan.iterates and (Begin in plan.kinds or End in plan.kinds))
+@neighbour_rule("dead-statement", when=lambda node: not node.iterates and (Begin in node.kinds or End in node.kinds))
 def idle_markers(review: Review, plan: NodePlan) -> Iterator[Report]:
     marker = next((entry for entry in plan.statements if isinstance(entry.statement, Begin | End)), None)
     runners = (plan, *review.users.get(plan.key, ())) if marker else ()

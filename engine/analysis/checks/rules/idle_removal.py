@@ -9,7 +9,7 @@ from engine.language.plan.absences import NULL_IDIOM
 from engine.language.plan.node_plan import NodePlan
 
 
-@node_rule("bad-source", when=lambda plan: plan.dialect.absent_source_keeps_target)
+@node_rule("bad-source", when=lambda node: node.dialect.absent_source_keeps_target)
 def idle_removal(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.mappings:
         is_null = entry.source is not None and entry.source.text == NULL_IDIOM

@@ -21,7 +21,7 @@ _INSTEAD = {
 }
 
 
-@node_rule("ignored-property", when=lambda plan: plan.role in ROLES)
+@node_rule("ignored-property", when=lambda node: node.role in ROLES)
 def ignored_property(plan: NodePlan) -> Iterator[Report]:
     own = plan.declaration.properties_in(plan.dialect)
     for key, value in plan.node.properties.items():

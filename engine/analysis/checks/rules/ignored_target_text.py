@@ -9,7 +9,7 @@ from engine.language.plan.node_plan import NodePlan
 from engine.language.statements import If, Next, if_target, next_target
 
 
-@node_rule("ignored-target-text", when=lambda plan: plan.statements)
+@node_rule("ignored-target-text", when=lambda node: node.statements)
 def ignored_target_text(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.statements:
         statement = entry.statement

@@ -15,7 +15,13 @@ from engine.language.sources import Constant, Query
 from engine.language.statements import If
 
 
-@node_rule("unset-setting", "not-portable", "wildcard-one-match", "quoted-variable")
+@node_rule(
+    "unset-setting",
+    "not-portable",
+    "wildcard-one-match",
+    "quoted-variable",
+    when=lambda node: node.has_dollar or node.has_braces or node.statements,
+)
 def line_hints(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.entries:
         if "$" in entry.written:

@@ -14,7 +14,7 @@ from engine.language.plan.uses import Line, Use, uses_of
 from engine.language.sources import PathRead, Query
 
 
-@live_node_rule("list-as-item", when=lambda plan: plan.dialect.indefinite_queries_give_lists)
+@live_node_rule("list-as-item", when=lambda node: node.dialect.indefinite_queries_give_lists)
 def list_as_item(review: Review, plan: NodePlan) -> Iterator[Report]:
     for position, entry in enumerate(plan.steps):
         if type(entry.source) is not Query or entry.key == "for_each" or "[" in entry.target:

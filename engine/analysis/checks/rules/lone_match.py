@@ -11,7 +11,9 @@ from engine.language.plan.node_plan import NodePlan
 from engine.language.plan.uses import Line, uses_of
 
 
-@live_node_rule("lone-match", when=lambda plan: not plan.dialect.indefinite_queries_give_lists)
+@live_node_rule(
+    "lone-match", when=lambda node: (node.has_dollar or node.uses) and not node.dialect.indefinite_queries_give_lists
+)
 def lone_match(review: Review, plan: NodePlan) -> Iterator[Report]:
     for position, entry in enumerate(plan.steps):
         if "$" in entry.text and (need := list_need(uses_of(review.graph_plan), Line(plan, position, entry))):

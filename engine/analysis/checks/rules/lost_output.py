@@ -14,7 +14,7 @@ from engine.language.plan.node_plan import DICTIONARY, NodePlan
 from engine.language.statements import If
 
 
-@node_rule("lost-output", when=lambda plan: plan.mappings)
+@node_rule("lost-output", when=lambda node: node.mappings)
 def lost_output(plan: NodePlan) -> Iterator[Report]:
     if plan.role == DICTIONARY or not [entry for entry in plan.mappings if entry.target.startswith("output")]:
         return

@@ -17,7 +17,7 @@ _REQUEST_FIELDS = ("host", "url", "method", "headers", "session", "cookies", "bo
 _PARAMETER_PLACES = {"query": "parameters.query", "path_parameter": "parameters.path"}
 
 
-@node_rule("misplaced-input", when=lambda plan: "input" in plan.by_key)
+@node_rule("misplaced-input", when=lambda node: "input" in node.by_key)
 def misplaced_input(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.lines("input"):
         if entry.source and (fault := _misplacement(plan, entry)):

@@ -9,7 +9,7 @@ from engine.analysis.checks.review import Review
 from engine.language.plan.node_plan import NodePlan
 
 
-@neighbour_rule("missing-skill", when=lambda plan: plan.node.skill is None)
+@neighbour_rule("missing-skill", when=lambda node: not node.has_skill)
 def missing_skill(review: Review, plan: NodePlan) -> Iterator[Report]:
     properties = plan.node.properties
     calls = ("input", "output") if not plan.role and ("task" in properties or "extension" in properties) else ()

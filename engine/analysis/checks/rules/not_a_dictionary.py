@@ -8,7 +8,7 @@ from engine.analysis.checks.review import Review
 from engine.language.plan.node_plan import DICTIONARY, NodePlan
 
 
-@neighbour_rule("missing-property", when=lambda plan: plan.dictionaries, hides_the_walk=["missing-property"])
+@neighbour_rule("missing-property", when=lambda node: node.dictionaries, hides_the_walk=["missing-property"])
 def not_a_dictionary(review: Review, plan: NodePlan) -> Iterator[Report]:
     for entry in plan.lines("dictionary"):
         named = review.nodes.get(entry.text.strip().lower())

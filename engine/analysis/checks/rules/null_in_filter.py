@@ -9,7 +9,7 @@ from engine.language.plan.node_plan import NodePlan
 from engine.language.sources import Query
 
 
-@node_rule("null-in-filter", when=lambda plan: plan.mappings)
+@node_rule("null-in-filter", when=lambda node: node.has_dollar)
 def null_in_filter(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.mappings:
         for read in entry.reads if "null" in entry.text else ():

@@ -12,7 +12,7 @@ from engine.language.plugins.time_patterns import names_zone, parse_pattern
 from engine.language.sources import Constant, PluginCall
 
 
-@node_rule("offset-ignored", when=lambda plan: plan.mappings)
+@node_rule("offset-ignored", when=lambda node: node.mappings)
 def offset_ignored(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.mappings:
         call = entry.source

@@ -9,7 +9,7 @@ from engine.language.plan.node_plan import NodePlan
 from engine.runtime.scopes import RETRIEVE_TASK
 
 
-@node_rule("ignored-property", when=lambda plan: plan.role == RESUME)
+@node_rule("ignored-property", when=lambda node: node.role == RESUME)
 def once_needs_store(plan: NodePlan) -> Iterator[Report]:
     task, once = plan.text("task"), plan.text("once")
     if once.lower() not in ("", "false") and task not in ("", RETRIEVE_TASK) and "${" not in task:

@@ -11,7 +11,7 @@ from engine.language.plugins import plugins_of, unknown_plugin
 from engine.language.sources import PluginCall
 
 
-@node_rule("unknown-plugin", "plugin-arguments", "nested-plugin", when=lambda plan: plan.mappings)
+@node_rule("unknown-plugin", "plugin-arguments", "nested-plugin", when=lambda node: node.mappings)
 def plugin_calls(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.mappings:
         call = entry.source

@@ -16,7 +16,7 @@ from engine.language.sources import Constant, PathRead, PluginCall, Source
 from engine.runtime.compile.constants import CONSTANTS
 
 
-@node_rule("plugin-arguments", when=lambda plan: plan.mappings)
+@node_rule("plugin-arguments", when=lambda node: node.mappings)
 def refused_constant(plan: NodePlan) -> Iterator[Report]:
     for entry, plugin, position, argument in _judged_arguments(plan.mappings):
         kind = plugin.argument(position).kind
@@ -34,7 +34,7 @@ def refused_constant(plan: NodePlan) -> Iterator[Report]:
             yield _unlikely_modifier(entry, plugin, argument)
 
 
-@live_node_rule("plugin-arguments", when=lambda plan: plan.executes or plan.reads_nodes)
+@live_node_rule("plugin-arguments", when=lambda node: node.executes or node.reads_nodes)
 def refused_property(review: Review, plan: NodePlan) -> Iterator[Report]:
     verdicts = review.kept.setdefault("refused_properties", {})  # many lines may look things up in one large table
     for entry, plugin, position, argument in _judged_arguments(plan.steps):

@@ -14,7 +14,7 @@ from engine.language.precision import PRECISION, PRECISION_SETTING, configured_p
 
 
 @neighbour_rule(
-    "bad-precision", "precision-overrides-round", when=lambda plan: plan.expanded and plan.dialect.typed_statements
+    "bad-precision", "precision-overrides-round", when=lambda node: node.expanded and node.dialect.typed_statements
 )
 def precision(review: Review, plan: NodePlan) -> Iterator[Report]:
     setting = review.environment.setting(PRECISION_SETTING)

@@ -13,7 +13,7 @@ from engine.language.plan.node_plan import NodePlan
 _VARIABLE = re.compile(r"(?<!\$)\{[\w-]+\.[\w.\[\]-]+\}")
 
 
-@neighbour_rule("bad-progress", when=lambda plan: "{" in plan.progress)
+@neighbour_rule("bad-progress", when=lambda node: node.has_progress_braces)
 def progress_variable(review: Review, plan: NodePlan) -> Iterator[Report]:
     written = plan.node.text("progress")
     if variable := _VARIABLE.search(written):

@@ -14,7 +14,7 @@ from engine.language.plan.node_plan import DICTIONARY, PROVIDER, NodePlan
 from engine.language.sources import PathRead
 
 
-@neighbour_rule("shadowed-parameter", "undeclared-parameter", when=lambda plan: plan.role == PROVIDER)
+@neighbour_rule("shadowed-parameter", "undeclared-parameter", when=lambda node: node.role == PROVIDER)
 def provider_parameters(review: Review, plan: NodePlan) -> Iterator[Report]:
     dictionaries = [user for user in review.users.get(plan.key, ()) if user.role == DICTIONARY]
     declared = {name for dictionary in dictionaries for name in dictionary.parameters}

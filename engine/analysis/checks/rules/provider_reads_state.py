@@ -16,7 +16,7 @@ from engine.language.plan.node_plan import NodePlan
 _MOST_SHARERS = 12  # fetchers of one Provider; every pair of them is followed through the graph
 
 
-@neighbour_rule("missing-parameter", when=lambda plan: plan.iterates and plan.dictionaries)
+@neighbour_rule("missing-parameter", when=lambda node: node.iterates and node.dictionaries)
 def item_read_from_state(review: Review, plan: NodePlan) -> Iterator[Report]:
     items = PathIndex()
     for column in plan.lines("for_each"):

@@ -32,7 +32,7 @@ _INSTEAD = {
 
 @neighbour_rule(
     *("python-off", "python-syntax", "python-no-run", "python-no-result", "python-lacks", "python-key"),
-    when=lambda plan: plan.python or (plan.python_lacks_run and not plan.server),
+    when=lambda node: node.python,
 )
 def python_code(review: Review, plan: NodePlan) -> Iterator[Report]:
     judge = review.environment.python

@@ -10,7 +10,7 @@ from engine.language.plan.node_plan import NodePlan
 from engine.language.python_code import name_taken
 
 
-@neighbour_rule("python-name-taken", when=lambda plan: plan.python)
+@neighbour_rule("python-name-taken", when=lambda node: node.python)
 def python_name_taken(review: Review, plan: NodePlan) -> Iterator[Report]:
     if (name := plan.text("task")) in review.tasks:
         problem = name_taken(name)

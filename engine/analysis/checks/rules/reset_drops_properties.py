@@ -11,7 +11,7 @@ from engine.language.plan.keys import NAMESPACES
 from engine.language.plan.node_plan import NodePlan
 
 
-@live_node_rule("reset-drops-properties", when=lambda plan: plan.uses or plan.reads_nodes)
+@live_node_rule("reset-drops-properties", when=lambda node: node.uses or node.reads_nodes)
 def reset_drops_properties(review: Review, plan: NodePlan) -> Iterator[Report]:
     flow = review.flow
     for entry in plan.steps:

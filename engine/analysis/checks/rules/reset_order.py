@@ -11,7 +11,7 @@ from engine.language.plan.node_plan import NodePlan
 from engine.language.statements import Delay, Reset
 
 
-@neighbour_rule("reset-order", when=lambda plan: plan.resets or plan.executes)
+@neighbour_rule("reset-order", when=lambda node: node.resets or node.executes)
 def reset_order(review: Review, plan: NodePlan) -> Iterator[Report]:
     if not plan.executes and not (plan.resets and (plan.reads_nodes or Delay in plan.kinds)):
         return

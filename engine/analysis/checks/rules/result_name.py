@@ -9,7 +9,7 @@ from engine.language.plan.node_plan import NodePlan
 from engine.language.statements import Compute
 
 
-@node_rule("result-name", when=lambda plan: Compute in plan.kinds)
+@node_rule("result-name", when=lambda node: Compute in node.kinds)
 def result_name(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.statements:
         if isinstance(entry.statement, Compute):

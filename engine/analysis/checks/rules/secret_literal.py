@@ -9,7 +9,7 @@ from engine.analysis.checks.secrets import secret_in
 from engine.language.plan.node_plan import NodePlan
 
 
-@node_rule("secret-literal", when=lambda plan: "input" in plan.by_key)
+@node_rule("secret-literal", when=lambda node: "input" in node.by_key)
 def secret_literal(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.lines("input"):
         if entry.source and entry.target.startswith(("header.", "headers.")) and (secret := secret_in(entry.written)):

@@ -10,7 +10,7 @@ from engine.language.plan.keys import PathIndex
 from engine.language.plan.node_plan import NodePlan
 
 
-@live_node_rule("unwritten-read", when=lambda plan: plan.dialect.failure_ends_node and plan.entries)
+@live_node_rule("unwritten-read", when=lambda node: node.dialect.failure_ends_node and node.entries)
 def skipped_output(review: Review, plan: NodePlan) -> Iterator[Report]:
     caller = _only_failure_leading_to(review, plan)
     if caller is None:

@@ -25,12 +25,12 @@ _WRITTEN_AS = {"string": "text", "boolean": "boolean", "integer": "int", "number
 _BRINGS_MORE_FIELDS = ("patternProperties", "anyOf", "oneOf", "allOf", "$ref", "if")
 
 
-def _calls_a_task(plan: NodePlan) -> bool:
-    return plan.role == TASK and bool(plan.calls) and plan.calls[0].kind == "task"
-
-
-@neighbour_rule("bad-task-input", "unknown-task-input", "server-unavailable", when=_calls_a_task)
+@neighbour_rule(
+    "bad-task-input", "unknown-task-input", "server-unavailable", when=lambda node: node.role == TASK and node.calls
+)
 def task_inputs(review: Review, plan: NodePlan) -> Iterator[Report]:
+    if plan.calls[0].kind != "task":
+        return
     task = review.environment.describe_task(plan.calls[0].target)
     if task is None:
         return

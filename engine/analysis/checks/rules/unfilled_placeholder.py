@@ -13,7 +13,7 @@ from engine.language.settings import fill_settings
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 
 
-@node_rule("unfilled-placeholder", when=lambda plan: plan.role == PROVIDER)
+@node_rule("unfilled-placeholder", when=lambda node: node.role == PROVIDER)
 def unfilled_placeholder(plan: NodePlan) -> Iterator[Report]:
     for url in plan.lines("url"):
         path, _, query = fill_settings(url.written, lambda key: "").partition("?")

@@ -12,7 +12,7 @@ from engine.language.plan.node_plan import NodePlan
 _UNFIT_STORE = {SUSPEND: "v1.redis.retrieve.model", RESUME: "v1.redis.persist.model"}
 
 
-@neighbour_rule("unknown-callee", when=lambda plan: plan.calls, hides_the_walk=["unknown-callee"])
+@neighbour_rule("unknown-callee", when=lambda node: node.calls, hides_the_walk=["unknown-callee"])
 def unknown_callee(review: Review, plan: NodePlan) -> Iterator[Report]:
     if plan.role == TASK and (plan.server or plan.server_problem):  # only its server knows the name
         return

@@ -10,7 +10,7 @@ from engine.language.plan.node_plan import NodePlan
 from engine.runtime.skills.fetcher import LOG_REQUEST, LOG_RESPONSE
 
 
-@neighbour_rule("unknown-feature", when=lambda plan: "feature" in plan.by_key)
+@neighbour_rule("unknown-feature", when=lambda node: "feature" in node.by_key)
 def unknown_feature(review: Review, plan: NodePlan) -> Iterator[Report]:
     not_needed = {LOG_REQUEST, LOG_RESPONSE, *(entry.text.strip() for entry in plan.lines("optional"))}
     for entry in plan.lines("feature"):

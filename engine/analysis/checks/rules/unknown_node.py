@@ -15,7 +15,7 @@ _ROLE_NAMED_BY = {"dictionary": DICTIONARY, "provider": PROVIDER, "EXECUTE": MAT
 _TEMPLATES = ("THEN", "ELSE", "NEXT", "RESET")  # whose names may hold variables
 
 
-@neighbour_rule("unknown-node", when=lambda plan: plan.mentions, hides_the_walk=["unknown-node"])
+@neighbour_rule("unknown-node", when=lambda node: node.mentions, hides_the_walk=["unknown-node"])
 def unknown_node(review: Review, plan: NodePlan) -> Iterator[Report]:
     for mention in plan.mentions:
         entry, word, name = mention

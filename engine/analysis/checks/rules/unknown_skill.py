@@ -14,7 +14,7 @@ from engine.language.plan.skills import ROLES, SKILLS
 
 
 @node_rule(
-    "unknown-skill", "graph-js", when=lambda plan: plan.role not in ROLES, hides_the_walk=["unknown-skill", "graph-js"]
+    "unknown-skill", "graph-js", when=lambda node: node.role not in ROLES, hides_the_walk=["unknown-skill", "graph-js"]
 )
 def unknown_skill(plan: NodePlan) -> Iterator[Report]:
     skill = plan.node.skill

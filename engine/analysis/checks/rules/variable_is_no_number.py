@@ -16,7 +16,7 @@ from engine.language.plan.keys import NAMESPACES
 from engine.language.plan.node_plan import NodePlan
 
 
-@live_node_rule("bad-expression", when=lambda plan: plan.expanded and (plan.executes or plan.reads_nodes))
+@live_node_rule("bad-expression", when=lambda node: node.expanded and (node.executes or node.reads_nodes))
 def variable_is_no_number(review: Review, plan: NodePlan) -> Iterator[Report]:
     for entry in plan.expanded:
         expression = entry.expression

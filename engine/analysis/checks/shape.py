@@ -1,0 +1,71 @@
+"""What kind of node a plan is, in the few terms that decide which rules can apply to it.
+
+Most nodes of a graph have one of a few shapes, so the rules for each shape are chosen once.
+"""
+
+from typing import NamedTuple
+
+from engine.language.dialects import Dialect
+from engine.language.plan.node_plan import NodePlan
+
+
+class Shape(NamedTuple):
+    """A flag that is named like a list of the plan says whether that list has anything in it."""
+
+    role: str
+    dialect: Dialect
+    properties: tuple[str, ...]  # the keys, also of those that the role does not act on
+    by_key: tuple[str, ...]  # the keys of those that it does
+    kinds: frozenset[type]  # of its statements
+    has_skill: bool
+    has_dollar: bool  # in one of its lines, so that it may have a query or a setting
+    has_braces: bool
+    has_progress_braces: bool
+    entries: bool
+    mappings: bool
+    statements: bool
+    expanded: bool
+    repeated: bool  # statements that its for_each repeats
+    iterates: bool
+    mentions: bool
+    reads_nodes: bool
+    resets: bool
+    executes: bool
+    dictionaries: bool
+    uses: bool
+    calls: bool
+    refusals: bool
+    python: bool  # it has code, or what looks like code
+
+
+def shape_of(plan: NodePlan) -> Shape:
+    shape: Shape | None = plan.derived.get("shape")
+    if shape is None:
+        text = "".join([entry.text + entry.written for entry in plan.entries])
+        shape = plan.derived["shape"] = Shape(
+            plan.role,
+            plan.dialect,
+            tuple(plan.properties),
+            tuple(plan.by_key),
+            frozenset(plan.kinds),
+            plan.node.skill is not None,
+            "$" in text,
+            "{" in text,
+            "{" in plan.progress,
+            bool(plan.entries),
+            bool(plan.mappings),
+            bool(plan.statements),
+            bool(plan.expanded),
+            bool(plan.blocks.repeated),
+            plan.iterates,
+            bool(plan.mentions),
+            plan.reads_nodes,
+            bool(plan.resets),
+            bool(plan.executes),
+            bool(plan.dictionaries),
+            bool(plan.uses),
+            bool(plan.calls),
+            bool(plan.refusals),
+            bool(plan.python or (plan.python_lacks_run and not plan.server)),
+        )
+    return shape
