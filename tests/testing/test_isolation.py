@@ -110,7 +110,7 @@ async def test_a_person_is_asked_once_for_all_live_cases_and_a_no_sends_nothing(
 
     async def person(context, question):
         assert "task v1.notify" in question.message
-        return types.ElicitResult(action=answers.pop(0))
+        return types.ElicitResult(action=answers.pop(0), content={"approve": True})
 
     async with sdk_client(tmp_path, era, elicitation_callback=person) as client:
         await ok(client, "build", script=task("v1.notify"))

@@ -37,7 +37,7 @@ async def test_mcp_over_http_shares_sessions_with_the_routes(served, console, mo
 @ERAS
 async def test_mcp_over_http_can_ask_the_person(served, console, mode):
     async def accept(context, params):
-        return types.ElicitResult(action="accept", content={})
+        return types.ElicitResult(action="accept", content={"approve": True})
 
     before = served.notified()
     console.say(*task("v1.notify"))
