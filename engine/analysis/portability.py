@@ -98,6 +98,7 @@ EXTENSIONS = (
     _property("once", "nothing there keeps a finished workflow from starting again"),
     _property("ignore", "it turns off no finding", "Remove it, and mend what it hid.", on=lambda plan: True),
     _property("mcp_tool", "the graph is no tool there", "Deploy it with as_tool=false.", on=_is_root),
+    _property("mcp_tool_types", "the graph is no tool there", "Deploy it with as_tool=false.", on=_is_root),
     _property("input_schema", "no request is checked against it", on=_is_root),
 )
 

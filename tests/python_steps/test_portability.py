@@ -37,6 +37,7 @@ def entries(portability):
             "effect=read",
         ),
         (GREETER.replace("name=greeter", "mcp_tool=true"), "ignores", "root", "mcp_tool=true"),
+        (GREETER.replace("name=greeter", "mcp_tool_types={}"), "ignores", "root", "mcp_tool_types={}"),
         (task("no.op", "ignore[]=not-portable"), "ignores", "work", "ignore[]=not-portable"),
     ],
 )
