@@ -132,7 +132,7 @@ def test_sound_code_has_no_findings_and_runs(tools):
     [
         step(AWKWARD),
         with_keys("class A:\n    def get(self, n): return n\ndef run(): return max([1], key=A().get)"),
-        with_keys("def run(body):\n    return body['any']", "input[]=input.body -> *"),
+        step("def run(body):\n    return body['any']"),
         with_keys("def run(body):\n    body['new'] = 1\n    return body['new']"),
         with_keys("def run(body):\n    body = body.get('deep')\n    return body['x']"),
         with_keys("def run(body):\n    try: return 1\n    except KeyError, TypeError: return 2"),

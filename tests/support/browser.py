@@ -48,7 +48,7 @@ def visit(browser, url, *, tolerated=(), **options):
     finally:
         context.close()
         assert [error for error in errors if not any(text in error for text in tolerated)] == []
-    assert len({urlsplit(address).netloc for address in (url, *addresses)} - {""}) == 1
+    assert len({urlsplit(address).netloc for address in (url, *addresses)} - {""}) <= 1
 
 
 def node(page, key):

@@ -13,7 +13,11 @@ from mcp_server.cli.console_lines import is_finished, split_commands
 from tests.support.served import SECRET, TIMEOUT_S, make_workspace, mapper, task
 from tests.support.server import CLI, minigraph
 
-_ON_A_TERMINAL = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+# A suite that a shell runs in the background inherits an ignored SIGINT, which no person's terminal has.
+_ON_A_TERMINAL = (
+    "import os, signal, sys; signal.signal(signal.SIGINT, signal.SIG_DFL); "
+    "os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
+)
 
 
 def piped(workspace, commands, *options):
