@@ -34,7 +34,7 @@ def chromium():
 
 @contextmanager
 def visit(browser, url, *, tolerated=(), **options):
-    """A tab of its own. Leaving fails if the page logged an error that is not tolerated, or reached two origins."""
+    """A tab of its own. Leaving fails if the page logged an error that is not tolerated, or reached another origin."""
     context = browser.new_context(**{"viewport": {"width": 1440, "height": 900}, **options})
     context.set_default_timeout(PATIENCE_MS)
     page, errors, addresses = context.new_page(), [], []
@@ -45,10 +45,11 @@ def visit(browser, url, *, tolerated=(), **options):
     try:
         page.goto(url)
         yield page
+        origin = urlsplit(url).netloc or urlsplit(page.url).netloc  # a test may lead a blank tab to its server
     finally:
         context.close()
         assert [error for error in errors if not any(text in error for text in tolerated)] == []
-    assert len({urlsplit(address).netloc for address in (url, *addresses)} - {""}) <= 1
+    assert {urlsplit(address).netloc for address in addresses} <= {origin}
 
 
 def node(page, key):
