@@ -35,7 +35,8 @@ class Shape(NamedTuple):
     uses: bool
     calls: bool
     refusals: bool
-    python: bool  # it has code, or what looks like code
+    python: bool
+    python_lacks_run: bool  # it has what looks like code, and no server to run its task
 
 
 def shape_of(plan: NodePlan) -> Shape:
@@ -66,6 +67,7 @@ def shape_of(plan: NodePlan) -> Shape:
             bool(plan.uses),
             bool(plan.calls),
             bool(plan.refusals),
-            bool(plan.python or (plan.python_lacks_run and not plan.server)),
+            plan.python is not None,
+            plan.python_lacks_run and not plan.server,
         )
     return shape

@@ -32,7 +32,7 @@ _INSTEAD = {
 
 @neighbour_rule(
     *("python-off", "python-syntax", "python-no-run", "python-no-result", "python-lacks", "python-key"),
-    when=lambda node: node.python,
+    when=lambda node: node.python or node.python_lacks_run,
 )
 def python_code(review: Review, plan: NodePlan) -> Iterator[Report]:
     judge = review.environment.python

@@ -12,7 +12,7 @@ from engine.language.python_code import name_taken
 
 @neighbour_rule("python-name-taken", when=lambda node: node.python)
 def python_name_taken(review: Review, plan: NodePlan) -> Iterator[Report]:
-    if plan.python is not None and (name := plan.text("task")) in review.tasks:
+    if (name := plan.text("task")) in review.tasks:
         problem = name_taken(name)
         yield report_line(plan.lines("task")[0], "python-name-taken", problem.message, problem.fix)
 
