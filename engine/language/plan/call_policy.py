@@ -5,7 +5,7 @@ plainly not ours, stays data and does nothing.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from difflib import get_close_matches
 from typing import NamedTuple, TypeVar
 
@@ -53,13 +53,13 @@ class Policy(NamedTuple):
 _PLAIN = Policy()
 
 
-def has_policy(plan: NodePlan) -> bool:
-    return SETTLE in plan.by_key or not plan.by_key.keys().isdisjoint(PROVIDER_KEYS)
+def has_policy(keys: Container[str]) -> bool:
+    return SETTLE in keys or any(key in keys for key in PROVIDER_KEYS)
 
 
 def policy_of(plan: NodePlan, graph_plan: GraphPlan) -> Policy:
     """Of a Provider or a calling node."""
-    if not has_policy(plan):
+    if not has_policy(plan.by_key):
         return _PLAIN
     remarks: list[Remark] = []
 

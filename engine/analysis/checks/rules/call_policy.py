@@ -12,7 +12,7 @@ from engine.base.suggest import nearest
 from engine.base.text_forms import text_form
 from engine.language.model import FETCHER
 from engine.language.paging import FORMS, parse_pages
-from engine.language.plan.call_policy import PROVIDER_KEYS, SETTLE, Remark, is_fatal, policy_of
+from engine.language.plan.call_policy import PROVIDER_KEYS, SETTLE, Remark, has_policy, is_fatal, policy_of
 from engine.language.plan.entry import script_line
 from engine.language.plan.graph_plan import DIALECT_KEY
 from engine.language.plan.node_plan import DICTIONARY, NodePlan
@@ -25,7 +25,7 @@ _FLAGS = {"yes": "true", "on": "true", "1": "true", "no": "false", "off": "false
     "bad-pages",
     "idle-call-property",
     "call-property-acts",
-    when=lambda node: any(key in (SETTLE, *PROVIDER_KEYS) for key in node.by_key),
+    when=lambda node: has_policy(node.by_key),
 )
 def call_policy(review: Review, plan: NodePlan) -> Iterator[Report]:
     remarks = policy_of(plan, review.graph_plan).remarks
