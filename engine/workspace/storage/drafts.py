@@ -173,12 +173,6 @@ class Drafts:
             edit.authors.extend(row[2] for row in crossed)
             return edit
 
-    def next_undo(self, session: str, steps: int) -> tuple[str, str] | None:
-        """The label and the author of the edit that an undo would cross first; for a negative number, a redo."""
-        query, session = _STEPS_BACK if steps > 0 else _STEPS_FORWARD, scrub(session)
-        rows = self._database.read(query, (session, self._latest(session).step, 1))
-        return (rows[0][1], rows[0][2]) if rows else None
-
     def editors_since(self, session: str, revision: int) -> list[Author]:
         return editors_since(self._latest(scrub(session)).editors, revision)
 
