@@ -30,7 +30,7 @@ def copy_in_sqlite(root: Path, count: int) -> None:
     """Copies of the one real workflow, since making each by a call would take minutes."""
     sql = """WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?)
         INSERT INTO workflows SELECT session, key || n, graph, cid || n, item, version, lease_ms, state, since_ms - n,
-            node, expires_ms, forget_ms, details, record FROM workflows, numbers"""
+            node, expires_ms, forget_ms, details, record, wake_ms FROM workflows, numbers"""
     with closing(sqlite3.connect(root / ".minigraph" / "state.db")) as connection, connection:
         connection.execute(sql, (count,))
 

@@ -1,5 +1,7 @@
 import pytest
 
+from engine.workspace.stores.configured import ConfiguredStore
+from engine.workspace.workspace import Workspace
 from tests.support.redis_server import redis_server  # noqa: F401
 from tests.support.shop_service import Shop, running
 from tests.support.tools import Tools
@@ -34,3 +36,14 @@ def desk(tmp_path, configure):
     """The tools in this process, on each store in turn."""
     with Tools(tmp_path) as tools:
         yield Desk(tools)
+
+
+@pytest.fixture
+def store(tmp_path, store_setting):
+    """Each store in turn, by itself."""
+    (tmp_path / "minigraph.toml").write_text(store_setting, encoding="utf-8")
+    workspace = Workspace(tmp_path)
+    configured = ConfiguredStore(lambda: workspace.config, workspace.database)
+    yield configured.current()
+    configured.close()
+    workspace.database.close()

@@ -6,7 +6,7 @@ import sqlite3
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from engine.base.errors import Problem
@@ -59,6 +59,7 @@ def _replace(database: Path, staged: Path) -> Path:
             if Path(f"{database}{suffix}").exists():
                 shutil.copy2(f"{database}{suffix}", f"{former}{suffix}")
     if _can_be_written(database):
+        _keep_presence(database, staged)
         _copy_in(staged, database)
     else:
         # No server can be writing to it either. SQLite would apply a log left behind to the new file.
@@ -67,6 +68,15 @@ def _replace(database: Path, staged: Path) -> Path:
         shutil.copymode(database, staged)
         _put_in_place(staged, database)
     return former
+
+
+def _keep_presence(database: Path, staged: Path) -> None:
+    """A server that seemed to have gone would have its background runs taken over."""
+    rows = []
+    with suppress(sqlite3.DatabaseError), closing(_connect_live(database)) as live:  # it may be older, or damaged
+        rows = live.execute("SELECT * FROM presence").fetchall()
+    with closing(opening.connect(staged)) as copy:
+        copy.executemany("INSERT INTO presence VALUES (?, ?, ?)", rows)
 
 
 def _can_be_written(database: Path) -> bool:
@@ -110,6 +120,7 @@ def _stage(backup: Path, staged: Path) -> None:
             if fault := _first_fault(copy):
                 raise _bad_backup(backup, fault)
             opening.prepared(copy, backup)
+            copy.execute("DELETE FROM presence")  # those processes ran when the backup was made
         except sqlite3.Error as error:
             if problems.result_code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 raise

@@ -109,4 +109,11 @@ MIGRATIONS: tuple[tuple[str | Callable[[sqlite3.Connection], None], ...], ...] =
             PRIMARY KEY (graph_id, version)
         )""",
     ),
+    (
+        "ALTER TABLE workflows ADD COLUMN wake_ms INTEGER",
+        "CREATE INDEX workflows_to_wake ON workflows (session, wake_ms) WHERE wake_ms IS NOT NULL",
+        """CREATE TABLE presence (
+            process_id TEXT PRIMARY KEY, fires_timers INTEGER NOT NULL, until_ms INTEGER NOT NULL
+        ) WITHOUT ROWID""",
+    ),
 )

@@ -91,7 +91,7 @@ class RedisStore:
 
     async def claim(self, seen: Saved, status: Status) -> tuple[Saved, Notes] | None:
         version, digest = os.urandom(8).hex(), seen.version[1]
-        new = version, _dumped(seen.key, status), status.state, store.LEASE_MS
+        new = version, _dumped(seen.key, status), status.state, store.LEASE_MS, _wake(status)
         taken = await self._run(scripts.CLAIM, seen.key, seen.state or "", *seen.version, *new)
         if taken is None:
             return None
@@ -107,7 +107,7 @@ class RedisStore:
     async def close(self, held: Saved, status: Status | None, record: bytes | None, notes: Notes) -> Closed:
         new = (_dumped(held.key, status), status.state, status.expires_ms, status.forget_ms) if status else [None] * 4
         change = ("delete", "") if record is None else ("keep", "") if record is held.record else ("set", record)
-        arguments = os.urandom(8).hex(), *(part or "" for part in new), *change, *chain(*notes.items())
+        arguments = os.urandom(8).hex(), *(part or "" for part in new), *change, _wake(status), *chain(*notes.items())
         return cast(Closed, (await self._run(scripts.CLOSE, held.key, *held.version, *arguments)).decode())
 
     async def page(self, wanted: Filter, cursor: str | None, size: int) -> Page:
@@ -133,13 +133,26 @@ class RedisStore:
             nodes |= {each.key: each.status.node or "" for each in found if each.status and each.version[1]}
         return Counter(nodes.values())
 
+    async def due_wakeups(self, size: int) -> list[Saved]:
+        now, told = await self._run(scripts.DUE, None, size)
+        return [self._saved(each, now) for each in told]
+
+    async def clear_wakeup(self, seen: Saved) -> None:
+        await self._run(scripts.CLEAR_WAKEUP, seen.key, _wake(seen.status))
+
+    async def announce(self, process_id: str, fires_timers: bool, for_ms: int) -> None:
+        await self._run(scripts.ANNOUNCE, None, process_id, int(fires_timers), for_ms)
+
+    async def present(self) -> dict[str, bool]:
+        return {process_id.decode(): bool(fires) for process_id, fires in await self._run(scripts.PRESENT, None)}
+
     def disconnect(self) -> None:
         self._client.close()
 
     def _saved(self, told: list[Any], now: int) -> Saved:
-        name, state, dumped, record, version, digest, is_foreign, left_ms = told
+        name, state, dumped, record, version, digest, is_foreign, left_ms, wake_ms = told
         graph, _, cid = name.decode("utf-8", "replace").removeprefix("graph:").partition(":")
-        key, status = _loaded(dumped) if dumped else (Key(graph, cid), None)
+        key, status = _loaded(dumped, wake_ms) if dumped else (Key(graph, cid), None)
         if is_foreign and record is not None:
             key, status = self._of_foreign_record(key, record, now, left_ms)
         elif is_foreign and status is not None:
@@ -186,15 +199,21 @@ class RedisStore:
 
 
 def _dumped(key: Key, status: Status) -> str:
-    return json.dumps({"format": store.STATUS_FORMAT, "key": key, **asdict(status)}, separators=(",", ":"))
+    fields = {"format": store.STATUS_FORMAT, "key": key, **asdict(status)}
+    del fields["wake_ms"]  # it has a field of its own, which changes without a claim
+    return json.dumps(fields, separators=(",", ":"))
 
 
-def _loaded(dumped: bytes) -> tuple[Key, Status]:
+def _wake(status: Status | None) -> int | str:
+    return "" if status is None or status.wake_ms is None else status.wake_ms
+
+
+def _loaded(dumped: bytes, wake_ms: int | None) -> tuple[Key, Status]:
     fields = json.loads(dumped)
     key = Key(*fields.pop("key"))
     if fields.pop("format") > store.STATUS_FORMAT:
         raise store.saved_by_newer(key)
-    return key, Status(**fields)
+    return key, Status(**fields, wake_ms=wake_ms)
 
 
 def _notes(fields: list[bytes]) -> Notes:

@@ -23,14 +23,15 @@ _PURGED_AT_ONCE = 2_000  # so that the call which happens to purge is not held u
 
 _STATE_NOW = """CASE WHEN lease_ms > :now THEN 'running' WHEN expires_ms <= :now THEN 'expired' ELSE state END"""
 _MAY_NEED_DECISION = "lease_ms <= :now AND expires_ms IS NULL AND state IN ('waiting', 'needs-decision')"
-_COLUMNS = f"graph, cid, item, {_STATE_NOW}, version, state, since_ms, node, expires_ms, forget_ms, details"
+_STATUS = "state, since_ms, node, expires_ms, forget_ms, details, wake_ms"
+_COLUMNS = f"graph, cid, item, {_STATE_NOW}, version, {_STATUS}"
 _REMEMBERED = "session = :session AND (forget_ms IS NULL OR forget_ms > :now)"
 _ONE = "session = :session AND key = :key"
 _NOTES = f"SELECT name, note FROM workflow_notes WHERE {_ONE}"
-_SAVE = """INSERT INTO workflows VALUES (:session, :key, :graph, :cid, :item, :version, :lease_ms, :state, :since_ms,
-        :node, :expires_ms, :forget_ms, :details, :record)
-    ON CONFLICT DO UPDATE SET (version, lease_ms, state, since_ms, node, expires_ms, forget_ms, details, record) =
-        (:version, :lease_ms, :state, :since_ms, :node, :expires_ms, :forget_ms, :details, :record)"""
+_SAVE = f"""INSERT INTO workflows VALUES (:session, :key, :graph, :cid, :item, :version, :lease_ms, :state, :since_ms,
+        :node, :expires_ms, :forget_ms, :details, :record, :wake_ms)
+    ON CONFLICT DO UPDATE SET (version, lease_ms, {_STATUS}, record) =
+        (:version, :lease_ms, :state, :since_ms, :node, :expires_ms, :forget_ms, :details, :wake_ms, :record)"""
 _PURGES = (
     "DELETE FROM workflows WHERE rowid IN (SELECT rowid FROM workflows WHERE forget_ms <= :now LIMIT :most)",
     """UPDATE workflows SET record = NULL WHERE rowid IN (
@@ -138,6 +139,32 @@ class SqliteStore:
             AND record IS NOT NULL AND (expires_ms IS NULL OR expires_ms > ?) GROUP BY 1"""
         return dict(await self._query(sql, (self._session, graph, self._now_ms())))
 
+    async def due_wakeups(self, size: int) -> list[Saved]:
+        now = self._now_ms()
+        named = {"session": self._session, "now": now, "size": size}
+        sql = f"""SELECT {_COLUMNS}, NULL FROM workflows INDEXED BY workflows_to_wake
+            WHERE {_REMEMBERED} AND wake_ms <= :now AND lease_ms <= :now ORDER BY wake_ms LIMIT :size"""
+        return [_saved(row, now) for row in await self._query(sql, named)]
+
+    async def clear_wakeup(self, seen: Saved) -> None:
+        named = self._named(seen.key, wake_ms=seen.status and seen.status.wake_ms)
+        sql = f"UPDATE workflows SET wake_ms = NULL WHERE {_ONE} AND wake_ms = :wake_ms"
+        await self._transact(lambda connection: connection.execute(sql, named).rowcount)
+
+    async def announce(self, process_id: str, fires_timers: bool, for_ms: int) -> None:
+        def work(connection: sqlite3.Connection) -> None:
+            now = self._now_ms()
+            row = process_id, fires_timers, now + for_ms
+            connection.execute("INSERT OR REPLACE INTO presence VALUES (?, ?, ?)", row)
+            connection.execute("DELETE FROM presence WHERE until_ms <= ?", (now,))
+
+        if for_ms > 0 or process_id in await self.present():  # withdrawing must not make the file
+            await self._transact(work)
+
+    async def present(self) -> dict[str, bool]:
+        rows = await self._query("SELECT process_id, fires_timers FROM presence WHERE until_ms > ?", (self._now_ms(),))
+        return {process_id: bool(fires_timers) for process_id, fires_timers in rows}
+
     async def clear(self, graph: str | None = None, cid: str | None = None) -> int:
         """Forget workflows without trace. Returns how many."""
         sql = "DELETE FROM workflows WHERE session = ? AND graph = coalesce(?, graph) AND cid = coalesce(?, cid)"
@@ -163,7 +190,7 @@ class SqliteStore:
     def _save(self, connection: sqlite3.Connection, key: Key, status: Status, record: bytes | None, lease: int) -> str:
         version = os.urandom(8).hex()
         named = self._named(key, **key._asdict(), version=version, lease_ms=lease, record=record)
-        named |= {name: getattr(status, name) for name in ("state", "since_ms", "node", "expires_ms", "forget_ms")}
+        named |= {name: getattr(status, name) for name in _STATUS.split(", ")}
         connection.execute(_SAVE, named | {"details": json.dumps(status.details, separators=(",", ":"))})
         return version
 
@@ -183,8 +210,8 @@ class SqliteStore:
 
 
 def _saved(row: tuple[Any, ...], now: int, key: Key | None = None) -> Saved:
-    graph, cid, item, state_now, version, state, since_ms, node, expires_ms, forget_ms, details, record = row
-    status = Status(state, since_ms, node, expires_ms, forget_ms, json.loads(details))
+    graph, cid, item, state_now, version, state, since_ms, node, expires_ms, forget_ms, details, wake_ms, record = row
+    status = Status(state, since_ms, node, expires_ms, forget_ms, json.loads(details), wake_ms)
     record = None if state_now == store.EXPIRED else record
     return Saved(key or Key(graph, cid, item), now, state_now, status, record, version)
 

@@ -49,6 +49,7 @@ class Status:
     expires_ms: int | None = None  # when the record goes
     forget_ms: int | None = None  # when this status goes, with the notes
     details: dict[str, Any] = field(default_factory=dict)  # JSON, of no concern to the store
+    wake_ms: int | None = None  # when it is to be woken
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +105,24 @@ class Store(Protocol):
 
     async def count_by_pause_point(self, graph: str) -> dict[str, int]:
         """Of the graph's workflows that have a record."""
+
+    async def due_wakeups(self, size: int) -> list[Saved]:
+        """Those whose `wake_ms` has come and that no claim holds, oldest first, without records. Some may have expired.
+
+        It is cheap enough to poll.
+        """
+
+    async def clear_wakeup(self, seen: Saved) -> None:
+        """Unset `wake_ms`, if it is still the one seen. It needs no claim, and disturbs none.
+
+        A claim that read the status earlier may save that time again, so a wake-up can be seen twice.
+        """
+
+    async def announce(self, process_id: str, fires_timers: bool, for_ms: int) -> None:
+        """Say that a process is present for so long. With 0, it is not."""
+
+    async def present(self) -> dict[str, bool]:
+        """The ids of the processes that are present, and whether each fires timers."""
 
 
 def store_failure(message: str, fix: str) -> Problem:
