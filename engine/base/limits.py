@@ -33,6 +33,7 @@ class Limits:
     query_steps: int = 1_000_000
     call_depth: int = 32
     nested_calls: int = 12_000
+    calls_at_once: int = 1_000
     leftover_runs: int = 1_000
     async_children: int = 10_000
     async_stop_ms: int = 1_500

@@ -26,6 +26,7 @@ class WebServer(uvicorn.Server):
         self._stops_asked = 0
         config = uvicorn.Config(
             self._draining,
+            http="h11",
             ws="websockets-sansio",
             ws_max_size=self._workspace.limits.request_bytes,
             ws_per_message_deflate=False,  # compressing for a browser would be done on the agent's time
