@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from engine.base.errors import clip
 from engine.base.text_forms import text_form
 from engine.language.plan.node_plan import NodePlan
+from engine.language.timing import DEADLINE, duration_ms
 from engine.runtime.request_bodies import FORM, MULTIPART
 
 _REMOVE = "Remove it."
@@ -76,6 +77,11 @@ def _is_root(plan: NodePlan) -> bool:
     return plan.key == "root"
 
 
+def _has_deadline(plan: NodePlan) -> bool:
+    written = plan.node.text(DEADLINE)
+    return _is_root(plan) and ("${" in written or duration_ms(written) is not None)
+
+
 EXTENSIONS = (
     Extension("Python steps", "lacks", "it finds no such task", f"Use mappings or a task, {_SERVE}", _python_line),
     _task("mcp.*.*", "it finds no such task", f"Call the service with a fetcher, {_SERVE}"),
@@ -96,6 +102,7 @@ EXTENSIONS = (
     _property("cache", "a repeated call is answered from the cache", "Pass a parameter that changes."),
     _property("settle", "one failed item fails the node, and there are no outcomes", "Use exception=."),
     _property("once", "nothing there keeps a finished workflow from starting again"),
+    _property(DEADLINE, "a run has 30 s, or what x-ttl asks for", "Have callers send x-ttl.", on=_has_deadline),
     _property("ignore", "it turns off no finding", "Remove it, and mend what it hid.", on=lambda plan: True),
     _property("mcp_tool", "the graph is no tool there", "Deploy it with as_tool=false.", on=_is_root),
     _property("mcp_tool_types", "the graph is no tool there", "Deploy it with as_tool=false.", on=_is_root),

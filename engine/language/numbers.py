@@ -7,7 +7,7 @@ from engine.base.values import Value
 
 _WHOLE = re.compile(r"([+-]?)0*([0-9]{1,19})")
 _DOUBLE = re.compile(r"[+-]?(?:(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:e[+-]?[0-9]+)?|nan|inf|infinity)", re.I | re.A)
-_UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
+UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 LONGEST_DURATION_S = 2**31 - 1
 
 
@@ -40,7 +40,7 @@ def read_double(text: str) -> float:
 def parse_duration(value: Value) -> int | None:
     """The seconds in a node's `ttl` (`90`, `1.5m`, `2 h`), or None if it is not a valid one."""
     text = text_form(value).strip()
-    unit = _UNIT_SECONDS.get(text[-1:])
+    unit = UNIT_SECONDS.get(text[-1:])
     count = parse_whole(text[:-1] if unit else text)
     seconds = (count or 0) * (unit or 1)
     return seconds if 1 <= seconds <= LONGEST_DURATION_S else None

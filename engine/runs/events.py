@@ -13,13 +13,12 @@ from engine.base.errors import Problem, clip
 from engine.language.python_code import name_taken
 from engine.runs.approval import Consent, refuse_writes
 from engine.runs.runner import Runner
+from engine.runtime.deadlines import DEFAULT_TTL_MS, allowed_ms
 from engine.runtime.functions import function_call, python_call
 from engine.runtime.ports import Answer, Call
 from engine.workspace.adapters.envelope import Event, decode_event, encode_reply
-from engine.workspace.deployed_steps import step_meant
+from engine.workspace.deployed_steps import DeployedStep, step_meant
 from engine.workspace.workspace import Workspace
-
-_DEFAULT_TTL_MS = 30_000
 
 
 class EventReply(NamedTuple):
@@ -33,12 +32,14 @@ async def answer_event(runner: Runner, content: bytes, ttl: str | None) -> Event
     try:
         event = decode_event(content, workspace.limits)
         exchange_cid = event.exchange_cid
-        ttl_ms = min(_milliseconds(ttl), workspace.limits.ttl_ms)
+        asked_ms = None if ttl is None else _milliseconds(ttl)
         if workspace.ports.progress.deliver(event.to, event.body):
             return EventReply(200, encode_reply(Answer(200), exchange_cid))
-        call, refusal = _call_for(workspace, event)
+        step = step_meant(workspace.graphs, event.to, event.headers.get("x-graph-id"), event.headers.get("x-node"))
+        call, refusal = _call_for(workspace, event, step)
     except Problem as problem:
         return EventReply(problem.status, encode_reply(Answer(problem.status, str(problem)), exchange_cid))
+    ttl_ms = min(allowed_ms(step.program, asked_ms) if step else asked_ms or DEFAULT_TTL_MS, workspace.limits.ttl_ms)
     runner.calls_running += 1
     try:
         async with asyncio.timeout(ttl_ms / 1000):
@@ -50,10 +51,9 @@ async def answer_event(runner: Runner, content: bytes, ttl: str | None) -> Event
     return EventReply(200, encode_reply(answer, exchange_cid))
 
 
-def _call_for(workspace: Workspace, event: Event) -> tuple[Call, Answer | None]:
+def _call_for(workspace: Workspace, event: Event, deployed: DeployedStep | None) -> tuple[Call, Answer | None]:
     """The call to make and, if it may not be made, the answer to give instead."""
     name, ports, node = event.to, workspace.ports, event.headers.get("x-node")
-    deployed = step_meant(workspace.graphs, name, event.headers.get("x-graph-id"), node)
     is_task = ports.has_task(name)
     if deployed is not None and is_task:
         raise name_taken(name, status=409)
@@ -79,9 +79,7 @@ async def _make(workspace: Workspace, call: Call) -> Answer:
     return await workspace.ports.call(call)
 
 
-def _milliseconds(ttl: str | None) -> int:
-    if ttl is None:
-        return _DEFAULT_TTL_MS
+def _milliseconds(ttl: str) -> int:
     if not (ttl.isascii() and ttl.isdigit() and len(ttl) < 19 and int(ttl) > 0):
         raise Problem("bad-argument", f"The header x-ttl is '{clip(ttl)}'", "Give whole milliseconds, 1 or more.")
     return int(ttl)

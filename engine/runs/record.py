@@ -11,6 +11,7 @@ from engine.base.errors import Problem
 from engine.base.losses import Losses
 from engine.base.previews import preview
 from engine.base.values import Value, publish
+from engine.runtime.deadlines import read_ttl
 from engine.runtime.library import Library
 from engine.runtime.mocks import Mock
 from engine.runtime.outcome import Outcome
@@ -43,6 +44,11 @@ class Launch:
     losses: Losses | None = None  # of the request's body
     progress_token: str = ""  # starts the return routes of a run that is watched
     session: str | None = None  # whose workflows a dry run meets
+
+    @property
+    def deadline_ms(self) -> int:
+        """The longest that the run can take."""
+        return min(read_ttl(self.program, self.state["model"].get("ttl")), self.program.limits.ttl_ms)
 
 
 class StartedChild(NamedTuple):

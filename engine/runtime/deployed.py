@@ -9,11 +9,12 @@ from engine.language.graph.call_gate import RETURN_PATH
 from engine.language.numbers import parse_whole
 from engine.runtime.branches import Branches
 from engine.runtime.conclusion import conclude
+from engine.runtime.deadlines import SHORTEST_TTL_MS, allowed_ms
 from engine.runtime.graph_host import GraphHost
 from engine.runtime.ports import Answer
 from engine.runtime.program import Program
 from engine.runtime.progress import Reporter
-from engine.runtime.walk import DEFAULT_TTL_MS, SHORTEST_TTL_MS, Walk
+from engine.runtime.walk import Walk
 
 EXECUTOR = "graph-executor"
 INDEX_HEADER = "x-iteration-index"  # a child's position in its caller's list
@@ -37,7 +38,7 @@ def request_state(
     """The first state of a call from outside. `fresh_id` is 64 random hex digits, for the ids it lacks."""
     header = {name.lower(): text for name, text in headers.items() if name.lower() != "cookie"}
     cid = header.get("x-correlation-id", "").strip() or fresh_id[32:]
-    ttl = DEFAULT_TTL_MS if "x-ttl" not in header else _header_ttl(header["x-ttl"])
+    ttl = allowed_ms(program, _header_ttl(header["x-ttl"]) if "x-ttl" in header else None)
     header = {"x-ttl": str(ttl), **header, "x-correlation-id": cid, "x-flow-id": EXECUTOR}
     request = {
         "body": body,
@@ -59,7 +60,7 @@ def child_state(
     program: Program, body: Value, headers: dict[str, str], *, parent_id: str, cid: str, ttl_ms: int, instance: str
 ) -> dict[str, Value]:
     """The first state of a graph that graph.extension calls or starts."""
-    request = {"body": body, "header": headers}
+    request, ttl_ms = {"body": body, "header": headers}, allowed_ms(program, ttl_ms)
     if program.plan.dialect.caller_in_input:
         request["parent_graph"] = parent_id
     request |= {"path_parameter": {"graph_id": program.graph_id}, "ttl": ttl_ms}
@@ -90,6 +91,8 @@ async def call_child(parent: Walk, program: Program, body: Value, headers: dict[
     """A child of either dialect pauses under its position, if its caller tells it one."""
     run, parent_id, index = parent.run, parent.program.graph_id, headers.get(INDEX_HEADER, "")
     cid = parent.cid or run.hex_id()
+    if program.deadline_ms is not None:  # nobody would be left to hear its answer
+        ttl_ms = min(ttl_ms, max(1, math.ceil(parent.time_left_ms())))
     state = child_state(program, body, headers, parent_id=parent_id, cid=cid, ttl_ms=ttl_ms, instance=run.hex_id())
     walk = Walk(run, parent.library, parent.compile_skill, program, state, depth=parent.depth + 1, item_index=index)
     walk.state.host = GraphHost(run, program.plan, program.graph_id)

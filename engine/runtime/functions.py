@@ -33,7 +33,13 @@ def require_function(run: Run, name: str) -> None:
 
 
 def function_call(
-    name: str, node: str, body: Value, headers: dict[str, str], cid: str | None, server: Server | None = None
+    name: str,
+    node: str,
+    body: Value,
+    headers: dict[str, str],
+    cid: str | None,
+    server: Server | None = None,
+    http_timeout_s: int | None = None,
 ) -> tuple[Call, Answer | None]:
     """The call to make and, if the HTTP client refuses to make it, the answer to take instead."""
     body = without_nulls(body)
@@ -42,7 +48,7 @@ def function_call(
     if name != HTTP_TASK:
         return Call("task", name, node, body, headers, cid=cid), None
     try:
-        request = request_of_task(body, cid)
+        request = request_of_task(body, cid, http_timeout_s)
     except Problem as problem:
         return Call("task", name, node, body, headers), Answer(problem.status, str(problem))
     return Call("http", name, node, body.get("body"), http=request), None

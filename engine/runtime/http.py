@@ -81,8 +81,8 @@ def build_request(
     )
 
 
-def request_of_task(body: Value, cid: str | None) -> HttpRequest:
-    """The request that the body of an `async.http.request` call describes."""
+def request_of_task(body: Value, cid: str | None, timeout_s: int | None = None) -> HttpRequest:
+    """The request that the body of an `async.http.request` call describes. `timeout_s` is for one that names none."""
     if type(body) is not dict:
         raise refusal(f"{HTTP_TASK} takes a map, not {kind_of(body)}", "Map at least host and url in input[].")
     body = without_nulls(body)
@@ -100,7 +100,7 @@ def request_of_task(body: Value, cid: str | None) -> HttpRequest:
         headers=_task_headers(body),
         body=body.get("body"),
         cid=cid,
-        timeout_s=_count(text_form(body.get("timeout"))),
+        timeout_s=_count(text_form(body.get("timeout", timeout_s))),
         verify=text_form(body.get("trust_all_cert")) != "true",
     )
 

@@ -17,6 +17,7 @@ from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import Context
 from engine.language.plan.schema_node import has_schema
 from engine.language.plan.skills import role_of
+from engine.language.timing import deadline_of
 from engine.runtime.outcome import CallFailure
 
 
@@ -80,6 +81,7 @@ class Program:
         self.graph = graph
         self.limits = limits
         self.plan = GraphPlan(graph, Context(limits, None, dialect))
+        self.deadline_ms = deadline_of(graph)
         self.steps = {key: Step(node) for key, node in graph.nodes.items()}
         for key, step in self.steps.items():
             self._link(key, step)

@@ -8,15 +8,14 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from engine.base.errors import Problem, Site
-from engine.base.text_forms import text_form
 from engine.base.values import Value
 from engine.language.graph.call_gate import RETURN_PATH
 from engine.language.model import Node
-from engine.language.numbers import read_whole
 from engine.language.paths import find, path_of
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import NodePlan
 from engine.language.state import State
+from engine.runtime.deadlines import more_time, read_ttl
 from engine.runtime.diagnosis import values_named_in
 from engine.runtime.library import Library
 from engine.runtime.outcome import CallFailure, Outcome
@@ -26,15 +25,9 @@ from engine.runtime.run import Run
 from engine.runtime.scheduler import SERVE_OTHERS, Promise
 from engine.runtime.scopes import Scope
 
-DEFAULT_TTL_MS = 30_000
-SHORTEST_TTL_MS = 1_000
 _OUTPUT = path_of("output")
 
 SkillCompiler = Callable[[NodePlan, GraphPlan], Skill]
-
-
-def read_ttl(value: Value) -> int:
-    return DEFAULT_TTL_MS if value is None else max(SHORTEST_TTL_MS, read_whole(text_form(value)))
 
 
 class Walk:
@@ -76,7 +69,7 @@ class Walk:
         self.came_from: Step | None = None  # what led to the node that is starting
         self.outcome: Promise[Outcome] = self.scheduler.promise()
         ttl = root["model"].get("ttl")
-        self.ttl_ms = ttl if depth else read_ttl(ttl)
+        self.ttl_ms = ttl if depth else read_ttl(program, ttl)
         if cuts_ttl:
             self.ttl_ms = min(self.ttl_ms, run.limits.ttl_ms)
         self._began_ms = self.scheduler.now_ms
@@ -158,12 +151,16 @@ class Walk:
         self._timers.append(self.scheduler.after(self.ttl_ms, lambda: self.fail(self.deadline_problem())))
         return True
 
+    def more_time(self) -> str:
+        """Advice for a walk that is short of time."""
+        return more_time(self.program, self.ttl_ms, self.run.limits, is_child=self.depth > 0)
+
     def deadline_problem(self) -> Problem:
         busy = sorted(step.alias for step in self.waiting)
         return Problem(
             "deadline",
             f"The run passed its deadline of {self.ttl_ms} ms" + (f" at {', '.join(busy)}" if busy else ""),
-            "Make it quicker, or raise model.ttl (for a deployed call, the x-ttl header).",
+            self.more_time(),
             node=busy[0] if busy else None,
             status=408,
         )

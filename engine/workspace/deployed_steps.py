@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from engine.base.errors import Problem, clip
 from engine.language.python_code import PythonStep
+from engine.runtime.program import Program
 from engine.workspace.graphs import Graphs
 
 
@@ -12,6 +13,7 @@ class DeployedStep(NamedTuple):
     graph_id: str
     node: str
     step: PythonStep
+    program: Program
 
     def __str__(self) -> str:
         return f"{self.node} in {self.graph_id}"
@@ -25,8 +27,9 @@ def steps_named(graphs: Graphs, name: str, graph_ids: Sequence[str] | None = Non
             file = graphs.find_deployed(graph_id)
         except Problem:
             continue
-        steps = file.python_steps if file else {}
-        found += [DeployedStep(graph_id, node, step) for node, step in steps.items() if step.name == name]
+        if file is not None:
+            named = ((node, step) for node, step in file.python_steps.items() if step.name == name)
+            found += [DeployedStep(graph_id, node, step, file.program()) for node, step in named]
     return found
 
 

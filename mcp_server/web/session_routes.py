@@ -34,11 +34,13 @@ class SessionRoutes:
 
     async def sync(self, request: Request) -> Response:
         command, session = await self._command(request), await self._session(request)
-        reply = await self._background.within(SYNC_WAITS_S, session.console(command, _COMPANION))
+        instance = owner_of(session).instance
+        waits_s = SYNC_WAITS_S + ((instance.program.deadline_ms or 0) // 1000 if instance else 0)
+        reply = await self._background.within(waits_s, session.console(command, _COMPANION))
         if reply is None:
             reply = Reply(session.name, command, lambda event: None, output=[f"> {command}"])
             fix = "It goes on, and its output goes to the socket. `inspect output` shows how far it is."
-            reply.fail(Problem("timeout", f"The command did not end within {SYNC_WAITS_S} s", fix))
+            reply.fail(Problem("timeout", f"The command did not end within {waits_s} s", fix))
         return self._masked(reply.envelope())
 
     async def accept(self, request: Request) -> Response:

@@ -17,9 +17,9 @@ from engine.language.model import RESUME, Graph
 from engine.language.paths import find, path_of
 from engine.runs.approval import Decision, decide
 from engine.runs.record import Launch, RunRecord
+from engine.runtime.deadlines import read_ttl
 from engine.runtime.run import RunWarning
 from engine.runtime.trace import Event, TraceLog
-from engine.runtime.walk import read_ttl
 
 DRY_RUN = "This dry run"
 _ABORTED = "Graph traversal aborted"
@@ -37,7 +37,7 @@ def instantiate(
     tone = "step" if isinstance(command, Load) else ""
     if made_up := instance.ensure_cid():
         reply.say(f"No business correlation ID given - this dry-run created model.cid = {made_up}", tone)
-    ttl_ms = read_ttl(find(instance.state.root, "model.ttl"))
+    ttl_ms = read_ttl(instance.program, find(instance.state.root, "model.ttl"))
     entries = "1 mock entry" if len(seeds) == 1 else f"{len(seeds)} mock entries"
     reply.say(f"Graph instance created. Loaded {entries}, model.ttl = {ttl_ms} ms", tone)
     reply.facts |= {"cid": find(instance.state.root, "model.cid"), "ttl_ms": ttl_ms}

@@ -24,10 +24,10 @@ from engine.runs.testing.subject import Subject
 from engine.runs.testing.suite import CID_HEADER, launch_of, run_sealed
 from engine.runs.testing.verdicts import answer_of
 from engine.runtime.call_kinds import ASYNC_START
+from engine.runtime.deadlines import allowed_ms
 from engine.runtime.mocks import Mock, Mocks, request_parts
 from engine.runtime.ports import Answer, Call
 from engine.runtime.scopes import CLAIMED, KEEPER, RETRIEVE_TASK, TURN_HEADER
-from engine.runtime.walk import DEFAULT_TTL_MS
 from engine.workspace.adapters.builtin_tasks import BUILT_IN_TASKS
 from engine.workspace.workspace import Workspace
 
@@ -183,7 +183,7 @@ def _request_of(record: RunRecord) -> dict[str, Any]:
     if cookies := given.get("cookie"):
         headers["cookie"] = "; ".join(f"{name}={value}" for name, value in cookies.items())
     seeds = {key: value for key, value in model.items() if key not in _ENGINE_MODEL}
-    if model.get("ttl", DEFAULT_TTL_MS) != DEFAULT_TTL_MS:
+    if model.get("ttl") not in (None, allowed_ms(record.launch.program, None)):
         seeds["ttl"] = model["ttl"]
     optional = {"headers": headers, "query": given.get("query"), "model": seeds}
     return {"body": given.get("body", {})} | {key: value for key, value in optional.items() if value}

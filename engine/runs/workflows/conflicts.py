@@ -15,7 +15,7 @@ UNCERTAIN, DIFFERENT = "uncertain", "different"
 
 
 def busy(key: Key) -> Problem:
-    fix = "Nothing was done. Try again, or allow longer with the x-ttl header."
+    fix = "Nothing was done. Try again, or allow longer with deadline= on root."
     return _conflict("workflow-busy", f"Another call still holds {key}", fix, key, RUNNING)
 
 

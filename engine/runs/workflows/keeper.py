@@ -134,7 +134,7 @@ class RunKeeper:
             await self._move(scope.outer, False, lambda: frame.attempt.pause(record, ttl_s))
             return
         self._require_free(key)
-        put = partial(store_tasks.put, self._workflows, self._session, key, record, ttl_s, terms)
+        put = partial(store_tasks.put, self._workflows, self._session, key, record, ttl_s, terms.wait_ms, terms)
         await self._move(scope, False, partial(put, keep_any=key.text in self._not_loaded))
 
     async def _for_task(self, call: Call) -> Answer:

@@ -10,16 +10,16 @@ from engine.runs.workflows import conflicts
 from engine.runs.workflows.claims import Claim, take_turn
 from engine.runs.workflows.ledger import Ledger
 from engine.runs.workflows.service import Workflows
+from engine.runtime.deadlines import DEFAULT_TTL_MS
 from engine.runtime.ports import Answer, Call
 from engine.runtime.scopes import PERSIST_TASK, RETRIEVE_TASK, Terms
-from engine.runtime.walk import DEFAULT_TTL_MS
 from engine.workspace.adapters.python_values import to_python
 from engine.workspace.stores.store import CANCELLED, NEEDS_DECISION, RUNNING, Key, Saved, Store, store_failure
 
 STORED = Answer(200, {"stored": True})
 
 _LONGEST_TTL_S = 2**40  # beyond any clock, and within what SQLite and Redis can add to one
-_WAIT_MS = DEFAULT_TTL_MS - 1_000  # for a turn; a shorter deadline of the node's own cuts it short
+_MARGIN_MS = 1_000  # a wait for a turn ends this long before the call's deadline, so that it can say why
 
 
 class Request(NamedTuple):
@@ -49,9 +49,10 @@ async def perform(
     try:
         key, record, ttl_s = request_in(call)
         require_free(key)
+        wait_ms = max(call.deadline_ms, DEFAULT_TTL_MS) - _MARGIN_MS  # a shorter deadline cuts the call itself short
         if call.target == RETRIEVE_TASK:
-            return Answer(200, await _take(workflows, session, key))
-        await put(workflows, session, key, record, ttl_s)
+            return Answer(200, await _take(workflows, session, key, wait_ms))
+        await put(workflows, session, key, record, ttl_s, wait_ms)
     except Problem as problem:
         return failure(problem)
     return STORED
@@ -72,6 +73,7 @@ async def put(
     key: Key,
     record: dict[str, Value],
     ttl_s: int,
+    wait_ms: float,
     terms: Terms | None = None,
     *,
     keep_any: bool = False,
@@ -87,13 +89,13 @@ async def put(
             fix = "Deploy a graph that can resume it, or cancel it with steer_workflow."
             raise store_failure(f"The {key} is already waiting, and this run did not load its record", fix)
 
-    claim = await take_turn(workflows, session, key, terms.wait_ms if terms else _WAIT_MS, admit)
+    claim = await take_turn(workflows, session, key, wait_ms, admit)
     entries = list(Ledger(claim.notes).entries.values())
     details = {"once": claim.status.details.get("once"), "is_replaceable": terms is None or not terms.can_resume}
     await workflows.complete(closing(claim, claim.pause(record, ttl_s, entries, **details)))
 
 
-async def _take(workflows: Workflows, session: str | None, key: Key) -> dict[str, Value]:
+async def _take(workflows: Workflows, session: str | None, key: Key, wait_ms: float) -> dict[str, Value]:
     """The record, removed in the same step."""
     saved = await workflows.store(session).read(key)
     if saved.record is None and saved.state != RUNNING:
@@ -105,7 +107,7 @@ async def _take(workflows: Workflows, session: str | None, key: Key) -> dict[str
         require_no_decision(saved)
         record = {} if saved.record is None else store.decode(key, saved.record)
 
-    claim = await take_turn(workflows, session, key, _WAIT_MS, admit)
+    claim = await take_turn(workflows, session, key, wait_ms, admit)
     entries = list(Ledger(claim.notes).entries.values())
     is_there = claim.before.record is not None
     await workflows.complete(closing(claim, claim.end(CANCELLED, entries) if is_there else claim.release_unchanged()))

@@ -15,8 +15,6 @@ from engine.runtime.ports import Answer, Call
 from engine.runtime.urls import split_url
 from engine.runtime.walk import Walk
 
-_MORE_TIME = "Raise model.ttl (for a deployed call, the x-ttl header)"
-
 
 class Exchange:
     def __init__(self, walk: Walk, call: Call, policy: Policy, deadline_ms: int, with_body: WithBody) -> None:
@@ -76,7 +74,9 @@ class Exchange:
             answer = again
         if answer is None:
             message = f"Not sent: under the rate of {call.target}, its turn would come after the run's deadline"
-            return Answer(429, f"{message}. {_MORE_TIME}, or make fewer calls.", delivery="unsent")
+            return Answer(
+                429, f"{message}. Make fewer calls, or allow more time. {self._walk.more_time()}", delivery="unsent"
+            )
         return answer
 
     def _wait_before(self, retry: int, answer: Answer) -> int | None:
@@ -92,7 +92,7 @@ class Exchange:
         wait_ms = max(retry_after_ms(answer, run.now_ns) or 0, backoff_ms(retry, run.random()))
         if wait_ms >= self._walk.time_left_ms():
             message = f"The next try would come after {wait_ms:,} ms, which is past the run's deadline"
-            self.warn("not-retried", message, f"{_MORE_TIME}.")
+            self.warn("not-retried", message, self._walk.more_time())
             return None
         return wait_ms
 

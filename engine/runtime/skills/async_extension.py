@@ -21,7 +21,7 @@ from engine.runtime.scheduler import Promise
 from engine.runtime.skills.calling import Caller
 from engine.runtime.walk import Walk
 
-GRAPH_TTL_MS = 60_000  # of a child graph whose node has no ttl
+GRAPH_TTL_MS = 60_000  # of a child graph with no deadline, whose node has no ttl
 # A start can be refused with these, so a mock that has one stands for a refusal. Any other is the child's own outcome.
 REFUSALS = (400, 404, 429)
 
@@ -65,7 +65,8 @@ class ChildStarter(Caller):
             if self._kind == "flow":
                 program, own_ttl_ms = None, walk.library.flow(self._callee.removeprefix(FLOW_PREFIX)).ttl_ms
             else:
-                program, own_ttl_ms = walk.library.program(self._callee), GRAPH_TTL_MS
+                program = walk.library.program(self._callee)
+                own_ttl_ms = program.deadline_ms or GRAPH_TTL_MS
         except Problem as problem:
             unknown = Call(self._kind, self._callee, self.alias)
             return CallFailure(self._callee, unknown, error_answer(404, str(problem)))

@@ -1,5 +1,6 @@
 """graph.task"""
 
+import math
 from functools import partial
 
 from engine.language.plan.graph_plan import GraphPlan
@@ -31,7 +32,9 @@ def compile_task(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
                 return PreparedCall(*function_call(name, plan.alias, request.body, headers, walk.cid, server))
             if plan.python is not None:
                 return PreparedCall(python_call(plan.python, plan.alias, request.body, headers, walk.run))
-            call, refusal = function_call(name, plan.alias, request.body, headers, walk.cid)
+            # The HTTP task's own 30 s would cut a call that the graph's deadline is there to allow.
+            timeout_s = None if walk.program.deadline_ms is None else math.ceil(caller.deadline_ms(walk) / 1000)
+            call, refusal = function_call(name, plan.alias, request.body, headers, walk.cid, http_timeout_s=timeout_s)
             if name == HTTP_TASK:
                 warn_of_task_request(request.body, plan.alias, walk.run.losses, walk.state.host.warn)
             inside = partial(answer_resilience, walk.run, call.body, pause) if name == RESILIENCE_TASK else None

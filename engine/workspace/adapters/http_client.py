@@ -64,7 +64,7 @@ class HttpClient:
                     return await self._follow(request, config, progress, effect)
             except TimeoutError:
                 message = f"{split_url(request.url)[0].authority} did not answer within {request.timeout_s:g} s"
-                raise Problem("timeout", message, "Raise the node's ttl or the x-ttl header.", status=408) from None
+                raise Problem("timeout", message, "Raise the node's ttl, or deadline= on root.", status=408) from None
         except Problem as problem:
             problem.details["delivery"] = "unknown" if progress.may_have_arrived else "unsent"
             raise
