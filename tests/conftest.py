@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.postgres_server import find_programs, running_postgres
 from tests.support.server import ServerProcess
 from tests.support.stub import running_stub
 
@@ -30,3 +31,20 @@ def stub():
     """A loopback HTTP API; tests/support/stub.py lists its routes."""
     with running_stub() as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """A real PostgreSQL; under xdist each worker has its own. A test that stops it must start it again."""
+    if find_programs() is None:
+        pytest.skip("PostgreSQL is not installed, so nothing is tested on it")
+    pytest.importorskip("psycopg", reason="the server extra is not installed, so nothing is tested on PostgreSQL")
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    """The URL of an empty database, with its password."""
+    with postgres_server.database() as url:
+        yield url
