@@ -13,6 +13,7 @@ import click
 
 from engine.authoring.surface.values import Limits, Problem
 from mcp_server import DEFAULT_PORT, VERSION, lasting_imports
+from mcp_server.env_option import env_option
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _STOPS_WITHIN_S = 5.0
@@ -20,6 +21,7 @@ _STOPS_WITHIN_S = 5.0
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--workspace", metavar="DIR", help="The folder of graphs and configuration. [env: MINIGRAPH_WORKSPACE]")
+@env_option
 @click.option(
     "--playground",
     type=click.IntRange(0, 65535),
@@ -57,7 +59,10 @@ async def _serve(root: Path, playground_port: int | None, **options: bool) -> No
             server.workbench.workspace.refresh()
             return server.workbench.workspace.limits
 
-        server = MiniGraphServer(Workbench(root, connect), **options)
+        try:
+            server = MiniGraphServer(Workbench(root, connect), **options)
+        except Problem as problem:
+            raise click.UsageError(str(problem)) from None
         wire = Wire(present_limits)
         mask_printing(server.workbench.workspace)
         log_children(server.workbench)

@@ -30,6 +30,8 @@ class TaskEntry(NamedTuple):
 class Config:
     limits: Limits = field(default_factory=Limits)
     values: dict[str, Value] = field(default_factory=dict)  # [config], by dotted key
+    variables: dict[str, str] = field(default_factory=dict, repr=False)  # of the environment, filled into `values`
+    secret_variables: dict[str, str] = field(default_factory=dict, repr=False)  # those of them that are masked
     tasks: dict[str, TaskEntry] = field(default_factory=dict)
     services: Services = field(default_factory=Services, repr=False)
     features: dict[str, str] = field(default_factory=dict)  # name → FILE.py:FUNCTION
@@ -63,7 +65,9 @@ class Config:
         return _nested(below) if below else None
 
     def secrets(self) -> dict[str, str]:
-        return {name: scrub(secret) for name in self.secret_names if (secret := os.environ.get(name))}
+        """What graphs can read, by name or through `[config]`, and what is masked all the same."""
+        listed = {name: scrub(secret) for name in self.secret_names if (secret := os.environ.get(name))}
+        return self.secret_variables | listed
 
     def defines_task(self, name: str) -> bool:
         """Whether `[tasks]` has it, here or elsewhere. It then hides a built-in task of that name."""

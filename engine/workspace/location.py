@@ -6,6 +6,7 @@ from pathlib import Path
 from engine.base.errors import Problem
 
 CONFIG_FILE = "minigraph.toml"
+ENV_VARIABLE = "MINIGRAPH_ENV"  # names the [env.NAME] in use; --env sets it, so that worker processes inherit it
 
 
 def find_workspace(explicit: str | None) -> Path:

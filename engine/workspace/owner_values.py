@@ -14,6 +14,7 @@ _CREDENTIAL_NAME = re.compile(
 _PASSWORD_IN_URL = re.compile(r"://[^/@\s:]*:([^/@\s]+)@")
 _SCHEME = re.compile(r"(?:bearer|basic|token) +(\S+)", re.I)
 _WITHOUT_DEFAULT = re.compile(r"\$\{([^}:]*)\}")
+UNSET = 503  # the status of the Problem for a variable that has no value
 _SHORTEST_MASKED = 6  # masking a setting such as "1" or "debug" would garble every result
 
 
@@ -24,7 +25,7 @@ def filled(text: str, setting: Lookup, place: str) -> str:
         if lookup(name) is None:
             fix = f"Set the environment variable {name} for the process that runs minigraph-mcp, and restart it."
             raise Problem(
-                "bad-config", f"{place} in minigraph.toml needs ${{{name}}}, which is not set", fix, status=503
+                "bad-config", f"{place} in minigraph.toml needs ${{{name}}}, which is not set", fix, status=UNSET
             )
     return fill_settings(text, lookup)
 
@@ -33,14 +34,19 @@ def filled_table(table: Mapping[str, str], setting: Lookup, place: str) -> dict[
     return {name: filled(text, setting, f"{place}.{name}") for name, text in table.items()}
 
 
+def is_credential(name: str, value: str) -> bool:
+    """Whether an environment variable looks like one, by its name or by a password in its URL."""
+    return len(value) >= _SHORTEST_MASKED and bool(_CREDENTIAL_NAME.search(name) or _PASSWORD_IN_URL.search(value))
+
+
 def values_to_mask(written: Mapping[str, str], setting: Lookup, *, only_credentials: bool = False) -> dict[str, str]:
     """By label: each value, and each part of it that is a secret by itself. `written` is keyed by place."""
     lookup, found = _or_environment(setting), {}
     for place, text in written.items():
         value = fill_settings(text, lookup)
         names = [place.rpartition(".")[2], *setting_keys(text)]
-        is_credential = any(map(_CREDENTIAL_NAME.search, names)) or _SCHEME.fullmatch(value)
-        if is_credential or not only_credentials:
+        is_named_so = any(map(_CREDENTIAL_NAME.search, names)) or _SCHEME.fullmatch(value)
+        if is_named_so or not only_credentials:
             found[place] = value
         for number, part in enumerate(_secret_parts(text, value, lookup), 1):
             found[f"{place}.{number}"] = part

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,11 +15,11 @@ from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import Context
 from engine.runtime.program import Program
 from engine.workspace.adapters.live import LivePorts
-from engine.workspace.config_reader import load_config
+from engine.workspace.config_reader import load_config, require_known_environment
 from engine.workspace.flows import Flows
 from engine.workspace.folders import stamp_of
 from engine.workspace.graphs import Graphs
-from engine.workspace.location import CONFIG_FILE
+from engine.workspace.location import CONFIG_FILE, ENV_VARIABLE
 from engine.workspace.storage.database import Database
 
 if TYPE_CHECKING:
@@ -32,14 +33,16 @@ class Workspace:
     """Opening one writes nothing."""
 
     def __init__(self, root: Path, connect: Connect | None = None) -> None:
-        """`connect` is the client for the servers under `[mcp]`."""
+        """`connect` is the client for the servers under `[mcp]`. Raises Problem for an unknown environment."""
         self.root = root
+        self.env = os.environ.get(ENV_VARIABLE) or None  # the NAME of the [env.NAME] in use
         self.database_path = root / ".minigraph" / "state.db"
         self.database = Database(self.database_path)
         self.ports = LivePorts(root, lambda: self.config, connect)
         self._config_path = str(root / CONFIG_FILE)
         self._masked_values: dict[str, str] = {}
         self._load()
+        require_known_environment(self.config)
 
     @property
     def limits(self) -> Limits:
@@ -120,7 +123,7 @@ class Workspace:
 
     def _load(self) -> None:
         self._config_stamp = stamp_of(self._config_path)
-        self.config = load_config(self.root)
+        self.config = load_config(self.root, self.env)
         secrets, private = self.config.secrets(), self.config.private_values()
         if self.config.problems:  # what was masked before the mistake is still in instances, runs and tasks
             private = self._masked_values | private

@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from mcp_server import VERSION, lasting_imports
+from mcp_server.env_option import env_option
 
 # Each command's module is imported only when it is used, so that one does not pay for another's libraries.
 _COMMANDS = (
@@ -69,6 +70,7 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--workspace", metavar="DIR", help="The folder of graphs and configuration. [env: MINIGRAPH_WORKSPACE]")
+@env_option
 @click.version_option(VERSION)
 @click.pass_context
 def main(context: click.Context, workspace: str | None) -> None:

@@ -19,6 +19,7 @@ from engine.authoring.surface.workbench import Workbench
 from engine.authoring.surface.workspace import CONFIG_FILE, Workspace, find_workspace
 from mcp_server.cli.advice import for_terminal, with_terminal_advice
 from mcp_server.client import connect
+from mcp_server.env_option import env_option
 from mcp_server.logs import log_children
 from mcp_server.streams import mask_printing, stdout_to_stderr
 
@@ -29,7 +30,7 @@ _CALLERS_MISTAKES = frozenset(
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
-workspace_option = click.option("--workspace", metavar="DIR", help="The folder of graphs and configuration.")
+_folder_option = click.option("--workspace", metavar="DIR", help="The folder of graphs and configuration.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object, for programs.")
 confirm_option = click.option("--confirm-writes", is_flag=True, help="Allow calls that change other systems.")
 
@@ -41,6 +42,11 @@ class Report(NamedTuple):
     data: dict[str, Any]  # printed with --json
     text: str  # printed without
     notes: str = ""  # to stderr, without --json
+
+
+def workspace_option(command: Callable[..., None]) -> Callable[..., None]:
+    """`--workspace`, and `--env` with it."""
+    return _folder_option(env_option(command))
 
 
 def open_workbench(directory: str | None) -> Workbench:

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from engine.authoring.surface.workspace import CONFIG_FILE
+from mcp_server.env_option import env_arguments
 from mcp_server.tools.arguments import InSession
 
 
@@ -15,7 +16,7 @@ def ways_to_approve(tool: str, arguments: InSession, root: Path, page: str | Non
 
     def command(*words: str) -> str:
         join = subprocess.list2cmdline if os.name == "nt" else shlex.join
-        return f"`{join(['minigraph', *words, '--workspace', str(root)])}`"
+        return f"`{join(['minigraph', *words, '--workspace', str(root), *env_arguments()])}`"
 
     session, graph_id = arguments.session, getattr(arguments, "graph_id", None)
     if tool == "deploy_graph":

@@ -1,0 +1,1 @@
+"""The readers of the tables of minigraph.toml. `config_reader` puts their results together."""
