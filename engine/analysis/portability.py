@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from engine.base.errors import clip
 from engine.base.text_forms import text_form
 from engine.language.plan.node_plan import NodePlan
-from engine.language.timing import DEADLINE, duration_ms
+from engine.language.timing import DEADLINE, WAKE_AFTER, duration_ms
 from engine.runtime.request_bodies import FORM, MULTIPART
 
 _REMOVE = "Remove it."
@@ -103,6 +103,9 @@ EXTENSIONS = (
     _property("settle", "one failed item fails the node, and there are no outcomes", "Use exception=."),
     _property("once", "nothing there keeps a finished workflow from starting again"),
     _property(DEADLINE, "a run has 30 s, or what x-ttl asks for", "Have callers send x-ttl.", on=_has_deadline),
+    _property(
+        WAKE_AFTER, "nothing there wakes the workflow", "Have a timer of your own call it.", on=lambda plan: True
+    ),
     _property("ignore", "it turns off no finding", "Remove it, and mend what it hid.", on=lambda plan: True),
     _property("mcp_tool", "the graph is no tool there", "Deploy it with as_tool=false.", on=_is_root),
     _property("mcp_tool_types", "the graph is no tool there", "Deploy it with as_tool=false.", on=_is_root),

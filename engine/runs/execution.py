@@ -56,6 +56,7 @@ class Execution:
             item_index=_item_index(launch),
             cuts_ttl=launch.kind == "async",  # its parent cannot be told of a refusal
         )
+        self.walk.wakeup = launch.wakeup
         self.run.abort = self.walk.fail
         self.walk.state.host = host = GraphHost(self.run, launch.program.plan)
         if launch.losses:

@@ -17,6 +17,7 @@ from engine.runtime.mocks import Mock
 from engine.runtime.outcome import Outcome
 from engine.runtime.program import Marks, Program
 from engine.runtime.run import RunWarning
+from engine.runtime.scopes import Wakeup
 from engine.runtime.trace import Event, TraceLog
 from engine.runtime.world import Journal
 
@@ -44,6 +45,7 @@ class Launch:
     losses: Losses | None = None  # of the request's body
     progress_token: str = ""  # starts the return routes of a run that is watched
     session: str | None = None  # whose workflows a dry run meets
+    wakeup: Wakeup | None = None  # the one that this call is
 
     @property
     def deadline_ms(self) -> int:

@@ -6,6 +6,7 @@ from engine.runtime.scopes import STORE_TASKS
 from engine.runtime.walk import Walk
 from engine.runtime.workflow_calls import end_claim, problem_in
 
+_SHOWN = ("state", "node", "wakes", "to_wake", "uncertain_writes")
 _IN_DOUBT = (
     "A write may have taken effect, so do not start again with a new cid. Find out from that system. "
     "Then use steer_workflow: skip if it took effect, retry if it did not, or cancel."
@@ -24,7 +25,7 @@ async def conclude(walk: Walk) -> Outcome:
         walk.outcome.value = Outcome(outcome.output, problem)
         return walk.outcome.value
     standing = answer.body or {}
-    walk.workflow |= {name: standing[name] for name in ("state", "node", "uncertain_writes") if standing.get(name)}
+    walk.workflow |= {name: standing[name] for name in _SHOWN if standing.get(name)}
     if outcome.problem is not None and outcome.failure is not None and outcome.failure.call.target not in STORE_TASKS:
         if standing.get("uncertain_writes"):
             outcome.problem.fix = _IN_DOUBT  # in place of the advice to add a handler, which would hide the doubt

@@ -29,6 +29,7 @@ TURN_HEADER = "x-workflow"  # CLAIMED, or REFUSED with a problem for a body
 CLAIMED, REFUSED = "claimed", "refused"
 PREVIOUS_HEADER = "x-workflow-previous"  # how an earlier workflow with this cid ended
 INSTANCE_HEADER = "x-workflow-instance"  # the model.instance of the attempt that this one repeats
+WOKEN_HEADER = "x-workflow-woken"  # present if this run is the workflow's wake-up
 
 
 @dataclass(eq=False, slots=True)
@@ -44,6 +45,16 @@ class Scope:
         self.handled[node] = None
 
 
+class Wakeup(NamedTuple):
+    """One wake-up of one workflow. No other has the same graph, cid, item and time."""
+
+    graph: str
+    cid: str
+    item: str
+    node: str  # the pause point
+    due_ms: int
+
+
 class Terms(NamedTuple):
     """What graph.resume and graph.suspend tell the built-in store beyond the contract that every store has."""
 
@@ -52,6 +63,9 @@ class Terms(NamedTuple):
     can_resume: bool  # whether the graph has a node that loads records
     once: bool = False
     instance: Value = None
+    wake_after_ms: int | None = None  # of the pause that is being saved
+    wakeup: Wakeup | None = None  # the one that this run was started for
+    says_wake: bool = False  # whether the request looks like a wake-up, which is how a dry run tries one
 
 
 class Place(NamedTuple):

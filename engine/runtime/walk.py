@@ -23,7 +23,7 @@ from engine.runtime.program import Marks, Program, Skill, Step
 from engine.runtime.progress import Reporter
 from engine.runtime.run import Run
 from engine.runtime.scheduler import SERVE_OTHERS, Promise
-from engine.runtime.scopes import Scope
+from engine.runtime.scopes import Scope, Wakeup
 
 _OUTPUT = path_of("output")
 
@@ -54,6 +54,7 @@ class Walk:
         self.reporter: Reporter | None = None  # set while somebody watches its progress
         self.scheduler = run.scheduler
         self.scope: Scope | None = None  # set within a workflow
+        self.wakeup: Wakeup | None = None  # set if it was started as one
         self.workflow: dict[str, Value] | None = None  # what replies say of the one that this walk has claimed
         if depth and (place := run.scheduler.place) is not None:
             self.scope = place.scope

@@ -11,7 +11,7 @@ from mcp_server.cli import common
 from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
 
 _STATES = ("waiting", "running", "needs-decision", "finished", "cancelled", "expired")
-_COLUMNS = ("graph_id", "cid", "index", "state", "node", "since", "expires", "uncertain_writes", "stranded")
+_COLUMNS = ("graph_id", "cid", "index", "state", "node", "since", "wakes", "expires", "uncertain_writes", "stranded")
 
 
 @click.command("workflows")

@@ -34,6 +34,9 @@ class Tools:
             result = failure(problem)
         return finish(result, space.masker, space.limits.result_bytes)[0]
 
+    def wait_for(self, work):
+        return self._loop.run(work)
+
     def drain(self):
         """Wait for the children that runs have started."""
         self._loop.run(self.workbench.runner.drain())

@@ -15,14 +15,15 @@ from typing import Any
 
 from engine.base.errors import Problem
 from engine.base.values import Value
+from engine.language.timing import moment_text
 from engine.runs.workflows import conflicts, writes
-from engine.runs.workflows.claims import Claim
+from engine.runs.workflows.claims import Claim, Pause
 from engine.runs.workflows.ledger import ANY_REQUEST, OPEN, Entry, Ledger, Match, has_acted, writes_among
 from engine.runs.workflows.service import Workflows
 from engine.runs.workflows.writes import REFUSED, SUCCEEDED, UNKNOWN
 from engine.runtime.ports import Answer, Call
 from engine.runtime.scopes import Scope
-from engine.workspace.stores.store import FINISHED, NEEDS_DECISION, WAITING
+from engine.workspace.stores.store import FINISHED, NEEDS_DECISION, WAITING, Status
 
 _LARGEST_LAST_ANSWER_WHEN_FULL = 200
 
@@ -62,14 +63,15 @@ class Frame:
 
 
 class Attempt:
-    def __init__(self, workflows: Workflows, claim: Claim, once: bool) -> None:
+    def __init__(self, workflows: Workflows, claim: Claim, once: bool, is_woken: bool) -> None:
         self.key = claim.key
         self.has_moved_on = False  # it paused or finished
         self.has_failed = False
-        self.standing: dict[str, Value] = {"state": WAITING, "node": claim.status.node}
+        self.standing: dict[str, Value] = _waiting(claim.status)
         self._workflows = workflows
         self._claim = claim
         self._once = once
+        self._is_woken = is_woken
         self._pause = claim.status.node
         self._ledger = Ledger(claim.notes)
         self._noted = set(self._ledger.entries.values())
@@ -195,13 +197,13 @@ class Attempt:
                     entry.outcome, entry.moved = was
             raise
 
-    async def pause(self, record: dict[str, Value], ttl_s: int) -> None:
+    async def pause(self, pause: Pause) -> None:
         async def step() -> None:
             self._require_unfailed()
             self._could_not_pause = True
             left = self._ledger.left_behind()  # a later attempt from here may yet repeat these
-            await self._claim.pause(record, ttl_s, left, once=self._once)
-            self._moved_on({"state": WAITING, "node": record.get("node")}, left)
+            status = await self._claim.pause(pause, left, is_woken=self._is_woken, once=self._once)
+            self._moved_on(_waiting(status), left)
 
         await self._in_turn(step)
 
@@ -258,7 +260,7 @@ class Attempt:
                 return
             entries = sorted(self._noted, key=lambda entry: entry.number)
             if self._decision is not None:
-                self.standing["state"] = NEEDS_DECISION
+                self.standing |= {"state": NEEDS_DECISION, "wakes": None}
             elif not entries and self._claim.before.record is None:
                 self.standing = {}
             with suppress(Problem):  # the claim lapses instead, and the notes are already there
@@ -343,6 +345,11 @@ class Attempt:
             raise conflicts.needs_decision(self.key, self._decision)
         if self.has_failed:
             raise conflicts.attempt_over(self.key)
+
+
+def _waiting(status: Status) -> dict[str, Value]:
+    wakes = {"wakes": moment_text(status.wake_ms)} if status.wake_ms else {}
+    return {"state": WAITING, "node": status.node, **wakes}
 
 
 def _surest(failed: list[Entry]) -> Entry:

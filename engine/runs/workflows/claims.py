@@ -2,6 +2,9 @@
 
 A claim changes nothing that matters: the record stays where it is, and the status under the lease says "waiting".
 So whenever a process dies, the workflow is at its pause as soon as the lease has run out.
+
+A wake-up is kept twice. `details["wake_ms"]` is the one that the workflow will accept, and only a claim changes it.
+`Status.wake_ms` says that it has yet to be fired, and whoever fires it may unset that with no claim.
 """
 
 from __future__ import annotations
@@ -11,7 +14,7 @@ import random
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from engine.base.errors import Problem
 from engine.base.values import Value
@@ -40,6 +43,14 @@ _GRACE_MS = 60_000  # to repeat a call that failed just as its record was about 
 
 # Judges a workflow whose turn has come, and raises Problem to refuse it. It is told if it changed during the wait.
 Admit = Callable[[Store, Saved, bool], None]
+
+
+class Pause(NamedTuple):
+    """What is to be saved."""
+
+    record: dict[str, Value]
+    ttl_s: int
+    wake_after_ms: int | None = None
 
 
 async def take_turn(workflows: Workflows, session: str | None, key: Key, wait_ms: float, admit: Admit) -> Claim:
@@ -75,7 +86,7 @@ async def _claim(workflows: Workflows, store: Store, saved: Saved) -> tuple[Save
     if saved.status is not None and saved.state in UNDER_WAY:
         status = saved.status
         details = {"since_ms": status.since_ms, "expires_ms": status.expires_ms} | status.details
-        claimed = Status(status.state, saved.now_ms, status.node, details=details)
+        claimed = Status(status.state, saved.now_ms, status.node, details=details, wake_ms=status.wake_ms)
     else:
         claimed = Status(WAITING, saved.now_ms, details={"previous": saved.state} if saved.state else {})
     taking = workflows.start(store.claim(saved, claimed))
@@ -111,12 +122,22 @@ class Claim:
         if not await self.store.renew(self._held, notes_of(entries), durable):
             raise conflicts.claim_lost(self.key)
 
-    async def pause(self, record: dict[str, Value], ttl_s: int, entries: list[Entry], **details: Any) -> None:
+    async def pause(self, pause: Pause, entries: list[Entry], *, is_woken: bool = False, **details: Any) -> Status:
         """If the store fails, the claim is still held."""
-        now_ms, node = self._now_ms(), record.get("node")
-        details |= {"ttl_s": ttl_s, "since_ms": now_ms, "expires_ms": now_ms + ttl_s * 1000}
-        status = self._waiting(node if type(node) is str else None, details, entries)
-        await self._close(status, self.store.encode(record), entries)
+        now_ms, node = self._now_ms(), pause.record.get("node")
+        node = node if type(node) is str else None
+        since_ms = max(now_ms, self.status.details.get("since_ms", 0) + 1)  # so that no two pauses share one
+        details |= {"ttl_s": pause.ttl_s, "since_ms": since_ms, "expires_ms": now_ms + pause.ttl_s * 1000}
+        wake_ms = None
+        if pause.wake_after_ms is not None:
+            wake_ms = details["wake_ms"] = now_ms + pause.wake_after_ms
+            earlier_ms = self.status.details.get("wake_ms")
+            # A call that got no further than the same pause must not put the wake-up off.
+            if node == self.status.node and not is_woken and earlier_ms is not None and earlier_ms < wake_ms:
+                wake_ms, details["wake_ms"] = self.status.wake_ms, earlier_ms
+        status = self._waiting(node, details, entries, wake_ms)
+        await self._close(status, self.store.encode(pause.record), entries)
+        return status
 
     async def end(self, state: str, entries: list[Entry], **details: Any) -> None:
         """If the store fails, the claim is still held."""
@@ -126,7 +147,7 @@ class Claim:
         await self._close(status, None, entries)
 
     async def release(self, entries: list[Entry], decision: dict[str, Any] | None, *, afresh: bool = False) -> None:
-        """Leave it at its pause. With `afresh`, its time to live starts again."""
+        """Leave it at its pause. With `afresh`, its time to live starts again, and an overdue wake-up is due anew."""
         now_ms, record = self._now_ms(), self._held.record
         details: dict[str, Any] = {"since_ms": self.status.since_ms, **self.status.details, "decision": decision}
         ttl_ms = details.get("ttl_s", _GRACE_MS // 1000) * 1000
@@ -135,7 +156,10 @@ class Claim:
         elif details["expires_ms"] is not None:
             left_ms = max(ttl_ms, _GRACE_MS) if afresh else min(ttl_ms, _GRACE_MS)
             details["expires_ms"] = max(details["expires_ms"], now_ms + left_ms)
-        status: Status | None = self._waiting(self.status.node, details, entries)
+        wake_ms = self.status.wake_ms
+        if afresh and "wake_ms" in details:  # the call that failed may have been the wake-up, which nobody can repeat
+            wake_ms = details["wake_ms"] = max(details["wake_ms"], now_ms)
+        status: Status | None = self._waiting(self.status.node, details, entries, wake_ms)
         if decision is not None:
             status = Status(NEEDS_DECISION, now_ms, self.status.node, details=details)
         elif record is None and not entries:  # it is as if the run had never been
@@ -151,11 +175,11 @@ class Claim:
         finally:
             self._stop()
 
-    def _waiting(self, node: str | None, details: dict[str, Any], entries: list[Entry]) -> Status:
+    def _waiting(self, node: str | None, details: dict[str, Any], entries: list[Entry], wake_ms: int | None) -> Status:
         """With a write in doubt it never expires, since it would then start afresh and send that write again."""
         expires_ms = None if any(entry.needs_decision for entry in entries) else details["expires_ms"]
         forget_ms = expires_ms and self._forget_ms(expires_ms, details)
-        return Status(WAITING, details["since_ms"], node, expires_ms, forget_ms, details)
+        return Status(WAITING, details["since_ms"], node, expires_ms, forget_ms, details, wake_ms)
 
     def _forget_ms(self, ended_ms: int, details: dict[str, Any]) -> int:
         limits = self._workflows.workspace.limits
@@ -186,4 +210,5 @@ class Claim:
 
     def _now_ms(self) -> int:
         """By the store's clock, which all servers share."""
-        return self._held.now_ms + int((time.monotonic() - self._taken_at) * 1000)
+        held_ms = int((time.monotonic() - self._taken_at) * 1000) if self._workflows.clock_runs else 0
+        return self._held.now_ms + held_ms

@@ -10,7 +10,7 @@ from engine.runs.workflows.ledger import Entry
 from engine.runs.workflows.writes import UNKNOWN, unpacked
 from engine.workspace.stores.store import NEEDS_DECISION, RUNNING, Key, Saved
 
-STOPPED = "workflow-stopped"
+STOPPED, MOVED_ON = "workflow-stopped", "workflow-moved-on"
 UNCERTAIN, DIFFERENT = "uncertain", "different"
 
 
@@ -37,6 +37,16 @@ def ended(saved: Saved, masker: Masker, *, waited: bool) -> Problem:
         answer = unpacked(stored, masker)
         problem.details["last_answer"] = {"status": answer.status, "body": publish(answer.body)}
     return problem
+
+
+def moved_on(saved: Saved) -> Problem:
+    message = f"The {saved.key} no longer waits for this wake-up"
+    return _conflict(MOVED_ON, message, "Nothing was done, and nothing needs to be.", saved.key, saved.state)
+
+
+def wakes_no_more(key: Key, node: str) -> Problem:
+    message = f"The graph has been changed, and no longer wakes the {key} at {node}"
+    return _conflict(MOVED_ON, message, "Nothing was done. It waits for a call, or until it expires.", key, None)
 
 
 def decision_on(entry: Entry, instead: str | None = None) -> dict[str, Any]:

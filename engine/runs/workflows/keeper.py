@@ -10,16 +10,17 @@ from engine.base.errors import Problem
 from engine.base.values import Value
 from engine.runs.workflows import conflicts, store_tasks, writes
 from engine.runs.workflows.attempt import Attempt, Frame
-from engine.runs.workflows.claims import take_turn
+from engine.runs.workflows.claims import Pause, take_turn
 from engine.runs.workflows.dry_runs import require_no_real_one
 from engine.runs.workflows.service import Workflows
 from engine.runtime import scopes
 from engine.runtime.ports import Answer, Call
-from engine.runtime.scopes import Place, Scope, Terms
+from engine.runtime.scopes import Place, Scope, Terms, Wakeup
 from engine.runtime.workflow_calls import refusal
 from engine.workspace.stores.store import CANCELLED, ENDED, FINISHED, Key, Saved, Store, store_failure
 
 _GO_ON = Answer(scopes.GO_ON)
+_TO_WAKE = 'A dry run is never woken. To try the wake-up, run again with this cid and the body {"wake": true}.'
 
 
 class RunKeeper:
@@ -108,7 +109,8 @@ class RunKeeper:
             await asyncio.shield(releasing)
         if problem:
             return refusal(problem)
-        return Answer(scopes.GO_ON, attempt.standing | attempt.on_repeating())
+        to_wake = {"to_wake": _TO_WAKE} if self._session is not None and attempt.standing.get("wakes") else {}
+        return Answer(scopes.GO_ON, attempt.standing | attempt.on_repeating() | to_wake)
 
     async def _move(self, outer: Scope | None, is_finishing: bool, move: Callable[[], Awaitable[object]]) -> None:
         caller = self._frame_around(outer)
@@ -121,20 +123,23 @@ class RunKeeper:
     async def _for_skill(self, call: Call, scope: Scope, terms: Terms) -> Answer:
         try:
             key, record, ttl_s = store_tasks.request_in(call)
+            if terms.wakeup is not None and terms.wakeup.item and not key.item:
+                # A 4.11 graph takes its position only from a parent, and its wake-up has none.
+                key, record = key._replace(item=terms.wakeup.item), record | {"index": terms.wakeup.item}
             if call.target == scopes.RETRIEVE_TASK:
                 return await self._resume(key, scope, terms)
-            await self._suspend(key, record, ttl_s, scope, terms)
+            await self._suspend(key, Pause(record, ttl_s, terms.wake_after_ms), scope, terms)
         except Problem as problem:
             return refusal(self._placed(problem)) if problem.status == 409 else store_tasks.failure(problem)
         return store_tasks.STORED
 
-    async def _suspend(self, key: Key, record: dict[str, Value], ttl_s: int, scope: Scope, terms: Terms) -> None:
+    async def _suspend(self, key: Key, pause: Pause, scope: Scope, terms: Terms) -> None:
         frame = self._frames.get(scope)
         if frame is not None and frame.entry is None and frame.attempt.key == key and not frame.attempt.has_moved_on:
-            await self._move(scope.outer, False, lambda: frame.attempt.pause(record, ttl_s))
+            await self._move(scope.outer, False, lambda: frame.attempt.pause(pause))
             return
         self._require_free(key)
-        put = partial(store_tasks.put, self._workflows, self._session, key, record, ttl_s, terms.wait_ms, terms)
+        put = partial(store_tasks.put, self._workflows, self._session, key, pause, terms.wait_ms, terms)
         await self._move(scope, False, partial(put, keep_any=key.text in self._not_loaded))
 
     async def _for_task(self, call: Call) -> Answer:
@@ -146,6 +151,8 @@ class RunKeeper:
 
         def admit(store: Store, saved: Saved, changed_while_waiting: bool) -> None:
             nonlocal record
+            if terms.wakeup is not None and not _awaits(saved, terms.wakeup):
+                raise conflicts.moved_on(saved)
             store_tasks.require_no_decision(saved)
             has_just_ended = changed_while_waiting and saved.state in (FINISHED, CANCELLED)
             if has_just_ended or (terms.once and saved.state in ENDED):
@@ -162,13 +169,16 @@ class RunKeeper:
         finally:
             del self._attempts[key.text]
         self._not_loaded.discard(key.text)
-        attempt = self._attempts[key.text] = Attempt(self._workflows, claim, terms.once)
+        is_tried = self._session is not None and terms.says_wake and claim.status.wake_ms is not None
+        is_woken = terms.wakeup is not None or is_tried
+        attempt = self._attempts[key.text] = Attempt(self._workflows, claim, terms.once, is_woken)
         self._frames[scope] = Frame(attempt, scope)
         instance = attempt.drawn("instance", terms.instance)
         headers = {
             scopes.TURN_HEADER: scopes.CLAIMED,
             scopes.PREVIOUS_HEADER: claim.status.details.get("previous"),
             scopes.INSTANCE_HEADER: None if instance == terms.instance else instance,
+            scopes.WOKEN_HEADER: "true" if is_woken else None,
         }
         return Answer(200, record, {name: text for name, text in headers.items() if type(text) is str})
 
@@ -177,6 +187,12 @@ class RunKeeper:
             attempt = self._attempts[key.text]
             if attempt is None or not (attempt.has_moved_on or attempt.has_failed):
                 raise conflicts.own_claim(key)
+
+
+def _awaits(saved: Saved, wakeup: Wakeup) -> bool:
+    """An expired workflow has no record."""
+    status = saved.status
+    return saved.record is not None and status is not None and status.details.get("wake_ms") == wakeup.due_ms
 
 
 def _collision(key: Key, record: dict[str, Value]) -> str | None:

@@ -1,11 +1,11 @@
 """Who waits where, and since when. Everything here is masked."""
 
-from datetime import UTC, datetime
 from functools import cache, partial
 from typing import Any
 
 from engine.base.errors import Problem, clip
 from engine.base.values import publish, scrub
+from engine.language.timing import moment_text
 from engine.runs.history import History
 from engine.runs.workflows.ledger import Ledger, writes_among
 from engine.runs.workflows.moving import note_on_left
@@ -16,7 +16,6 @@ from engine.workspace.stores.store import NEEDS_DECISION, UNDER_WAY, WAITING, Fi
 
 PAGE_SIZE = 50
 _WRITES_SHOWN = 20
-_LATEST_MS = 253_402_300_799_000  # the end of the year 9999
 
 
 async def list_workflows(
@@ -71,6 +70,7 @@ async def row_of(store: Store, saved: Saved) -> dict[str, Any]:
         "state": saved.state,
         "node": status.node,
         "since": _time(status.expires_ms if saved.state == "expired" else status.since_ms),
+        "wakes": _time(status.wake_ms) if saved.state == "waiting" else None,
         "expires": _time(status.expires_ms) if saved.state == "waiting" else None,
         "decision": status.details.get("decision") if saved.state == NEEDS_DECISION else None,
     }
@@ -102,6 +102,4 @@ async def _contents(workflows: Workflows, store: Store, listed: Saved) -> dict[s
 
 
 def _time(ms: int | None) -> str | None:
-    if ms is None:
-        return None
-    return datetime.fromtimestamp(min(ms, _LATEST_MS) // 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return None if ms is None else moment_text(ms)

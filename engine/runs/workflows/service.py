@@ -20,8 +20,9 @@ _LAST_STEPS_S = 2.0  # how long closing waits for the store; a claim that is lef
 
 class Workflows:
     def __init__(self, workspace: Workspace, stand_in: Store | None = None) -> None:
-        """A test case gives a store to `stand_in` for the real one."""
+        """A test case gives a store to `stand_in` for the real one. Its clock stands still during a run."""
         self.workspace = workspace
+        self.clock_runs = stand_in is None
         self._stand_in = stand_in
         self._configured = ConfiguredStore(lambda: workspace.config, workspace.database)
         self._queues: WeakValueDictionary[tuple[str | None, str], asyncio.Lock] = WeakValueDictionary()

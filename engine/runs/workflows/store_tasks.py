@@ -7,7 +7,7 @@ from engine.base.errors import Problem
 from engine.base.text_forms import quoted
 from engine.base.values import Value, without_nulls
 from engine.runs.workflows import conflicts
-from engine.runs.workflows.claims import Claim, take_turn
+from engine.runs.workflows.claims import Claim, Pause, take_turn
 from engine.runs.workflows.ledger import Ledger
 from engine.runs.workflows.service import Workflows
 from engine.runtime.deadlines import DEFAULT_TTL_MS
@@ -52,7 +52,7 @@ async def perform(
         wait_ms = max(call.deadline_ms, DEFAULT_TTL_MS) - _MARGIN_MS  # a shorter deadline cuts the call itself short
         if call.target == RETRIEVE_TASK:
             return Answer(200, await _take(workflows, session, key, wait_ms))
-        await put(workflows, session, key, record, ttl_s, wait_ms)
+        await put(workflows, session, key, Pause(record, ttl_s), wait_ms)
     except Problem as problem:
         return failure(problem)
     return STORED
@@ -71,8 +71,7 @@ async def put(
     workflows: Workflows,
     session: str | None,
     key: Key,
-    record: dict[str, Value],
-    ttl_s: int,
+    pause: Pause,
     wait_ms: float,
     terms: Terms | None = None,
     *,
@@ -91,8 +90,8 @@ async def put(
 
     claim = await take_turn(workflows, session, key, wait_ms, admit)
     entries = list(Ledger(claim.notes).entries.values())
-    details = {"once": claim.status.details.get("once"), "is_replaceable": terms is None or not terms.can_resume}
-    await workflows.complete(closing(claim, claim.pause(record, ttl_s, entries, **details)))
+    once, is_replaceable = claim.status.details.get("once"), terms is None or not terms.can_resume
+    await workflows.complete(closing(claim, claim.pause(pause, entries, once=once, is_replaceable=is_replaceable)))
 
 
 async def _take(workflows: Workflows, session: str | None, key: Key, wait_ms: float) -> dict[str, Value]:
@@ -114,7 +113,7 @@ async def _take(workflows: Workflows, session: str | None, key: Key, wait_ms: fl
     return record
 
 
-async def closing(claim: Claim, change: Awaitable[None]) -> None:
+async def closing(claim: Claim, change: Awaitable[object]) -> None:
     """Make the one change that the claim was taken for, and give the claim up even if that fails."""
     try:
         await change

@@ -6,10 +6,12 @@ from engine.base.errors import Problem, Site
 from engine.base.values import Value, map_at
 from engine.language.dialects import Dialect
 from engine.language.mappings import engine_keys
+from engine.language.model import Graph
 from engine.language.paths import find, path_of
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import NodePlan
 from engine.language.plan.server import server_of
+from engine.language.timing import WAKE_AFTER, WOKEN, wake_after_ms, wake_after_of
 from engine.runtime import scopes
 from engine.runtime.functions import function_call, require_function
 from engine.runtime.outcome import CallFailure
@@ -33,7 +35,9 @@ class _StoreClient(Caller):
         self.once = plan.text("once").lower() not in ("", "false")  # a slip of the pen must not switch it off
         self.can_resume = can_resume(graph_plan)
 
-    async def ask(self, walk: Walk, scope: Scope, action: str, fields: dict[str, Value]) -> tuple[Call, Answer]:
+    async def ask(
+        self, walk: Walk, scope: Scope, action: str, fields: dict[str, Value], wake_ms: int | None = None
+    ) -> tuple[Call, Answer]:
         """Raises Problem if the store refuses the walk its turn, since a handler would go on without one."""
         self.begin(walk)
         require_function(walk.run, self.task)
@@ -42,7 +46,8 @@ class _StoreClient(Caller):
         body = {"cid": walk.cid, "graph": walk.program.graph_id, **item, **fields}
         call, refusal = function_call(self.task, self.alias, body, {"type": action}, walk.cid, self.server)
         wait_ms, instance = walk.remaining_ms() - _LAST_CHANCE_MS, find(walk.state.root, "model.instance")
-        terms = Terms(wait_ms, partial(misfit, walk.program), self.can_resume, self.once, instance)
+        fits, says_wake = partial(misfit, walk.program), find(walk.state.root, "input.body.wake") is True
+        terms = Terms(wait_ms, fits, self.can_resume, self.once, instance, wake_ms, walk.wakeup, says_wake)
         outside, walk.scheduler.place = walk.scheduler.place, Place(scope, self.alias, terms)
         answer = refusal or await walk.run.call(call, walk.ttl_ms, walk.trace)
         walk.scheduler.place = outside
@@ -59,6 +64,7 @@ def compile_suspend(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
         if walk.came_from is None:
             fix = "Use run, so that the walk reaches it from a checkpoint or a decision."
             raise Problem("bad-suspend", "graph.suspend has no pause point when executed alone", fix)
+        wake_ms = _wake_after_ms(walk.program.graph, walk.came_from.alias, store.ttl_s)
         record = {
             "node": walk.came_from.alias,
             "ttl": store.ttl_s,
@@ -66,7 +72,9 @@ def compile_suspend(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
             "seen": {step.alias: passed for step, passed in walk.marks.visited.items()},
             "run": dict.fromkeys(sorted(step.alias for step in walk.marks.complete), True),
         }
-        call, answer = await store.ask(walk, walk.scope or Scope(None), "put", record)
+        call, answer = await store.ask(
+            walk, walk.scope or Scope(None), "put", record, wake_ms if store.can_resume else None
+        )
         if answer.failed:
             return store.conclude(walk, CallFailure(store.task, call, answer))
         if find(walk.state.root, "output.body") is None:
@@ -99,9 +107,19 @@ def compile_resume(plan: NodePlan, graph_plan: GraphPlan) -> Skill:
             lost = Answer(500, misfit(walk.program, record.get("node")))
             return store.conclude(walk, CallFailure(store.task, call, lost))
         store.conclude(walk, None)
-        return _restore(walk, record, step, store.site)
+        is_woken = is_ours and scopes.WOKEN_HEADER in answer.headers
+        return _restore(walk, record, step, store.site, WOKEN if is_woken else "resume")
 
     return run_resume
+
+
+def _wake_after_ms(graph: Graph, paused_at: str, ttl_s: int | None) -> int | None:
+    """The checker refuses a faulty one too, but a setting in it, or in the ttl, may have changed since."""
+    written = wake_after_of(graph, paused_at)
+    try:
+        return wake_after_ms(written, ttl_s) if written else None
+    except Problem as problem:
+        raise problem.at(Site(paused_at, f"{WAKE_AFTER}={written}")) from None
 
 
 def _take_up(walk: Walk, scope: Scope, headers: dict[str, str], site: Site) -> None:
@@ -119,9 +137,9 @@ def _without_engine_keys(model: dict[str, Value], dialect: Dialect) -> dict[str,
     return {key: value for key, value in model.items() if key not in reserved}
 
 
-def _restore(walk: Walk, record: dict[str, Value], paused_at: Step, site: Site) -> Resumption:
+def _restore(walk: Walk, record: dict[str, Value], paused_at: Step, site: Site, how: str) -> Resumption:
     saved = _without_engine_keys(map_at(record, "model"), walk.program.plan.dialect)
-    for key, value in {**saved, "run": "resume"}.items():
+    for key, value in {**saved, "run": how}.items():
         walk.state.write(path_of("model", key), value, site)
     marks = walk.marks
     marks.visited.update(dict.fromkeys(_marked(walk, map_at(record, "seen")), True))

@@ -18,6 +18,7 @@ import { isSubmitKey, jsonBlock, latest, section } from "./widgets.js";
  * @property {keyof typeof STATES} state
  * @property {string} [node]
  * @property {string} [since]
+ * @property {string} [wakes]
  * @property {string} [expires]
  * @property {{question: string, why: string}} [decision]
  * @property {unknown} [uncertain_writes]
@@ -80,10 +81,12 @@ export function stateLabel({ state, uncertain_writes }) {
 function show(workflow) {
   if (!workflow || JSON.stringify(workflow) === drawn) return;
   [chosen, drawn] = [workflow, JSON.stringify(workflow)];
-  const { graph_id, cid, index, state, node, expires, decision, awaits, model, problem, last_answer, writes, runs } = workflow;
+  const { graph_id, cid, index, state, node, wakes, expires, decision, awaits, model, problem, last_answer, writes, runs } = workflow;
   const isUnderWay = state === "waiting" || state === "needs-decision";
   const isInDoubt = Boolean(decision || workflow.uncertain_writes);
-  const place = [graph_id, node && `at ${node}`, expires && `expires ${timeOf(expires)}`].filter(Boolean).join(" · ");
+  const place = [graph_id, node && `at ${node}`, wakes && `wakes ${timeOf(wakes)}`, expires && `expires ${timeOf(expires)}`]
+    .filter(Boolean)
+    .join(" · ");
   fill(part("workflow-head"), el("h2", {}, cid), stateLabel(workflow), el("p.quiet", {}, place));
   part("workflow-actions").hidden = !isUnderWay;
   part("workflow-doubt").hidden = !isInDoubt;
