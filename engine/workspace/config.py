@@ -19,6 +19,9 @@ from engine.workspace.proxies import Proxy
 from engine.workspace.services import Services
 
 Writes = Literal["ask", "allow", "deny"]
+StoreKind = Literal["SQLite", "Redis", "PostgreSQL"]
+
+POSTGRES_SCHEMES = ("postgresql://", "postgres://")
 
 
 class TaskEntry(NamedTuple):
@@ -45,7 +48,7 @@ class Config:
     no_proxy: tuple[str, ...] = ()
     writes: Writes = "ask"
     store_url: str | None = field(default=None, repr=False)
-    store_in_doubt: bool = False  # falling back to SQLite would restart workflows that wait in Redis
+    store_in_doubt: bool = False  # falling back to SQLite would restart workflows that wait elsewhere
     python_steps: bool = True
     event_tasks: tuple[str, ...] = ()  # what POST /api/event runs, beside Python steps
     dialect: Dialect = MERCURY_4_11  # of flows, and of graphs that name none
@@ -82,6 +85,12 @@ class Config:
         """The problems, and each listed secret that has no value. The file is not at fault for those."""
         unset = (name for name in self.secret_names if not os.environ.get(name) and name not in self.values)
         return [*map(str, self.problems), *map(_unset_secret, unset)]
+
+    @property
+    def store_kind(self) -> StoreKind:
+        if self.store_url is None:
+            return "SQLite"
+        return "PostgreSQL" if self.store_url.startswith(POSTGRES_SCHEMES) else "Redis"
 
     @property
     def is_provisional(self) -> bool:

@@ -25,7 +25,8 @@ def command(file: Path, workspace: str | None, as_json: bool) -> None:
     async def work(workbench: Workbench) -> Report:
         space = workbench.workspace
         saved = await asyncio.to_thread(back_up, space.database_path, file)
-        notes = ["Workflows that wait in Redis are not in this backup."] if space.config.store_url else []
+        config = space.config
+        notes = [f"Workflows that wait in {config.store_kind} are not in this backup."] if config.store_url else []
         return Report(GOOD, {"ok": True, "path": str(saved), "notes": notes}, f"Saved {saved}", "\n".join(notes))
 
     common.conclude(workspace, as_json, work)

@@ -20,7 +20,6 @@ _REWOUND_THESE = (
     "check each with the systems that it wrote to before it is called again."
 )
 _NONE_REWOUND = "No workflow had moved on since the backup."
-_IN_REDIS = "Workflows that wait in Redis were left as they are."
 
 
 @click.command("restore")
@@ -38,7 +37,8 @@ def command(file: Path, workspace: str | None, as_json: bool) -> None:
         former = await asyncio.to_thread(restore, space.database_path, file)
         rewound = await asyncio.to_thread(rewound_workflows, space.database_path, former) if former else None
         if space.config.store_url:
-            notes = [_REWOUND_THESE, _IN_REDIS] if rewound else [_IN_REDIS]
+            untouched = f"Workflows that wait in {space.config.store_kind} were left as they are."
+            notes = [_REWOUND_THESE, untouched] if rewound else [untouched]
         else:
             notes = [_REWOUND if rewound is None else _REWOUND_THESE if rewound else _NONE_REWOUND]
         data = {"ok": True, "restored": str(file), "former": former and str(former), "rewound": rewound, "notes": notes}

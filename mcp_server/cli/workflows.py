@@ -27,7 +27,7 @@ _COLUMNS = ("graph_id", "cid", "index", "state", "node", "since", "wakes", "expi
 @click.option("--index", help="The item, for a graph that was called for each item of a list.")
 @click.option("--session", help="The workflows of this session's dry runs. `minigraph run` uses command-line.")
 @click.option("--clear", is_flag=True, help="Forget that session's workflows.")
-@click.option("--move", is_flag=True, help="Move workflows from the workspace's database to the Redis of [store] url.")
+@click.option("--move", is_flag=True, help="Move workflows from the workspace's database to the store of [store] url.")
 @common.workspace_option
 @common.json_option
 def command(

@@ -13,6 +13,7 @@ from engine.runs.workflows import store_tasks
 from engine.runs.workflows.service import Workflows
 from engine.runtime.ports import Answer, Call
 from tests.support.redis_server import PASSWORD, redis_server  # noqa: F401
+from tests.support.stores import STORES, setting_for
 
 pytestmark = pytest.mark.anyio
 
@@ -37,10 +38,9 @@ def redis(world, redis_server):  # noqa: F811
     return redis_server
 
 
-@pytest.fixture(params=["sqlite", "redis"])
-def either(request, world):
-    if request.param == "redis":
-        request.getfixturevalue("redis")
+@pytest.fixture(params=STORES)
+def each_store(request, world):
+    world.configure(setting_for(request.param, request))
 
 
 async def store_task(world, name, body, **headers):
@@ -74,14 +74,14 @@ def test_exact_json_is_strict_and_loses_nothing(value):
     assert spelt(load_exact(json.loads(json.dumps(dump_exact(value), allow_nan=False)))) == spelt(value)
 
 
-async def test_a_record_comes_back_once_with_its_types_and_order(world, either):
+async def test_a_record_comes_back_once_with_its_types_and_order(world, each_store):
     model = {"z": [None, 1, 1.0, True, math.nan, -math.inf, 2**63 - 1], "b": b"\xff", "é": "", "m": {"$bytes": "AA=="}}
     assert await put(world, model=model | {"gone": None}) == Answer(200, {"stored": True})
     assert repr((await take(world)).body) == repr(RECORD | {"model": model})
     assert await take(world) == Answer(200, {})
 
 
-async def test_a_new_record_replaces_the_old_and_one_of_many_takers_gets_it(world, either):
+async def test_a_new_record_replaces_the_old_and_one_of_many_takers_gets_it(world, each_store):
     await put(world, node="old")
     await put(world, node="new", ttl=2**63 - 1)
     answers = await asyncio.gather(*(take(world) for _ in range(20)))
@@ -171,9 +171,13 @@ async def test_a_wrong_password_is_never_echoed(world, redis, password):
     assert "hunter2" not in answer.body + repr(world.config)
 
 
-async def test_a_missing_extra_says_what_to_install(world, redis, monkeypatch):
-    monkeypatch.delitem(sys.modules, "engine.workspace.stores.redis", raising=False)
-    monkeypatch.setitem(sys.modules, "redis", None)
+@pytest.mark.parametrize(("name", "package", "extra"), [("redis", "redis", "redis"), ("postgres", "psycopg", "server")])
+async def test_a_missing_extra_says_what_to_install(world, monkeypatch, request, name, package, extra):
+    world.configure(setting_for(name, request))
+    for module in [module for module in sys.modules if module.startswith(f"engine.workspace.stores.{name}")]:
+        monkeypatch.delitem(sys.modules, module)
+    monkeypatch.setitem(sys.modules, package, None)
     answer = await put(world)
+    monkeypatch.undo()  # dropping the database needs the package
     assert answer.status == 500
-    assert "minigraph-mcp[redis]" in answer.body
+    assert f"minigraph-mcp[{extra}]" in answer.body

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.redis_server import PASSWORD, redis_server  # noqa: F401
 from tests.support.server import ServerProcess
+from tests.support.stores import STORES, setting_for
 
 NODES = {
     "root": {"name": "cloakroom", "purpose": "Keep a coat until its owner returns"},
@@ -37,12 +38,12 @@ def make_workspace(root, config=""):
     return root
 
 
-@pytest.fixture(params=["sqlite", "redis"])
+@pytest.fixture(params=STORES)
 def workspaces(request, tmp_path):
-    """One for each of two servers. With Redis they have no file in common."""
+    """One for each of two servers. Unless they use SQLite, they have no file in common."""
     if request.param == "sqlite":
         return [make_workspace(tmp_path)] * 2
-    config = f'store.url = "{request.getfixturevalue("redis_server").url}"'
+    config = setting_for(request.param, request)
     return [make_workspace(tmp_path / name, config) for name in ("first", "second")]
 
 

@@ -1,9 +1,8 @@
 import pytest
 
-from engine.workspace.stores.configured import ConfiguredStore
-from engine.workspace.workspace import Workspace
 from tests.support.redis_server import redis_server  # noqa: F401
 from tests.support.shop_service import Shop, running
+from tests.support.stores import STORES, configured_store, setting_for
 from tests.support.tools import Tools
 from tests.support.workflows import Desk
 
@@ -14,11 +13,9 @@ def shop():
         yield service
 
 
-@pytest.fixture(params=["sqlite", "redis"])
+@pytest.fixture(params=STORES)
 def store_setting(request):
-    if request.param == "sqlite":
-        return ""
-    return f'store.url = "{request.getfixturevalue("redis_server").url}"\n'
+    return setting_for(request.param, request)
 
 
 @pytest.fixture
@@ -42,8 +39,5 @@ def desk(tmp_path, configure):
 def store(tmp_path, store_setting):
     """Each store in turn, by itself."""
     (tmp_path / "minigraph.toml").write_text(store_setting, encoding="utf-8")
-    workspace = Workspace(tmp_path)
-    configured = ConfiguredStore(lambda: workspace.config, workspace.database)
-    yield configured.current()
-    configured.close()
-    workspace.database.close()
+    with configured_store(tmp_path) as opened:
+        yield opened

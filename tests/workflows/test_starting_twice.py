@@ -1,10 +1,12 @@
-"""Three ways to meet a store that knows nothing of a real workflow: a dry run, a change to Redis, and a restore."""
+"""Three ways to meet a store that knows nothing of a real workflow: a dry run, a change of store, and a restore."""
+
+import asyncio
 
 import pytest
 
-from engine.workspace.stores.redis import RedisStore
 from engine.workspace.stores.store import store_failure
 from tests.support.replays import Desk as CommandLine
+from tests.support.stores import STORES, configured_store, lapse_claims, pause, setting_for
 from tests.support.workflows import order
 
 only_sqlite = pytest.mark.parametrize("store_setting", [""], ids=["sqlite"])
@@ -28,13 +30,13 @@ def test_a_dry_run_with_a_real_cid_sends_no_write(desk, shop, name, calls):
     assert shop.names() == [*sent, "charge"]
 
 
-@pytest.fixture
-def to_redis(configure, redis_server):
-    return lambda: configure(f'store.url = "{redis_server.url}"')
+@pytest.fixture(params=STORES[1:])
+def change_store(configure, request):
+    return lambda: configure(setting_for(request.param, request))
 
 
 @only_sqlite
-def test_workflows_left_in_the_database_are_refused_until_they_move_to_redis(desk, shop, tmp_path, to_redis):
+def test_workflows_left_in_the_database_are_refused_until_they_move(desk, shop, tmp_path, change_store):
     cli = CommandLine(tmp_path)
     desk.start(order(once=True))
     for cid, status in (("paid", 200), ("doubt", 504), ("half", 503)):
@@ -43,7 +45,7 @@ def test_workflows_left_in_the_database_are_refused_until_they_move_to_redis(des
         desk.call(cid=cid)
     assert cli.report("workflows", "--move")["code"] == "bad-argument"
     sent, rows = shop.names(), {cid: desk.row(cid=cid) for cid in ("A", "paid", "doubt", "half")}
-    to_redis()
+    change_store()
     assert "has 4 more" in desk.ok("list_workflows")["note"]
     assert all("--move" in desk.call(cid=cid)["fix"] for cid in rows)
     assert [cli.report("workflows", "--move")["moved"] for _ in "12"] == [4, 0]
@@ -55,19 +57,19 @@ def test_workflows_left_in_the_database_are_refused_until_they_move_to_redis(des
 
 
 @only_sqlite
-def test_a_move_that_fails_midway_loses_nothing(desk, shop, tmp_path, to_redis, redis_server, monkeypatch):
+def test_a_move_that_fails_midway_loses_nothing(desk, shop, tmp_path, change_store, request, monkeypatch):
     async def lost(*_):
-        raise store_failure("Redis went away", "")
+        raise store_failure("The store went away", "")
 
     desk.start(order())
-    to_redis()
+    change_store()
     cli = CommandLine(tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr(RedisStore, "close", lost)
+        patch.setattr("engine.workspace.stores.redis.RedisStore.close", lost)
+        patch.setattr("engine.workspace.stores.postgres.PostgresStore.close", lost)
         assert cli.report("workflows", "--move")["code"] == "store-failed"
     assert cli.report("workflows", "--move")["not_moved_total"] == 1
-    with redis_server.client() as redis:
-        redis.hset("minigraph:graph:order:A", "lease", 0)
+    lapse_claims(tmp_path, request)
     assert "--move" in desk.call()["fix"]
     assert cli.report("workflows", "--move")["moved"] == 1
     assert desk.call()["body"]["run"] == "resume"
@@ -75,13 +77,13 @@ def test_a_move_that_fails_midway_loses_nothing(desk, shop, tmp_path, to_redis, 
 
 
 @only_sqlite
-def test_a_move_never_replaces_what_redis_has(desk, tmp_path, configure, to_redis):
-    to_redis()
+def test_a_move_never_replaces_what_the_new_store_has(desk, tmp_path, configure, change_store):
+    change_store()
     desk.start(order())
     desk.call()
     configure()
     desk.call()
-    to_redis()
+    change_store()
     report = CommandLine(tmp_path).report("workflows", "--move")
     assert (report["ok"], report["not_moved"][0]["cid"], desk.row()["state"]) == (False, "A", "finished")
 
@@ -105,3 +107,17 @@ def test_a_restore_names_the_workflows_that_it_takes_back(desk, shop, tmp_path):
     }
     assert cli.report("restore", restored["former"])["rewound"] == []
     assert "forgotten" in cli.cli("restore", backup).stdout
+
+
+@only_sqlite
+def test_a_wakeup_moves_with_its_workflow(tmp_path, configure, change_store):
+    async def on_the_store(step):
+        with configured_store(tmp_path) as store:
+            return await step(store)
+
+    left = asyncio.run(on_the_store(lambda store: pause(store, "A", wake_in_ms=-1)))
+    change_store()
+    assert CommandLine(tmp_path).report("workflows", "--move")["moved"] == 1
+    assert [saved.status for saved in asyncio.run(on_the_store(lambda store: store.due_wakeups(9)))] == [left.status]
+    configure()
+    assert asyncio.run(on_the_store(lambda store: store.due_wakeups(9))) == []

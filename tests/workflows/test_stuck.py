@@ -1,12 +1,10 @@
 """A workflow that is stuck says so, in the reply that fails and in listings."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 
 from tests.support.forked_server import QuickServer
 from tests.support.replays import Desk as CommandLine
+from tests.support.stores import lapse_claims
 from tests.support.workflows import Desk, call_of, links, order, piggy_bank, write
 
 
@@ -34,7 +32,7 @@ def test_the_call_that_leaves_a_write_in_doubt_says_so_and_a_listing_finds_it(de
     assert stuck(desk) == []
 
 
-def test_a_killed_servers_write_is_found_before_any_repeat(desk, shop, tmp_path, store_setting, request):
+def test_a_killed_servers_write_is_found_before_any_repeat(desk, shop, tmp_path, request):
     desk.start(order("input[]=f:defaultValue(input.body.key, text( )) -> headers.idempotency-key"))
     desk.call(cid="keyed")
     with QuickServer(tmp_path) as doomed:
@@ -44,13 +42,7 @@ def test_a_killed_servers_write_is_found_before_any_repeat(desk, shop, tmp_path,
             hold.wait()
         doomed.process.kill()
         doomed.process.wait()
-    if store_setting:  # the claims lapse now, to save waiting for that
-        with request.getfixturevalue("redis_server").client() as redis:
-            for key in redis.keys("minigraph:graph:*"):
-                redis.hset(key, "lease", 0)
-    else:
-        with closing(sqlite3.connect(tmp_path / ".minigraph/state.db")) as connection, connection:
-            connection.execute("UPDATE workflows SET lease_ms = 0")
+    lapse_claims(tmp_path, request)
     assert stuck(desk) == [("A", "waiting", 1)]
 
 

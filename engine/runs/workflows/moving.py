@@ -1,6 +1,6 @@
-"""Workflows that are still in the workspace's database after `[store] url` has come to name Redis.
+"""Workflows that are still in the workspace's database after `[store] url` has come to name another store.
 
-Redis knows nothing of them, so a call would start one afresh and make its writes again. It is refused until they move.
+That knows nothing of them, so a call would start one afresh and make its writes again. It is refused until they move.
 """
 
 from contextlib import suppress
@@ -20,8 +20,8 @@ from engine.workspace.stores.store import (
     store_failure,
 )
 
-_HOW = "Run `minigraph workflows --move` to move the database's workflows to Redis."
-_ARRIVING = "is_arriving"  # marks the claim in Redis, so that a move which dies there leaves no empty workflow
+_HOW = "Run `minigraph workflows --move` to move the database's workflows there."
+_ARRIVING = "is_arriving"  # marks the claim in the new store, so that a move which dies there leaves no empty workflow
 _READ_AT_ONCE = 500
 _NAMED = 20
 
@@ -34,18 +34,20 @@ async def require_not_left(workflows: Workflows, saved: Saved) -> None:
     try:
         left = await former.read(saved.key)
     except Problem:
-        return  # workflows in Redis must not depend on the database
+        return  # workflows in that store must not depend on the database
     if left.status is not None and (left.state in UNDER_WAY or left.status.details.get("once")):
-        message = f"The {saved.key} is {left.state} in the workspace's database, but [store] url now names Redis"
+        kind = workflows.workspace.config.store_kind
+        message = f"The {saved.key} is {left.state} in the workspace's database, but [store] url now names {kind}"
         raise store_failure(message, f"Nothing was done. {_HOW}")
 
 
 async def note_on_left(workflows: Workflows, graph_id: str | None, cid: str | None) -> str | None:
-    """What a listing of Redis leaves out."""
+    """What a listing of the new store leaves out."""
     if former := workflows.former_store():
         with suppress(Problem):
             if count := (await former.page(Filter(graph_id, cid), None, 1)).total:
-                return f"This lists Redis. The workspace's database has {count:,} more. {_HOW}"
+                kind = workflows.workspace.config.store_kind
+                return f"The workspace's database has {count:,} more, but this lists {kind}. {_HOW}"
     return None
 
 
@@ -54,7 +56,7 @@ async def move_workflows(workflows: Workflows, graph_id: str | None = None, cid:
     former = workflows.former_store()
     if former is None:
         fix = "Set [store] url in minigraph.toml first."
-        raise Problem("bad-argument", "Workflows can only move to Redis, and none is configured", fix)
+        raise Problem("bad-argument", "Workflows can only move to PostgreSQL or Redis, and neither is configured", fix)
     moved, stayed, cursor = 0, list[dict[str, str]](), None
     while True:
         page = await former.page(Filter(graph_id, cid), cursor, _READ_AT_ONCE)
@@ -76,7 +78,7 @@ async def _move(source: Store, target: Store, key: Key) -> str | None:
     if RUNNING in (left.state, there.state):
         return busy
     if _is_known(there) and left.state in UNDER_WAY:
-        return "Redis has a workflow with this cid too, and calls go to that one."
+        return "The store of [store] url has a workflow with this cid too, and calls go to that one."
     try:
         record = left.record and target.encode(source.decode(key, left.record))
     except Problem as problem:
@@ -84,7 +86,7 @@ async def _move(source: Store, target: Store, key: Key) -> str | None:
     notes = await source.notes(key)
     if (taken := await source.claim(left, left.status)) is None:
         return busy
-    is_moved = _is_known(there)  # then it has ended here, and Redis has a later one
+    is_moved = _is_known(there)  # then it has ended here, and the new store has a later one
     try:
         if not is_moved and (arriving := await target.claim(there, Status(WAITING, 0, details={_ARRIVING: True}))):
             is_moved = await target.close(arriving[0], left.status, record, notes) == "closed"

@@ -35,7 +35,7 @@ class Workflows:
         return self._stand_in or self._configured.current()
 
     def former_store(self) -> Store | None:
-        """While real workflows are kept in Redis, the place where they were kept before."""
+        """While real workflows are kept in another store, the place where they were kept before."""
         return None if isinstance(self.store(None), SqliteStore) else SqliteStore(self.workspace.database)
 
     def dry_store(self, session: str) -> SqliteStore:

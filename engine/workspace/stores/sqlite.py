@@ -9,15 +9,13 @@ import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from engine.base.exact_json import dump_exact, load_exact
-from engine.base.values import Value
 from engine.workspace.storage.database import Database, Rows
 from engine.workspace.stores import store
+from engine.workspace.stores.json_records import JsonRecords
 from engine.workspace.stores.store import Closed, Filter, Key, Notes, Page, Saved, Status
 
 T = TypeVar("T")
 
-_RECORD_FORMAT = 1
 _PURGE_EVERY_MS = 60_000
 _PURGED_AT_ONCE = 2_000  # so that the call which happens to purge is not held up
 
@@ -39,7 +37,7 @@ _PURGES = (
 )
 
 
-class SqliteStore:
+class SqliteStore(JsonRecords):
     is_short_of_space = False  # a full disk gives no warning
 
     def __init__(self, database: Database, session: str = "", clock: Callable[[], int] | None = None) -> None:
@@ -48,22 +46,6 @@ class SqliteStore:
         self._session = session
         self._now_ms = clock or now_ms
         self._next_purge_ms = 0
-
-    def encode(self, record: dict[str, Value]) -> bytes:
-        envelope = {"format": _RECORD_FORMAT, "record": dump_exact(record)}
-        return json.dumps(envelope, separators=(",", ":")).encode("ascii")
-
-    def decode(self, key: Key, encoded: bytes) -> dict[str, Value]:
-        try:
-            envelope = json.loads(encoded)
-            if envelope["format"] > _RECORD_FORMAT:
-                raise store.saved_by_newer(key)
-            record = load_exact(envelope["record"])
-        except (ValueError, TypeError, KeyError, RecursionError):
-            raise store.undecodable(key) from None
-        if type(record) is not dict:
-            raise store.undecodable(key)
-        return record
 
     async def read(self, key: Key) -> Saved:
         named = self._named(key)
