@@ -66,6 +66,8 @@ async def _serve(root: Path, playground_port: int | None, **options: bool) -> No
         wire = Wire(present_limits)
         mask_printing(server.workbench.workspace)
         log_children(server.workbench)
+    for notice in server.workbench.runner.notices:
+        click.echo(notice, err=True)
     if playground_port is not None:
         from mcp_server.web.with_stdio import open_playground
 

@@ -1,38 +1,115 @@
 """Logging, always to stderr and never with a secret in it."""
 
+import json
 import sys
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache, partial
 from typing import Any
 
-from engine.authoring.surface.runs import ChildOutcome
+from engine.authoring.surface.runs import CallEntry
+from engine.authoring.surface.values import clip, text_form
 from engine.authoring.surface.workbench import Workbench
+from mcp_server.streams import masked
+
+Mask = Callable[[str], str]
+Fields = dict[str, Any]
+
+_LONGEST_TEXT = 200
+_LONGEST_MASKED = 4096  # more than any secret, so that clipping does not leave the start of one
+_OWN_WORDS = ("internal", "stopped")  # the failures whose messages quote no request or answer
+_encode = json.JSONEncoder(separators=(",", ":"), default=repr).encode  # ASCII, so no text can start a line
+_as_json = False  # while a server logs to anything but a terminal
 
 
 def log_children(workbench: Workbench) -> None:
     """Nobody waits for a child that async=true started, so the log is where its outcome is told."""
 
-    def log(outcome: ChildOutcome) -> None:
-        fields = {name: value for name, value in outcome._asdict().items() if value}
-        if outcome.status >= 400:
-            logger(workbench.workspace.masker.text).warning("A child failed", **fields)
-        else:
-            logger(workbench.workspace.masker.text).info("A child finished", **fields)
+    def log(entry: CallEntry) -> None:
+        if entry.parent_run_id:
+            print(_call_line(entry, time.time(), workbench.workspace.masker.text, quotes=True), file=sys.stderr)
 
-    workbench.runner.background.log = log
+    workbench.runner.log = log
 
 
-def logger(mask: Callable[[str], str]) -> Any:
+@contextmanager
+def logging_calls(workbench: Workbench) -> Iterator[None]:
+    """One line for each call of a deployed graph. Meanwhile nothing that is written to `sys.stderr` can block."""
+    from mcp_server.queued_stderr import QueuedStderr
+
+    global _as_json
+    workspace, stderr, log_before = workbench.workspace, sys.stderr, workbench.runner.log
+    queue = QueuedStderr(stderr, _dropped_line)
+
+    def log(entry: CallEntry) -> None:
+        if type(entry.cid) is not str or len(entry.cid) > _LONGEST_TEXT:  # the queue must not keep much alive
+            entry = entry._replace(cid=_shown(text_form(entry.cid or ""), workspace.masker.text, _LONGEST_TEXT - 50))
+        queue.add(partial(_call_line, entry, time.time(), workspace.masker.text))
+
+    _as_json = not stderr.isatty()
+    workbench.runner.log, sys.stderr = log, masked(queue, workspace)
+    try:
+        yield
+    finally:
+        workbench.runner.log = log_before
+        queue.finish()  # it stays in place of stderr, which may be full
+
+
+def logger(mask: Mask) -> Any:
     import structlog  # a tenth of a second, which most runs of the server never need
 
-    def masked(_logger: object, _level: str, line: Any) -> str:
-        return mask(line)
+    def rendered(_logger: object, level: str, fields: Any) -> str:
+        return mask(_render(fields | {"level": level.replace("exception", "error")}, time.time()))
 
     return structlog.wrap_logger(
-        structlog.PrintLogger(sys.stderr),
-        processors=[
-            structlog.processors.add_log_level,
-            structlog.processors.TimeStamper(fmt="iso"),
-            structlog.dev.ConsoleRenderer(colors=False, exception_formatter=structlog.dev.plain_traceback),
-            masked,
-        ],
+        structlog.PrintLogger(sys.stderr), processors=[structlog.processors.format_exc_info, rendered]
     )
+
+
+def _call_line(entry: CallEntry, at: float, mask: Mask, quotes: bool = False) -> str:
+    """With `quotes`, a child's error is told even if it may quote a body."""
+    failed = entry.status >= 400
+    if entry.parent_run_id:
+        event = "A child failed" if failed else "A child finished"
+    else:
+        event = "call" if entry.run_id else "call refused"
+    level = "error" if entry.status >= 500 else "warning" if failed else "info"
+    fields: Fields = {"event": event, "level": level, "graph": _shown(entry.graph, mask)}
+    fields["cid"] = _shown(text_form(entry.cid or ""), mask)
+    fields["status"], fields["took_ms"], fields["way_in"] = entry.status, entry.took_ms, entry.way_in
+    for name in ("run_id", "caller", "code", "node", "parent_run_id", "trace_id"):
+        if text := getattr(entry, name):
+            fields[name] = text[:_LONGEST_TEXT]
+    if entry.error and (quotes or entry.code in _OWN_WORDS):
+        fields["error"] = _shown(entry.error, mask, 1000)
+    return _render(fields, at)
+
+
+def _dropped_line(count: int) -> str:
+    fields = {"event": "Output was dropped, because stderr was not read", "level": "warning", "dropped": count}
+    return _render(fields, time.time())
+
+
+def _shown(text: str, mask: Mask, length: int = _LONGEST_TEXT) -> str:
+    return clip(mask(text[:_LONGEST_MASKED]), length)
+
+
+def _render(fields: Fields, at: float) -> str:
+    fields["timestamp"] = f"{_second(int(at))}.{int(at % 1 * 1000):03}Z"
+    return str(_renderer(_as_json)(None, "", fields))
+
+
+@lru_cache(maxsize=1)
+def _second(at: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(at))
+
+
+@cache
+def _renderer(as_json: bool) -> Any:
+    """Called directly: a structlog logger in front of it would cost more than all the rest of a call's line."""
+    import structlog
+
+    if as_json:
+        return structlog.processors.JSONRenderer(lambda fields, **_: _encode(fields))
+    return structlog.dev.ConsoleRenderer(colors=False, repr_native_str=True, sort_keys=False)

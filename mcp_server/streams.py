@@ -25,9 +25,13 @@ class _Masked:
         return getattr(self._stream, name)
 
 
+def masked(stream: Any, workspace: Workspace) -> Any:
+    return _Masked(stream, workspace)
+
+
 def mask_printing(workspace: Workspace) -> None:
     """From now on, nothing that Python code prints, logs or warns of shows a secret."""
-    sys.stdout, sys.stderr = _Masked(sys.stdout, workspace), _Masked(sys.stderr, workspace)
+    sys.stdout, sys.stderr = masked(sys.stdout, workspace), masked(sys.stderr, workspace)
 
 
 @contextmanager

@@ -60,6 +60,7 @@ class Limits:
     capture_bytes: int = 256_000_000
     progress_events: int = 10_000
     trace_events: int = 2_000
+    run_spans: int = 1_000
     console_lines: int = 25_000
 
     def exceeded(self, name: str, what: str) -> Problem:

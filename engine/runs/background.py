@@ -6,32 +6,22 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
 
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
-from engine.base.values import Value, weigh
+from engine.base.values import weigh
+from engine.runs.call_log import CallEntry, CallLog, entry_of, entry_without_record
 from engine.runs.children import Child
 from engine.runs.execution import Execution
 from engine.runs.record import RunRecord
 
 
-class ChildOutcome(NamedTuple):
-    """For the log, which is the only place where a child's outcome is told."""
-
-    target: str
-    run_id: str
-    parent_run_id: str
-    cid: Value
-    status: int
-    code: str = ""
-    error: str = ""
-
-
 class Background:
-    def __init__(self, limits: Callable[[], Limits], keep: Callable[[Execution, RunRecord], None]) -> None:
+    def __init__(
+        self, limits: Callable[[], Limits], keep: Callable[[Execution, RunRecord], None], log: CallLog
+    ) -> None:
         """`keep` is given each child that has ended."""
-        self.log: Callable[[ChildOutcome], None] = lambda outcome: None  # each way in sets its own
+        self._log = log
         self._limits = limits
         self._keep = keep
         self._weights: dict[str, int] = {}  # of the input of each child that has not ended, by run id
@@ -88,7 +78,7 @@ class Background:
                 child.launch.refusal = problem
                 await self._run(child)
             else:
-                self._ended(child, problem.status, problem)
+                self._ended(entry_without_record(child.launch, child.run_id, 0, problem))
 
     async def _work_through(self, queue: deque[Child]) -> None:
         while queue:
@@ -104,23 +94,22 @@ class Background:
             record = await execution.finish()
         except asyncio.CancelledError:
             fix = "Its state shows how far it came. Check what it did before you start it again."
-            self._finish(child, execution, execution.cut_short(_stopped("while this child was running", fix)))
+            self._finish(execution, execution.cut_short(_stopped("while this child was running", fix)))
             raise
         except Exception as error:  # nobody waits for a child, so the log is where its bug can be seen
             message = f"minigraph-mcp has a bug: this child raised {type(error).__name__}: {clip(str(error), 300)}"
-            self._ended(child, 500, Problem("internal", message, "Please report it."))
+            bug = Problem("internal", message, "Please report it.", status=500)
+            self._ended(entry_without_record(child.launch, child.run_id, 0, bug))
         else:
-            self._finish(child, execution, record)
+            self._finish(execution, record)
 
-    def _finish(self, child: Child, execution: Execution, record: RunRecord) -> None:
+    def _finish(self, execution: Execution, record: RunRecord) -> None:
         self._keep(execution, record)
-        self._ended(child, record.outcome.status, record.outcome.problem)
+        self._ended(entry_of(record))
 
-    def _ended(self, child: Child, status: int, problem: Problem | None) -> None:
-        self._weight -= self._weights.pop(child.run_id)
-        launch, failure = child.launch, (problem.code, problem.message) if problem else ()
-        cid = launch.state["model"]["cid"]
-        self.log(ChildOutcome(launch.program.graph_id, child.run_id, child.parent_run_id, cid, status, *failure))
+    def _ended(self, entry: CallEntry) -> None:
+        self._weight -= self._weights.pop(entry.run_id)
+        self._log(entry)
 
 
 def _stopped(when: str, fix: str) -> Problem:

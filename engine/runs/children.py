@@ -21,6 +21,7 @@ from engine.runtime.deployed import child_state
 from engine.runtime.mocks import Mocks
 from engine.runtime.ports import Answer, Call, error_answer
 from engine.runtime.program import Program
+from engine.runtime.spans import TRACE_HEADERS
 
 ACCEPTED = 202
 
@@ -30,7 +31,6 @@ class Child:
     run_id: str
     launch: Launch
     depth: int  # how many graphs and flows lie above it, in this run or in earlier ones
-    parent_run_id: str
     family: Family
 
     def execution(self, mocks: Mocks | None = None) -> Execution:
@@ -69,11 +69,14 @@ class Family:
         program = self._program(parent, call.target)
         mocks, settings = parent.run.mocks.remaining(), dict(parent.run.settings)
         approval = parent.launch.approval
-        launches = (
-            Launch("async", program, _first_state(program, order, request), mocks, settings, approval=approval)
-            for request in order["children"]
-        )
-        children = [Child(os.urandom(6).hex(), launch, depth, parent.run_id, self) for launch in launches]
+
+        def launch(request: dict[str, Value]) -> Launch:
+            child = Launch("async", program, _first_state(program, order, request), mocks, settings, approval=approval)
+            child.way_in, child.caller, child.parent_run_id = "child", parent.launch.caller, parent.run_id
+            child.trace_headers = TRACE_HEADERS.get()
+            return child
+
+        children = [Child(os.urandom(6).hex(), launch(request), depth, self) for request in order["children"]]
         try:
             self._queue(children, order["concurrency"])
         except Problem as problem:

@@ -10,8 +10,10 @@ from engine.base.limits import Limits
 from engine.base.previews import preview
 from engine.base.values import weigh
 from engine.language.model import FLOW_PREFIX
+from engine.runs.call_log import entry_of, entry_without_record, interruption
 from engine.runs.dialect_warnings import dialect_warnings
 from engine.runs.record import Launch, PinnedLibrary, RunRecord, StartedChild
+from engine.runs.tracing import TracedRun
 from engine.runtime.branches import Branches
 from engine.runtime.conclusion import conclude
 from engine.runtime.deployed import INDEX_HEADER, item_index_in
@@ -35,6 +37,7 @@ class Execution:
         limits: Limits,
         log: TraceLog | None = None,
         mocks: Mocks | None = None,
+        traced: TracedRun | None = None,
     ) -> None:
         """`mocks` lets several runs spend the launch's mocks together; they then report the unused ones themselves."""
         self.run_id = os.urandom(6).hex()
@@ -45,7 +48,9 @@ class Execution:
         self._library = PinnedLibrary(library)
         self._owns_mocks = mocks is None
         mocks = mocks or Mocks(launch.mocks)
-        self.run = Run(world, limits, mocks=mocks, log=log, settings=dict(launch.settings))
+        self._traced = traced
+        spans = traced.spans if traced else None
+        self.run = Run(world, limits, mocks=mocks, log=log, settings=dict(launch.settings), spans=spans)
         self.walk = Walk(
             self.run,
             self._library,
@@ -87,19 +92,30 @@ class Execution:
 
     async def finish(self) -> RunRecord:
         self._began = time.time_ns() // 1_000_000, time.perf_counter()
-        self._start()
+        if self._traced:
+            self._traced.start(self.launch, self.run_id)
         try:
+            self._start()
             await self.run.scheduler.drive(self.walk.outcome)
             if self.walk.workflow is not None:
                 await self._conclude()
-        except BaseException:
+        except BaseException as error:
             self.abandon()
+            if self._traced:
+                self._traced.end(entry_without_record(self.launch, self.run_id, self.took_ms(), interruption(error)))
             raise
         if self.run.scheduler.stopped:
             self.abandon()
         elif not self.has_leftovers:
             self._let_go()
-        return self._record()
+        record = self._record()
+        if self._traced:
+            self._traced.end(entry_of(record), self.has_leftovers)
+        return record
+
+    def took_ms(self) -> float:
+        """So far."""
+        return round((time.perf_counter() - self._began[1]) * 1000, 3)
 
     def cut_short(self, problem: Problem) -> RunRecord:
         """The record of a run whose `finish` was cancelled."""
@@ -151,7 +167,7 @@ class Execution:
             Branches(walk).start()
 
     def _record(self) -> RunRecord:
-        started_ms, took_ms = self._began[0], round((time.perf_counter() - self._began[1]) * 1000, 3)
+        started_ms, took_ms = self._began[0], self.took_ms()
         walk, log, outcome = self.walk, self.run.log, self.walk.outcome.value
         if walk.trace:
             problem = outcome.problem

@@ -45,6 +45,12 @@ class Launch:
     losses: Losses | None = None  # of the request's body
     progress_token: str = ""  # starts the return routes of a run that is watched
     session: str | None = None  # whose workflows a dry run meets
+    # For the log and for spans:
+    way_in: str = ""  # "http", "stream", "mcp", "tool", "page", "background", "wake-up", "schedule" or "child"
+    caller: str = ""  # the name of the caller's token
+    parent_run_id: str = ""  # of a child that async=true started
+    trace_headers: dict[str, str] | None = None  # the trace to continue, in place of that in the request's headers
+    trace_id: str = ""  # set when the run starts, if its spans are sent
     wakeup: Wakeup | None = None  # the one that this call is
 
     @property

@@ -7,15 +7,18 @@ from functools import cached_property
 from time import perf_counter
 from typing import TYPE_CHECKING
 
+from engine.base.errors import Problem
 from engine.base.losses import Losses
 from engine.base.text_forms import text_form
 from engine.base.values import Value, admit
 from engine.runs.approval import Decision, refuse_writes
 from engine.runs.background import Background
+from engine.runs.call_log import CallLog, entry_of, entry_without_record, interruption
 from engine.runs.children import Family
 from engine.runs.execution import Execution
 from engine.runs.history import History
 from engine.runs.record import Launch, RunRecord
+from engine.runs.tracing import TracedRun, open_telemetry
 from engine.runtime.deployed import request_state
 from engine.runtime.mocks import Mock, Mocks
 from engine.runtime.program import Program
@@ -36,11 +39,18 @@ Watch = Callable[[Execution], None]  # told of each run as it starts, to report 
 class Runner:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.background = Background(lambda: workspace.limits, self._keep_child)
+        self.log: CallLog = lambda entry: None  # told of each deployed call and each child; a way in sets its own
+        self.notices: list[str] = []  # for stderr, as the process starts
+        self.background = Background(lambda: workspace.limits, self._keep_child, lambda entry: self.log(entry))
         self.history = History(workspace, self.background)
         self.calls_running = 0  # a server that is stopping waits for them
         self._rates = Rates(lambda: perf_counter() * 1000)
         self._leftovers: dict[asyncio.Task[None], Execution] = {}  # oldest first
+        try:
+            self._telemetry = open_telemetry(lambda text: workspace.masker.text(text))
+        except Problem as problem:  # the variables may be meant for other programs, so this is no reason to stop
+            self._telemetry = None
+            self.notices.append(str(problem))
 
     @cached_property
     def workflows(self) -> "Workflows":
@@ -90,7 +100,8 @@ class Runner:
             world = LiveWorld(
                 workspace.ports, limits, guard=guard, budget=journal_bytes, make_keeper=make_keeper, rates=self._rates
             )
-            return Execution(launch, world, workspace, limits, log, mocks)
+            traced = TracedRun(self._telemetry, limits.run_spans) if self._telemetry else None
+            return Execution(launch, world, workspace, limits, log, mocks, traced)
 
         def prepare_child(child: Launch, mocks: Mocks) -> Execution:
             """It has its parent's approval, and meets the same workflows, real or dry."""
@@ -112,10 +123,14 @@ class Runner:
         self.calls_running += 1
         try:
             record = await execution.finish()
+        except BaseException as error:
+            self.log(entry_without_record(launch, execution.run_id, execution.took_ms(), interruption(error)))
+            raise
         finally:
             if reporter is not None:  # calls that outlive the run tell nothing more
                 channels.pop(launch.progress_token).listener = None
             self.calls_running -= 1
+        self.log(entry_of(record))
         self.history.add(record, None)
         self.let_finish(execution)
         return record
@@ -171,6 +186,8 @@ class Runner:
         await asyncio.gather(*self._leftovers, return_exceptions=True)
         if "workflows" in vars(self):
             await self.workflows.aclose()
+        if self._telemetry is not None:
+            await asyncio.to_thread(self._telemetry.close)
 
 
 def _query_value(value: Value) -> Value:

@@ -29,6 +29,8 @@ class Branches:
         self._queued: set[Step] = set()  # arrived at, and yet to start
         self._first_returns: dict[Step, float] = {}
         self._repeats: dict[Step, int] = {}
+        if spans := walk.run.spans:
+            self._within = spans.current  # the span of the run, or of the call that started this walk
 
     def start(self) -> None:
         """Queue the walk; its `outcome` is settled when it is over."""
@@ -71,6 +73,7 @@ class Branches:
         """Go from node to node for as long as there is one way on and no other branch is ready."""
         walk = self._walk
         visited, outcome, scheduler, trace = walk.marks.visited, walk.outcome, walk.scheduler, walk.trace
+        spans, span = walk.run.spans, None
         self._queued.discard(step)
         try:
             while not outcome.done:
@@ -85,6 +88,8 @@ class Branches:
                 if walk.reporter is not None and (message := walk.program.plan.of(step.node).progress):
                     walk.reporter.arrived(step.alias, message)
                 started = self._announce(step) if trace else 0.0
+                if spans:
+                    span = spans.start_node(self._within, walk.program.graph_id, step.alias, step.node.skill)
                 answer: SkillAnswer
                 if refusal is not None:  # of the input, which takes the place of root's skill
                     answer, refusal = refusal, None
@@ -95,6 +100,8 @@ class Branches:
                     answer = await (step.skill or self._compiled(step))(walk)
                     walk.waiting.discard(step)
                     if outcome.done:
+                        if spans:
+                            spans.end_node(span, None, None)
                         break
                     if step in self._first_returns:
                         self._guard_loop(step)
@@ -104,6 +111,8 @@ class Branches:
                         walk.marks.complete.add(step)
                 if trace:
                     self._report(step, answer, started)
+                if spans:
+                    spans.end_node(span, _exit_path(answer), "call-failed" if type(answer) is CallFailure else None)
                 if answer == "next" and not step.is_end and step.onward:
                     source, targets = step, step.onward
                 else:
@@ -115,6 +124,8 @@ class Branches:
                 if perf_counter() > scheduler.slice_end:
                     await walk.serve_others()
         except Problem as problem:
+            if spans:
+                spans.end_node(span, None, problem.code)
             walk.fail(problem.at(Site(step.alias)))
         walk.branch_count -= 1
         if not walk.branch_count:

@@ -18,6 +18,7 @@ from engine.language.plan.node_plan import Context
 from engine.language.plan.schema_node import has_schema
 from engine.language.plan.skills import role_of
 from engine.language.timing import deadline_of
+from engine.language.webhooks import signature_rule
 from engine.runtime.outcome import CallFailure
 
 
@@ -82,6 +83,7 @@ class Program:
         self.limits = limits
         self.plan = GraphPlan(graph, Context(limits, None, dialect))
         self.deadline_ms = deadline_of(graph)
+        self.signature = signature_rule(graph)  # that callers from outside must send
         self.steps = {key: Step(node) for key, node in graph.nodes.items()}
         for key, step in self.steps.items():
             self._link(key, step)

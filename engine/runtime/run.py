@@ -26,6 +26,7 @@ from engine.runtime.mocks import Mocks
 from engine.runtime.ports import Answer, Call
 from engine.runtime.rounded_wholes import rounded_wholes
 from engine.runtime.scheduler import Promise, Scheduler
+from engine.runtime.spans import RunSpans, SchedulerWithSpans
 from engine.runtime.trace import Trace, TraceLog
 from engine.runtime.workflow_calls import recorded_child
 from engine.runtime.world import World
@@ -55,13 +56,15 @@ class Run:
         mocks: Mocks | None = None,
         log: TraceLog | None = None,
         settings: dict[str, str] | None = None,
+        spans: RunSpans | None = None,
     ) -> None:
         self.world = world
         self.limits = limits
         self.mocks = mocks or Mocks()
         self.log = log
         self.settings = {} if settings is None else settings  # what f:setConfig has stored
-        self.scheduler = Scheduler(world)
+        self.spans = spans
+        self.scheduler = Scheduler(world) if spans is None else SchedulerWithSpans(world, spans)
         self.warnings: dict[tuple[str, Site, str], RunWarning] = {}
         self.abort: Callable[[Problem], None] | None = None  # fails the top-level walk
         self.gaps_expected = False  # while mapping the answer of a call that failed
@@ -94,6 +97,8 @@ class Run:
             about["repeat"] = True
         elif trace is not None:
             trace.event("call.start", **about, request=preview(call.request()))
+        if spans := self.spans:
+            caller, span = spans.current, spans.start_call(call, inside is not None)
         if mock := self.mocks.take(call):
             tickets.append(scheduler.after(mock.wait_ms(call), lambda: answered.settle(mock.answer(call, self.limits))))
         elif inside is not None:
@@ -108,6 +113,9 @@ class Run:
                 self.warn("unmocked-call", Site(call.node), f"No mock of {call.target} fitted this call", fix)
             tickets.append(scheduler.send(replace(call, deadline_ms=round(deadline_ms)), answered.settle))
         answer = await answered
+        if spans:
+            spans.end_call(span, call, answer, bool(mock))
+            spans.current = caller
         for ticket in tickets:
             scheduler.cancel(ticket)
         if answer.veto is not None and self.abort is not None:

@@ -58,7 +58,7 @@ def open_workbench(directory: str | None) -> Workbench:
         raise click.UsageError(for_terminal(str(problem))) from None
     mask_printing(workbench.workspace)
     log_children(workbench)
-    for notice in workbench.workspace.config.notices():
+    for notice in [*workbench.workspace.config.notices(), *workbench.runner.notices]:
         click.echo(notice, err=True)
     if not (named or os.environ.get("MINIGRAPH_WORKSPACE")):
         _warn_of_graphs_here(workbench.workspace.root)

@@ -1,13 +1,14 @@
 """Starting a run, approving it, watching it and reading what it left."""
 
 from engine.runs.approval import Ask, Consent, Decision, decide
-from engine.runs.background import ChildOutcome
+from engine.runs.call_log import CallEntry
 from engine.runs.deployed_runs import is_worth_storing
 from engine.runs.execution import Execution
 from engine.runs.history import not_kept
 from engine.runs.long_work import run_unblocking
 from engine.runs.record import Launch, RunRecord
 from engine.runs.runner import Watch
+from engine.runs.signatures import refuse_if_signed, requires_signature, signed_headers, verify_signature
 from engine.runs.tool_lists import learn_tools
 from engine.runs.watching import last_event, watch_progress
 from engine.runtime.diagnosis import explain_absence, values_named_in
@@ -22,7 +23,7 @@ __all__ = [
     "TRACE_VERSION",
     "Answer",
     "Ask",
-    "ChildOutcome",
+    "CallEntry",
     "Consent",
     "Decision",
     "Event",
@@ -42,8 +43,12 @@ __all__ = [
     "learn_tools",
     "not_kept",
     "parse_mocks",
+    "refuse_if_signed",
     "require_targets",
+    "requires_signature",
     "run_unblocking",
+    "signed_headers",
     "values_named_in",
+    "verify_signature",
     "watch_progress",
 ]

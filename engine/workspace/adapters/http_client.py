@@ -15,6 +15,7 @@ from engine.runtime.http import is_repeatable
 from engine.runtime.ports import Answer, Call, HttpRequest
 from engine.runtime.redirects import MOST_REDIRECTS, redirected
 from engine.runtime.responses import decoded
+from engine.runtime.spans import TRACE_HEADERS
 from engine.runtime.urls import split_url
 from engine.workspace.adapters.http_exchange import Exchanger, Progress, wire_headers
 from engine.workspace.adapters.http_transport import KeepAliveTransport
@@ -55,6 +56,8 @@ class HttpClient:
         `effect` is what the caller declares, which may make a request safe to send again, or unsafe.
         """
         progress = Progress()
+        if (traced := TRACE_HEADERS.get()) and "traceparent" not in map(str.lower, request.headers):
+            request = replace(request, headers=traced | request.headers)
         try:
             for name in request.features:
                 if name in config.features:

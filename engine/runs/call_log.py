@@ -1,0 +1,58 @@
+"""What the log is told of a call. It holds no body, and is cheap to make, since every call makes one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from engine.base.errors import Problem
+from engine.base.values import Value
+from engine.runs.record import Launch, RunRecord
+
+
+class CallEntry(NamedTuple):
+    """Its texts are as they came: whoever writes the log masks and clips them."""
+
+    graph: str
+    cid: Value
+    status: int
+    took_ms: float
+    way_in: str
+    run_id: str = ""  # a call that was refused has none
+    caller: str = ""
+    code: str = ""
+    node: str = ""
+    parent_run_id: str = ""
+    trace_id: str = ""
+    error: str = ""  # only of a child, since nobody else hears it. It may quote data
+
+
+CallLog = Callable[[CallEntry], None]
+
+
+def entry_of(record: RunRecord) -> CallEntry:
+    """The cid is the one that the run ended with, which a graph may have taken from its input."""
+    outcome, model = record.outcome, record.state.get("model")
+    cid = model.get("cid") if type(model) is dict else None
+    return _entry(record.launch, record.run_id, cid, outcome.status, record.took_ms, outcome.problem)
+
+
+def entry_without_record(launch: Launch, run_id: str, took_ms: float, problem: Problem) -> CallEntry:
+    """Of a run that was stopped, or met a bug."""
+    return _entry(launch, run_id, launch.state["model"]["cid"], problem.status, took_ms, problem)
+
+
+def _entry(launch: Launch, run_id: str, cid: Value, status: int, took_ms: float, problem: Problem | None) -> CallEntry:
+    code, node = (problem.code, problem.node or "") if problem else ("error-status" if status >= 400 else "", "")
+    graph, parent = launch.program.graph_id, launch.parent_run_id
+    error = problem.message if problem and parent else ""
+    return CallEntry(
+        graph, cid, status, took_ms, launch.way_in, run_id, launch.caller, code, node, parent, launch.trace_id, error
+    )
+
+
+def interruption(error: BaseException) -> Problem:
+    """What to tell of a run that ended by this exception, and so has no outcome."""
+    if isinstance(error, Exception):
+        return Problem("internal", "The run met a bug", status=500)
+    return Problem("stopped", "The run was stopped", status=503)
