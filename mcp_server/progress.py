@@ -70,5 +70,7 @@ class Progress:
                 await self._context.session.report_progress(progress, message=message)
 
     def _place(self) -> str | None:
+        if self._workspace.is_production:  # the names of nodes are the author's
+            return "Still running"
         path = self._execution.walk.path if self._execution else []
         return f"At {path[-1]}, node {len(path)} of the walk" if path else None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -9,11 +11,13 @@ import mcp_types as types
 from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.models import InitializationOptions
 
+from engine.authoring.surface.production import callers_refusal
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem, clip, did_you_mean
 from mcp_server import NAME, VERSION, picture_app
 from mcp_server.asking import AnswerNeeded, asker
 from mcp_server.authors import author_of
+from mcp_server.capacity import Capacity
 from mcp_server.list_changes import ListChanges
 from mcp_server.logs import logger
 from mcp_server.narration import Narrator
@@ -25,6 +29,7 @@ from mcp_server.tools.published import PublishedTool
 from mcp_server.tools.published_list import Published
 from mcp_server.tools.results import Result, failure, finish
 from mcp_server.tools.tool import Tool, ToolCall
+from mcp_server.visitors import OWNER, Role, Visitor, operator_only, visitor_of
 
 INSTRUCTIONS = """\
 Write, check, run and test MiniGraph graphs (Accenture Mercury's language: nodes that map data, decide, call APIs \
@@ -41,11 +46,14 @@ Context = ServerRequestContext[Any, Any]
 
 
 class _Sdk(Server[Any]):
+    has_sessions = True  # without them, a legacy client cannot be told of a change
+
     def create_initialization_options(
         self, notification_options: NotificationOptions | None = None, *others: Any, **named: Any
     ) -> InitializationOptions:
         """The SDK's HTTP transport passes no options, and would tell legacy clients that the list never changes."""
-        return super().create_initialization_options(NotificationOptions(tools_changed=True), *others, **named)
+        options = NotificationOptions(tools_changed=self.has_sessions)
+        return super().create_initialization_options(options, *others, **named)
 
 
 class MiniGraphServer:
@@ -53,8 +61,15 @@ class MiniGraphServer:
         self.workbench = workbench
         self.playground_url: str | None = None  # set once the page is being served
         self.calls_in_flight = 0
+        self.capacity = Capacity(workbench.workspace)
+        self.stopping = asyncio.Event()  # set when the web server takes no more calls
+        # What /health also asks in production, by the name that it shows. A check raises the Problem that it finds.
+        self.health_checks: dict[str, Callable[[], Awaitable[None]]] = {}
+        self._is_production = workbench.workspace.is_production
+        only_published = only_published or self._is_production
         self._verbose = verbose
-        self._built_in = {} if only_published else TOOLS
+        self._built_in = _built_in_tools(self._is_production, only_published)
+        self._detached: set[asyncio.Task[Result]] = set()
         self._published = Published(workbench.workspace, can_inspect=not only_published)
         self._listings: list[types.Tool] = []
         self._changes = ListChanges(self._published_listings)
@@ -68,7 +83,7 @@ class MiniGraphServer:
             "on_list_prompts": list_prompts,
             "on_get_prompt": get_prompt,
         }
-        self.sdk: Server[Any] = _Sdk(
+        self.sdk = _Sdk(
             NAME,
             version=VERSION,
             title="MiniGraph",
@@ -78,12 +93,14 @@ class MiniGraphServer:
             on_subscriptions_listen=self._changes.listen,
             **({} if only_published else for_authors),
         )
+        self.sdk.has_sessions = not self._is_production
         if not only_published:
             self.sdk.extensions[picture_app.EXTENSION] = {}
 
     async def _list_tools(self, context: Context, params: object) -> types.ListToolsResult:
-        self._changes.follow(context)
-        built_in = [tool.listing() for tool in self._built_in.values()]
+        if self.sdk.has_sessions:
+            self._changes.follow(context)
+        built_in = [tool.listing() for tool in self._built_in[_visitor(context).role].values()]
         return types.ListToolsResult(tools=built_in + self._published_listings())
 
     def _published_listings(self) -> list[types.Tool]:
@@ -96,41 +113,67 @@ class MiniGraphServer:
         self, context: Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         workspace = self.workbench.workspace
-        progress = Progress(context, workspace)
+        progress, visitor = Progress(context, workspace), _visitor(context)
         self.calls_in_flight += 1
         try:
             workspace.refresh()
             ask, author = asker(context, params), author_of(context)
-            call = ToolCall(self.workbench, ask, progress.watch, self.playground_url, TOOLS, author=author)
+            call = ToolCall(
+                self.workbench, ask, progress.watch, self.playground_url, TOOLS, author=author, visitor=visitor
+            )
+            tool = self._tool(params.name, visitor)
             if may_change_list := params.name in _CHANGE_THE_LIST:
                 self._changes.follow(context)
-            result = await self._tool(params.name).call(call, params.arguments or {})
+            if context.request is not None and (isinstance(tool, PublishedTool) or tool.name == "call_graph"):
+                result = await self._call_over_http(tool, call, params.arguments or {})
+            else:
+                result = await tool.call(call, params.arguments or {})
             await progress.flush()
             if may_change_list:
                 await self._changes.announce()
-            reply = self._finish(params, result)
-            if params.name == picture_app.TOOL and params.name in self._built_in:
+            reply = self._finish(params, result, visitor)
+            if params.name == picture_app.TOOL and params.name in self._built_in[visitor.role]:
                 reply.meta = await picture_app.result_meta(context, self.workbench, result.data)
             return reply
         except AnswerNeeded as question:
             return question.result
         except Problem as problem:
-            return self._finish(params, failure(problem))
+            return self._finish(params, failure(self.told_to(visitor, problem)), visitor)
         except Exception as error:
             logger(workspace.masker.text).exception("A tool failed", tool=params.name)
             message = f"minigraph-mcp has a bug: {params.name} raised {type(error).__name__}"
-            return self._finish(
-                params, failure(Problem("internal", message, "Please report it, with the server's stderr."))
-            )
+            bug = Problem("internal", message, "Please report it, with the server's stderr.")
+            return self._finish(params, failure(bug), visitor)
         finally:
             self.calls_in_flight -= 1
             progress.stop()
 
-    def _finish(self, params: types.CallToolRequestParams, result: Result) -> types.CallToolResult:
+    def told_to(self, visitor: Visitor, problem: Problem) -> Problem:
+        """A refusal as this visitor may see it. What is kept from a caller goes to the log."""
+        told = problem if visitor.role is Role.OPERATOR else callers_refusal(problem)
+        if told is not problem and problem.code != "unknown-graph":
+            logger(self.workbench.workspace.masker.text).warning("A call was refused", reason=str(problem))
+        return told
+
+    async def _call_over_http(
+        self, tool: Tool[Any] | PublishedTool, call: ToolCall, arguments: dict[str, Any]
+    ) -> Result:
+        """The SDK cancels a call whose client hangs up. An author may mean that; in production the run goes on."""
+        self.capacity.enter(call.visitor)
+        running = asyncio.create_task(tool.call(call, arguments))
+        self._detached.add(running)
+        running.add_done_callback(self._call_ended)
+        return await (asyncio.shield(running) if self._is_production else running)
+
+    def _call_ended(self, running: asyncio.Task[Result]) -> None:
+        self._detached.discard(running)
+        self.capacity.leave()
+
+    def _finish(self, params: types.CallToolRequestParams, result: Result, visitor: Visitor) -> types.CallToolResult:
         name, workspace = params.name, self.workbench.workspace
         if self.playground_url is not None:
             self._narrator.tell(name, params.arguments or {}, result.data)
-        if notices := workspace.config.notices():
+        if visitor.role is Role.OPERATOR and (notices := workspace.config.notices()):
             result.data["config_problems"] = notices
         data, text = finish(result, workspace.masker, workspace.limits.result_bytes)
         if self._verbose:
@@ -138,8 +181,24 @@ class MiniGraphServer:
         content: list[types.ContentBlock] = [types.TextContent(type="text", text=text)]
         return types.CallToolResult(content=content, structured_content=data, is_error=not data["ok"])
 
-    def _tool(self, name: str) -> Tool[Any] | PublishedTool:
-        if tool := self._built_in.get(name) or self._published.tool(name):
+    def _tool(self, name: str, visitor: Visitor) -> Tool[Any] | PublishedTool:
+        built_in = self._built_in[visitor.role]
+        if tool := built_in.get(name) or self._published.tool(name):
             return tool
-        fix = did_you_mean(name, [*self._built_in, *self._published.tools()])
+        if name in self._built_in[Role.OPERATOR]:
+            raise operator_only()
+        fix = did_you_mean(name, [*built_in, *self._published.tools()])
         raise Problem("unknown-tool", f"There is no tool named '{clip(name)}'", fix)
+
+
+def _visitor(context: Context) -> Visitor:
+    return OWNER if context.request is None else visitor_of(context.request.scope)
+
+
+def _built_in_tools(is_production: bool, only_published: bool) -> dict[Role, dict[str, Tool[Any]]]:
+    if not is_production:
+        return dict.fromkeys(Role, {} if only_published else TOOLS)
+    from mcp_server.tools.production import FOR_CALLERS, FOR_OPERATOR
+
+    offered = {Role.STRANGER: [], Role.CALLER: FOR_CALLERS, Role.OPERATOR: FOR_OPERATOR}
+    return {role: {tool.name: tool for tool in tools} for role, tools in offered.items()}

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from engine.base.errors import Problem, clip
 from engine.language.python_code import name_taken
 from engine.runs.approval import Consent, refuse_writes
+from engine.runs.callers_view import callers_refusal
 from engine.runs.runner import Runner
 from engine.runtime.deadlines import DEFAULT_TTL_MS, allowed_ms
 from engine.runtime.functions import function_call, python_call
@@ -20,10 +21,15 @@ from engine.workspace.adapters.envelope import Event, decode_event, encode_reply
 from engine.workspace.deployed_steps import DeployedStep, step_meant
 from engine.workspace.workspace import Workspace
 
+_NOT_OFFERED = (403, 404, 409)  # the reasons name private tasks, graphs and nodes
+_NO_SUCH_FUNCTION = "No function of that name can be called here."
+_FAILED = "The function failed. The server's log says why."
+
 
 class EventReply(NamedTuple):
     http_status: int  # 200 once the function has been called, whatever its own status
     content: bytes
+    withheld: str = ""  # the failure that the caller was not told, for the log
 
 
 async def answer_event(runner: Runner, content: bytes, ttl: str | None) -> EventReply:
@@ -38,7 +44,10 @@ async def answer_event(runner: Runner, content: bytes, ttl: str | None) -> Event
         step = step_meant(workspace.graphs, event.to, event.headers.get("x-graph-id"), event.headers.get("x-node"))
         call, refusal = _call_for(workspace, event, step)
     except Problem as problem:
-        return EventReply(problem.status, encode_reply(Answer(problem.status, str(problem)), exchange_cid))
+        if workspace.is_production and problem.status in _NOT_OFFERED:
+            return EventReply(404, encode_reply(Answer(404, _NO_SUCH_FUNCTION), exchange_cid), str(problem))
+        told = callers_refusal(problem) if workspace.is_production else problem
+        return EventReply(problem.status, encode_reply(Answer(problem.status, str(told)), exchange_cid))
     ttl_ms = min(allowed_ms(step.program, asked_ms) if step else asked_ms or DEFAULT_TTL_MS, workspace.limits.ttl_ms)
     runner.calls_running += 1
     try:
@@ -48,6 +57,8 @@ async def answer_event(runner: Runner, content: bytes, ttl: str | None) -> Event
         answer = Answer(408, f"{call.target} did not answer within {ttl_ms} ms")
     finally:
         runner.calls_running -= 1
+    if workspace.is_production and answer.failed and type(answer.body) is str:  # it may quote code, paths or secrets
+        return EventReply(200, encode_reply(Answer(answer.status, _FAILED), exchange_cid), answer.body)
     return EventReply(200, encode_reply(answer, exchange_cid))
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from engine.base.values import publish
 from engine.runs.execution import Execution
-from engine.runs.record import RunRecord
+from engine.runtime.ports import Answer
 from engine.runtime.progress import Channel, Listener, ProgressEvent, Reporter
 
 
@@ -23,10 +23,9 @@ def watch_as_recorded(execution: Execution) -> None:
         _report_to(execution, None)
 
 
-def last_event(execution: Execution, record: RunRecord) -> ProgressEvent:
+def last_event(execution: Execution, answer: Answer) -> ProgressEvent:
     """Of a run that has sent progress."""
     assert execution.walk.reporter is not None
-    answer = record.outcome.response()
     if answer.failed:
         message = answer.body.get("message", answer.body) if type(answer.body) is dict else answer.body
         event = {"type": "error", "status": answer.status, "message": message}

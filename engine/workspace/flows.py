@@ -24,7 +24,9 @@ _ID_LINE = re.compile(r"""(?:^[ \t]*|[{,][ \t]*)(?:flow\.)?id[ \t]*:[ \t]*['"]?(
 
 
 class Flows:
-    def __init__(self, root: Path, limits: Limits, setting: Lookup, dialect: Dialect = MERCURY_4_11) -> None:
+    def __init__(
+        self, root: Path, limits: Limits, setting: Lookup, dialect: Dialect = MERCURY_4_11, with_examples: bool = True
+    ) -> None:
         def parse(raw: bytes, name: str) -> Flow:
             from engine.runtime.flows.loading import load_flow  # brings in YAML
 
@@ -36,7 +38,8 @@ class Flows:
                     problem.details.setdefault("flow_id", written[1])
                 raise
 
-        self._folders = [Folder(base, "flows", limits, parse) for base in (root, catalog.EXAMPLES)]
+        bases = (root, catalog.EXAMPLES) if with_examples else (root,)
+        self._folders = [Folder(base, "flows", limits, parse) for base in bases]
 
     def loaded(self) -> dict[str, Flow]:
         """By id, sorted. Of two files with one id, the first by name wins."""

@@ -56,7 +56,7 @@ class GraphFile:
 
 
 class Graphs:
-    def __init__(self, root: Path, context: Context) -> None:
+    def __init__(self, root: Path, context: Context, *, with_examples: bool = True) -> None:
         limits = context.limits
 
         def parse(raw: bytes, name: str) -> GraphFile:
@@ -65,13 +65,15 @@ class Graphs:
         self.deployments = Folder(root, "graphs", limits, parse)
         self.examples = Folder(catalog.EXAMPLES, "graphs", limits, parse)
         self.exports = Folder(root, "exports", limits, parse)
+        self._with_examples = with_examples
 
     def deployed_ids(self) -> list[str]:
-        return sorted({*ids_in(self.deployments), *ids_in(self.examples)})
+        return sorted({*ids_in(self.deployments), *(ids_in(self.examples) if self._with_examples else ())})
 
     def find_deployed(self, graph_id: str) -> GraphFile | None:
         """Whether or not it passes the gate. Raises the Problem of a file that does not read."""
-        return load_from(self.deployments, graph_id) or load_from(self.examples, graph_id)
+        own = load_from(self.deployments, graph_id)
+        return own or (load_from(self.examples, graph_id) if self._with_examples else None)
 
     def deployed(self, graph_id: str) -> GraphFile:
         return self.find_deployed(graph_id) or self._refuse(graph_id, "deployed", self.deployed_ids())

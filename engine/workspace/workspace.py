@@ -39,6 +39,7 @@ class Workspace:
         self.database_path = root / ".minigraph" / "state.db"
         self.database = Database(self.database_path)
         self.ports = LivePorts(root, lambda: self.config, connect)
+        self.is_production = False
         self._config_path = str(root / CONFIG_FILE)
         self._masked_values: dict[str, str] = {}
         self._load()
@@ -52,6 +53,11 @@ class Workspace:
     def context(self) -> Context:
         """For lowering a graph of this workspace."""
         return Context(self.limits, self.ports.setting, self.config.dialect)
+
+    def enter_production(self) -> None:
+        """From now on it serves callers who are no authors, and has no shipped examples and no demo API."""
+        self.is_production, self.ports.has_demo = True, False
+        self._load()
 
     def refresh(self) -> None:
         """Notice a changed minigraph.toml. Every way in calls this once for each request."""
@@ -131,8 +137,8 @@ class Workspace:
         self.masker = Masker(secrets, private)
         self.ports.outside.notice_changes()
         # Graphs and flows have the configuration compiled in, so they start afresh with it.
-        self.graphs = Graphs(self.root, self.context)
-        self.flows = Flows(self.root, self.limits, self.ports.setting, self.config.dialect)
+        self.graphs = Graphs(self.root, self.context, with_examples=not self.is_production)
+        self.flows = Flows(self.root, self.limits, self.ports.setting, self.config.dialect, not self.is_production)
 
     def _readable_graph(self, graph_id: str) -> Graph | None:
         try:

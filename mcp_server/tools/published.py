@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import mcp_types as types
 
 from engine.authoring.surface.graphs import find
+from engine.authoring.surface.production import callers_report
 from engine.authoring.surface.runs import RunRecord
 from engine.authoring.surface.values import Limits, Problem, clip, parse_json, without_nulls
 from engine.authoring.surface.workspace import GraphFile, Workspace
@@ -95,7 +96,7 @@ class PublishedTool:
         headers = (headers or {}) | ({"x-correlation-id": cid} if cid else {})
         runner = call.workbench.runner
         record = await runner.call(runner.deployed_launch(self.file.program(), body, headers, query), call.watch)
-        data = record.response_report()
+        data = callers_report(record, call.workspace) if call.workspace.is_production else record.response_report()
         if self._effects.suspends:
             data |= {"suspended": _has_paused(record), "correlation_id": find(record.state, "model.cid")}
         if self._can_inspect:

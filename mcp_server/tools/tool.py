@@ -18,6 +18,7 @@ from mcp_server import picture_app
 from mcp_server.tools.arguments import Arguments, InSession, input_schema, validate
 from mcp_server.tools.other_ways import ways_to_approve
 from mcp_server.tools.results import Result
+from mcp_server.visitors import OWNER, Visitor
 
 A = TypeVar("A", bound=Arguments)
 
@@ -31,6 +32,7 @@ class ToolCall:
     built_in_names: Collection[str]  # of our own tools, which a published graph may not take
     tool: str = ""  # the name of the built-in one that was called
     author: Author = UNKNOWN
+    visitor: Visitor = OWNER
 
     @property
     def workspace(self) -> Workspace:

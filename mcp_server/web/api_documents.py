@@ -7,12 +7,17 @@ from engine.authoring.surface.analysis import api_document
 from engine.authoring.surface.graphs import Graph
 from engine.authoring.surface.runs import run_unblocking
 from engine.authoring.surface.sessions import Workbench
+from mcp_server.visitors import Role, operator_only, visitor_of
 from mcp_server.web.responses import respond
 
 
 async def deployed_document(request: Request, workbench: Workbench) -> Response:
-    workbench.workspace.refresh()
-    file = workbench.workspace.graphs.deployed(request.path_params["graph_id"])
+    workspace, graph_id = workbench.workspace, request.path_params["graph_id"]
+    if visitor_of(request.scope).role is not Role.OPERATOR:
+        workspace.program(graph_id)  # to a caller, a file that does not read is just absent
+        if request.query_params.get("view", "openapi") != "openapi":  # the other view names nodes
+            raise operator_only()
+    file = workspace.graphs.deployed(graph_id)
     file.program()  # a graph that the gate rejects cannot be called, so it has no document
     return await document_response(request, workbench, file.graph_id, file.graph)
 

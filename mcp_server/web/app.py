@@ -1,4 +1,4 @@
-"""The web application: every route, behind the guard."""
+"""The web application: every route, behind the front."""
 
 import sys
 from collections.abc import AsyncIterator
@@ -9,23 +9,24 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.routing import BaseRoute, Route
+from starlette.types import Receive, Scope, Send
 
 from engine.authoring.surface.values import clip
 from mcp_server.server import MiniGraphServer
-from mcp_server.web import mercury, page
 from mcp_server.web.access import Access
 from mcp_server.web.background import BUG, Background
-from mcp_server.web.guard import Guard
+from mcp_server.web.front import MCP_PATH, Front
 from mcp_server.web.responses import error_response
+from mcp_server.web.routes import service_routes
 
 
-def create_app(server: MiniGraphServer, access: Access | None = None) -> ASGIApp:
+def create_app(server: MiniGraphServer, access: Access | None = None) -> Front:
     workspace = server.workbench.workspace
     background = Background(workspace)
     # The guard checks Host, Origin and size for /mcp as for every route, so the SDK's own checks stay off.
-    mcp = StreamableHTTPSessionManager(server.sdk, max_request_body_size=sys.maxsize)
+    # In production it has no sessions, so that any worker or server can take any request.
+    mcp = StreamableHTTPSessionManager(server.sdk, stateless=workspace.is_production, max_request_body_size=sys.maxsize)
 
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
@@ -33,15 +34,15 @@ def create_app(server: MiniGraphServer, access: Access | None = None) -> ASGIApp
             yield
             await background.aclose()
 
-    routes = [*mercury.routes(server.workbench, background), Route("/mcp", StreamableHTTPASGIApp(mcp))]
-    app = Starlette(
-        routes=[*routes, *page.routes(server)],
-        exception_handlers={HTTPException: _refused, Exception: _crashed},
-        lifespan=lifespan,
-    )
+    routes: list[BaseRoute] = [Route(MCP_PATH, StreamableHTTPASGIApp(mcp))]
+    if not workspace.is_production:
+        from mcp_server.web import mercury, page
+
+        routes += [*mercury.routes(server.workbench, background), *page.routes(server)]
+    app = Starlette(routes=routes, exception_handlers={HTTPException: _refused, Exception: _crashed}, lifespan=lifespan)
     app.router.redirect_slashes = False
     app.router.default = _not_found
-    return Guard(app, workspace, access or Access())
+    return Front(server, access or Access(), service_routes(server, background), app)
 
 
 async def _not_found(scope: Scope, receive: Receive, send: Send) -> None:

@@ -26,16 +26,6 @@ class Background:
         task.add_done_callback(self._finished)
         return task
 
-    async def within(self, seconds: float | None, work: Coroutine[Any, Any, T]) -> T | None:
-        """None if the work takes longer. It then goes on, as it does when the waiter is cancelled."""
-        task = self.start(work)
-        await asyncio.wait([task], timeout=seconds)
-        if not task.done():
-            return None
-        if task.exception() is not None:
-            raise BUG.again()
-        return task.result()
-
     async def aclose(self) -> None:
         for task in self._tasks:
             task.cancel()

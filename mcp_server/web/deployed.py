@@ -1,20 +1,19 @@
-"""`/api/graph/ID`: a deployed graph as an HTTP service. Its caller is no author, so nothing here is masked."""
+"""`/api/graph/ID`: a deployed graph as an HTTP service. Its answer is meant for its caller, so it is not masked."""
 
 import re
 
 from starlette.requests import Request
 from starlette.responses import Response
 
+from engine.authoring.surface.production import callers_answer
 from engine.authoring.surface.runs import Answer, Launch, RunRecord
 from engine.authoring.surface.sessions import Workbench
-from engine.authoring.surface.values import Problem, Value, publish, text_form
-from mcp_server.web.background import Background
+from engine.authoring.surface.values import Value, publish, text_form
+from engine.authoring.surface.workspace import Workspace
 from mcp_server.web.guard import COOKIE
 from mcp_server.web.requests import CORRELATION_ID, correlation_id, headers_of, query_of, read_body
 from mcp_server.web.responses import JSON, add_header, compact, error_response, respond
 
-GIVES_UP_S = 30
-_GRACE_S = 0.5  # lets a graph whose own deadline is the same say where it was
 _NO_BODY = (204, 205, 304)
 _HEADER_NAME = re.compile(r"[-!#$%&'*+.^_`|~0-9a-z]+")
 _NOT_A_GRAPHS_TO_SET = frozenset({
@@ -24,23 +23,21 @@ _NOT_A_GRAPHS_TO_SET = frozenset({
 })  # fmt: skip
 
 
-async def call_deployed(request: Request, workbench: Workbench, background: Background) -> Response:
-    try:
-        launch = await launch_of(request, workbench)
-        record = await background.within(GIVES_UP_S + _GRACE_S, workbench.runner.call(launch))
-    except Problem as problem:
-        return error_response(problem.status, str(problem))
-    if record is None:
-        return error_response(
-            408, f"The graph gave no answer within {GIVES_UP_S} s. It runs on until its own deadline."
-        )
-    return response_of(record, request.headers.get("accept"))
+async def call_deployed(request: Request, workbench: Workbench) -> Response:
+    """It lasts as long as the run. uvicorn does not cancel a request whose client hangs up, so the run goes on."""
+    record = await workbench.runner.call(await launch_of(request, workbench))
+    return response_of(record, request.headers.get("accept"), workbench.workspace)
 
 
-def response_of(record: RunRecord, accept: str | None) -> Response:
-    response = _http_response(record.outcome.response(), accept)
+def takes_signature(workspace: Workspace, graph_id: str) -> bool:
+    """Whether a call of this graph proves itself by a webhook's signature, and so needs no token."""
+    return False
+
+
+def response_of(record: RunRecord, accept: str | None, workspace: Workspace) -> Response:
+    response = _http_response(callers_answer(record, workspace), accept)
     for name, text in (record.workflow or {}).items():
-        if name in ("state", "previous"):
+        if name in ("state", "previous", "wakes"):
             add_header(response, f"x-workflow-{name}", text)
     return response
 

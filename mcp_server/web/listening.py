@@ -3,14 +3,20 @@
 import errno
 import os
 import socket
+import sys
+from contextlib import suppress
 
 from engine.authoring.surface.values import Problem, clip
+
+BACKLOG = 2048
+_DESCRIPTORS = (65_536, 10_240)  # macOS may refuse the first
 
 
 def listen(host: str, port: int) -> socket.socket:
     """Port 0 takes any free one."""
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
     except (OSError, TypeError) as error:  # TypeError: a name that cannot be encoded
         number = getattr(error, "errno", None) or 0
         if number == errno.EADDRINUSE:
@@ -22,6 +28,21 @@ def listen(host: str, port: int) -> socket.socket:
     # Connections inherit this. asyncio sets it only on sockets that it made, and without it a reply waits 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def allow_many_connections() -> None:
+    """The usual limit of 1,024 open files, or 256 on macOS, would be met before `[limits] calls_at_once` is."""
+    if sys.platform == "win32":
+        return
+    import resource
+
+    present, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for wanted in _DESCRIPTORS:
+        with suppress(ValueError, OSError):
+            allowed = wanted if most == resource.RLIM_INFINITY else min(wanted, most)
+            if present != resource.RLIM_INFINITY and present < allowed:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (allowed, most))
+            return
 
 
 def url_of(listener: socket.socket) -> str:

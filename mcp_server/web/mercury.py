@@ -1,6 +1,5 @@
-"""The table of Mercury's routes, and what they all do alike."""
+"""The table of Mercury's routes for authors, and what they all do alike. Production has none of them."""
 
-from collections.abc import Awaitable, Callable
 from functools import partial
 
 from starlette.requests import Request
@@ -11,17 +10,12 @@ from starlette.websockets import WebSocket
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem
 from mcp_server import NAME, VERSION
-from mcp_server.web.api_documents import deployed_document
 from mcp_server.web.background import Background
 from mcp_server.web.console_socket import ConsoleSocket
-from mcp_server.web.deployed import call_deployed
-from mcp_server.web.events import call_function
 from mcp_server.web.requests import CORRELATION_ID, correlation_id
 from mcp_server.web.responses import add_header, json_response, respond
+from mcp_server.web.routes import Endpoint
 from mcp_server.web.session_routes import SessionRoutes
-from mcp_server.web.streaming import stream_deployed
-
-Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 def routes(workbench: Workbench, background: Background) -> list[BaseRoute]:
@@ -33,14 +27,7 @@ def routes(workbench: Workbench, background: Background) -> list[BaseRoute]:
     async def console(websocket: WebSocket) -> None:
         await ConsoleSocket(websocket, workbench, background).serve()
 
-    deployed = route("/api/graph/{graph_id}", partial(call_deployed, workbench=workbench, background=background), "GET")
-    deployed.methods = {"GET", "POST"}  # Starlette adds HEAD, which must not run a graph
     return [
-        deployed,
-        route(
-            "/api/stream/graph/{graph_id}", partial(stream_deployed, workbench=workbench, background=background), "POST"
-        ),
-        route("/api/event", partial(call_function, workbench=workbench), "POST"),
         route("/api/companion/{session}/sync", sessions.sync, "POST"),
         route("/api/companion/{session}", sessions.accept, "POST"),
         route("/api/mock/{session}", sessions.mock, "POST"),
@@ -49,10 +36,7 @@ def routes(workbench: Workbench, background: Background) -> list[BaseRoute]:
         route("/api/graph/import/{session}", sessions.import_graph, "POST"),
         route("/api/graph/model/{name}/{token}", sessions.model, "GET"),
         route("/api/openapi/session/{session}", sessions.document, "GET"),
-        route("/api/openapi/{graph_id}", partial(deployed_document, workbench=workbench), "GET"),
-        route("/health", _health, "GET"),
         route("/info", _info, "GET"),
-        route("/livenessprobe", _liveness, "GET"),
         WebSocketRoute("/ws/graph/{token}", console),
     ]
 
@@ -68,13 +52,5 @@ async def _answer(workbench: Workbench, endpoint: Endpoint, request: Request) ->
     return response
 
 
-async def _health(request: Request) -> Response:
-    return json_response({"status": "UP", "name": NAME})
-
-
 async def _info(request: Request) -> Response:
     return json_response({"app": {"name": NAME, "version": VERSION, "description": "MiniGraph Playground"}})
-
-
-async def _liveness(request: Request) -> Response:
-    return respond("OK")

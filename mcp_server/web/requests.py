@@ -4,11 +4,23 @@ import os
 from contextlib import suppress
 
 from starlette.requests import Request
+from starlette.types import Scope
 
 from engine.authoring.surface.values import Limits, Problem, Value, parse_json, parse_structure, scrub, weigh
 from mcp_server.web.responses import JSON
 
 CORRELATION_ID = "x-correlation-id"
+
+
+class WholeRequest(Request):
+    """One whose body has been read."""
+
+    def __init__(self, scope: Scope, body: bytes) -> None:
+        super().__init__(scope)
+        self._whole = body
+
+    async def body(self) -> bytes:
+        return self._whole
 
 
 def media_type(request: Request) -> str:

@@ -31,6 +31,10 @@ def error_response(status: int, message: str) -> Response:
     return json_response({"type": "error", "status": status, "message": message}, status)
 
 
+def has_header(response: Response, name: str) -> bool:
+    return name.encode("ascii") in dict(response.raw_headers)
+
+
 def add_header(response: Response, name: str, value: str) -> None:
     """The value stays one value, whatever it holds. Beside ours, a second security policy can only tighten it."""
     response.raw_headers.append((name.encode("ascii"), scrub(_CONTROL.sub(" ", value)).strip(" ").encode()))

@@ -19,7 +19,6 @@ from mcp_server.web.requests import media_type, read_body, read_structure
 from mcp_server.web.responses import JSON, json_response
 from mcp_server.web.sharing import existing_session, owner_of, socket_only_command
 
-SYNC_WAITS_S = 35
 MODEL_KEPT_S = 30
 _WAITING_COMMANDS = 1000
 _COMPANION = Options(consent=Consent(how_to_confirm="let them run it in a console, which asks them"))
@@ -34,13 +33,7 @@ class SessionRoutes:
 
     async def sync(self, request: Request) -> Response:
         command, session = await self._command(request), await self._session(request)
-        instance = owner_of(session).instance
-        waits_s = SYNC_WAITS_S + ((instance.program.deadline_ms or 0) // 1000 if instance else 0)
-        reply = await self._background.within(waits_s, session.console(command, _COMPANION))
-        if reply is None:
-            reply = Reply(session.name, command, lambda event: None, output=[f"> {command}"])
-            fix = "It goes on, and its output goes to the socket. `inspect output` shows how far it is."
-            reply.fail(Problem("timeout", f"The command did not end within {waits_s} s", fix))
+        reply = await session.console(command, _COMPANION)  # a run ends at its own deadline
         return self._masked(reply.envelope())
 
     async def accept(self, request: Request) -> Response:

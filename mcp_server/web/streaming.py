@@ -5,12 +5,15 @@ from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import suppress
 
+from starlette.background import BackgroundTask
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
+from engine.authoring.surface.production import callers_answer
 from engine.authoring.surface.runs import Execution, ProgressEvent, RunRecord, last_event, watch_progress
 from engine.authoring.surface.sessions import Workbench
-from engine.authoring.surface.values import Problem, scrub
+from engine.authoring.surface.values import scrub
+from engine.authoring.surface.workspace import Workspace
 from mcp_server.web.background import BUG, Background
 from mcp_server.web.deployed import launch_of, response_of
 from mcp_server.web.responses import compact, error_response
@@ -22,8 +25,9 @@ _HEADERS = {"cache-control": "no-store", "x-accel-buffering": "no"}  # nginx wou
 class _Stream:
     """The events that the caller has yet to read. If it falls far behind, the oldest go."""
 
-    def __init__(self, capacity: int) -> None:
-        self.events: deque[ProgressEvent] = deque(maxlen=capacity)
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self.events: deque[ProgressEvent] = deque(maxlen=workspace.limits.progress_events)
         self.changed = asyncio.Event()
         self.execution: Execution | None = None
 
@@ -45,7 +49,7 @@ class _Stream:
             yield _frame({"type": "error", "status": BUG.status, "message": str(BUG)})
         else:
             assert self.execution is not None
-            yield _frame(last_event(self.execution, running.result()))
+            yield _frame(last_event(self.execution, callers_answer(running.result(), self._workspace)))
 
     def _add(self, event: ProgressEvent) -> None:
         self.events.append(event)
@@ -54,19 +58,21 @@ class _Stream:
 
 async def stream_deployed(request: Request, workbench: Workbench, background: Background) -> Response:
     """The answer is a stream only once there is progress to tell. The run goes on if the caller leaves."""
-    try:
-        launch = await launch_of(request, workbench)
-    except Problem as problem:
-        return error_response(problem.status, str(problem))
-    stream = _Stream(workbench.workspace.limits.progress_events)
+    launch = await launch_of(request, workbench)
+    stream = _Stream(workbench.workspace)
     running = background.start(workbench.runner.call(launch, stream.watch))
     running.add_done_callback(lambda _: stream.changed.set())
     await stream.changed.wait()
     if stream.events:
-        return StreamingResponse(stream.frames(running), headers=_HEADERS, media_type="text/event-stream")
+        to_the_end = BackgroundTask(_wait_for, running)  # the call keeps its place in the server if the caller leaves
+        return StreamingResponse(stream.frames(running), 200, _HEADERS, "text/event-stream", to_the_end)
     if running.cancelled() or running.exception() is not None:
         return error_response(BUG.status, str(BUG))
-    return response_of(running.result(), _accepted_plainly(request))
+    return response_of(running.result(), _accepted_plainly(request), workbench.workspace)
+
+
+async def _wait_for(running: asyncio.Task[RunRecord]) -> None:
+    await asyncio.wait([running])
 
 
 def _accepted_plainly(request: Request) -> str | None:

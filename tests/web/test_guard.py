@@ -131,7 +131,7 @@ def test_serve_refuses_to_bind_wider_without_a_token(tmp_path):
 
 @pytest.mark.parametrize(
     "arguments",
-    [("", None), ("::", None), ("127.0.0.1", None, ("box",)), ("0.0.0.0", "short"), ("::1", TOKEN, ("http://box",))],
+    [("", []), ("::", []), ("127.0.0.1", [], ["box"]), ("0.0.0.0", ["short"]), ("::1", [TOKEN], ["http://box"])],
 )
 def test_unsafe_settings_are_refused(arguments):
     assert refusal(Access.of, *arguments).code == "bad-argument"
@@ -148,7 +148,7 @@ def test_unsafe_settings_are_refused(arguments):
     ],
 )
 async def test_a_wider_server_answers_to_addresses_and_listed_names(tmp_path, host, origin, status):
-    app = create_app(MiniGraphServer(Workbench(tmp_path)), Access.of("0.0.0.0", TOKEN, ("box.example",)))
+    app = create_app(MiniGraphServer(Workbench(tmp_path)), Access.of("0.0.0.0", [TOKEN], ["box.example"]))
     async with httpx.AsyncClient(transport=httpx.ASGITransport(app)) as client:
         headers = {"host": host, "origin": origin, "authorization": f"Bearer {TOKEN}"}
         assert (await client.get("http://127.0.0.1/health", headers=headers)).status_code == status

@@ -7,7 +7,7 @@ import pytest
 
 from engine.authoring.session.workbench import Workbench
 from mcp_server.server import MiniGraphServer
-from mcp_server.web import deployed, session_routes
+from mcp_server.web import session_routes
 from mcp_server.web.app import create_app
 from mcp_server.web.outbox import Outbox
 from tests.support.served import TEXT, make_workspace, mapper, task
@@ -74,28 +74,23 @@ def test_a_subscriber_that_never_reads_is_dropped_and_the_session_goes_on(served
 
 
 @pytest.mark.anyio
-async def test_sync_stops_waiting_but_the_run_goes_on(in_process, tmp_path, monkeypatch):
+@pytest.mark.parametrize("path", ["/api/companion/default/sync", "/api/graph/waits"])
+async def test_a_route_waits_as_long_as_its_run(in_process, tmp_path, monkeypatch, path):
     client, workbench = in_process
-    monkeypatch.setattr(session_routes, "SYNC_WAITS_S", 0.05)
-    reply = (await client.post("/api/companion/default/sync", content="run")).json()
-    assert not reply["ok"]
-    assert "did not end" in reply["error"]
-    messages = asyncio.Queue()
-    workbench.session("default").listeners.append(lambda event: messages.put_nowait(str(event.data)))
-    (tmp_path / "released").touch()
-    async with asyncio.timeout(10):
-        while not (await messages.get()).startswith("Graph traversal completed"):
-            pass
-
-
-@pytest.mark.anyio
-async def test_the_deployed_route_gives_up_before_a_longer_ttl(in_process, tmp_path, monkeypatch):
-    client, _ = in_process
-    await client.post("/api/companion/default/sync", content="export graph as waits")
+    for command in ("export graph as waits", "instantiate graph\nint(600000) -> model.ttl"):
+        await client.post("/api/companion/default/sync", content=command)
     (tmp_path / "exports").rename(tmp_path / "graphs")
-    monkeypatch.setattr(deployed, "GIVES_UP_S", 0)
-    response = await client.post("/api/graph/waits", headers={"x-ttl": "60000"})
-    assert (response.status_code, response.json()["type"]) == (408, "error")
+    waiting = asyncio.create_task(client.post(path, content="run", headers={"x-ttl": "600000"}))
+    while not workbench.is_running:
+        await asyncio.sleep(0.01)
+    loop = asyncio.get_running_loop()
+    monkeypatch.setattr(loop, "time", lambda real=loop.time: real() + 120)  # any timer of the route is now due
+    await asyncio.sleep(0.05)
+    assert not waiting.done()
+    (tmp_path / "released").touch()
+    response = await waiting
+    assert response.status_code == 200
+    assert '"ok":false' not in response.text
 
 
 @pytest.mark.anyio

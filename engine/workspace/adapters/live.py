@@ -44,6 +44,7 @@ class LivePorts:
         self.progress = OpenChannels()
         self.python = PythonSteps(config)
         self.outside = OutsideTasks(root, config, connect, self._send_for_task)
+        self.has_demo = True
         self._demo: DemoApi | None = None
         self._http: tuple[asyncio.AbstractEventLoop, HttpClient] | None = None
 
@@ -108,7 +109,7 @@ class LivePorts:
 
     def setting(self, key: str) -> Value:
         value = self._config().setting(key)
-        if value is not None or key != DEMO_PORT_KEY:
+        if value is not None or key != DEMO_PORT_KEY or not self.has_demo:
             return value
         try:
             self._demo = self._demo or DemoApi()
