@@ -35,6 +35,7 @@ SYNONYMS = {
     "graph.js": "javascript",
     "requests": "form, forms, multipart, style, null, redirect, redirects, headers, charset",
     "signing-in": "auth, authentication, login, oauth, oauth2, bearer, token, api key, credentials",
+    "webhooks": "webhook, hmac, signature, webhook_signature, signature_secret, github, stripe, slack, shopify, svix",
     "paging": "pagination, paginate, pages, page, cursor, offset, link header, has_more",
     "batches": "retries, backoff, retry-after, 429, rate, rate limit, throttle, settle, outcomes, cache, poll, polling",
     "for-each": "foreach, iterate, iteration, concurrency, iteration_index",

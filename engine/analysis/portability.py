@@ -12,8 +12,10 @@ from engine.base.errors import clip
 from engine.base.text_forms import text_form
 from engine.language.plan.node_plan import NodePlan
 from engine.language.timing import DEADLINE, WAKE_AFTER, duration_ms
+from engine.language.webhooks import SIGNATURE
 from engine.runtime.request_bodies import FORM, MULTIPART
 
+UNSIGNED_THERE = "NO SIGNATURE IS CHECKED there, and anybody who can reach the graph can run it"
 _REMOVE = "Remove it."
 _SERVE = "or run `minigraph serve` beside Mercury, with the event.http entries that describe_graph gives."
 
@@ -106,6 +108,7 @@ EXTENSIONS = (
     _property(
         WAKE_AFTER, "nothing there wakes the workflow", "Have a timer of your own call it.", on=lambda plan: True
     ),
+    _property(SIGNATURE, UNSIGNED_THERE, "Check the signature in a gateway in front of Mercury.", on=_is_root),
     _property("ignore", "it turns off no finding", "Remove it, and mend what it hid.", on=lambda plan: True),
     _property("mcp_tool", "the graph is no tool there", "Deploy it with as_tool=false.", on=_is_root),
     _property("mcp_tool_types", "the graph is no tool there", "Deploy it with as_tool=false.", on=_is_root),

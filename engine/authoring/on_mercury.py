@@ -4,8 +4,9 @@ import json
 from typing import Any
 
 from engine.analysis.contracts import Effects
-from engine.analysis.portability import uses_in
+from engine.analysis.portability import UNSIGNED_THERE, uses_in
 from engine.language.model import Graph
+from engine.language.webhooks import SIGNATURE, signature_rule
 from engine.workspace.deployed_steps import steps_named
 from engine.workspace.workspace import Workspace
 
@@ -26,7 +27,7 @@ def portability_of(
             found["not_listed"] = found.get("not_listed", 0) + 1
     own_steps = {(plan.python.name, plan.python.code) for plan in plans if plan.python}
     called = sorted({name for node in effects.nodes.values() for name in node.tasks})  # in sub-graphs and flows too
-    routes, notes = [], []
+    routes, notes = [], warnings_for_mercury(graph)
     for name in called:
         if not workspace.ports.has_task(name):
             codes = {code for own, code in own_steps if own == name}
@@ -45,6 +46,11 @@ def portability_of(
             "headers: {authorization: 'Bearer TOKEN'}."
         )
     return found | ({"notes": notes} if notes else {})
+
+
+def warnings_for_mercury(graph: Graph) -> list[str]:
+    """What would be unsafe there, and not merely different."""
+    return [] if signature_rule(graph) is None else [f"Mercury ignores {SIGNATURE}: {UNSIGNED_THERE}."]
 
 
 def _step_route(workspace: Workspace, name: str, own_codes: set[str], graph_id: str) -> tuple[bool, str | None]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from engine.analysis.tool_marks import MARK, assign_names, free_name, mark_of, with_mark
 from engine.base.errors import Problem
 from engine.language.model import Graph
+from engine.language.webhooks import NO_TOOL, signature_rule
 from engine.runs.record import Launch
 from engine.workspace.folders import PASSING, Folder, Stamp
 from engine.workspace.graphs import GraphFile, ids_in, load_from
@@ -58,6 +59,8 @@ def marked_for_deployment(
         return with_mark(graph, None) if asked else graph
     from engine.analysis.tool_schemas import declared_schema
 
+    if signature_rule(graph) is not None:
+        raise Problem("bad-signature-rule", NO_TOOL, "Deploy it with as_tool=false.")
     declared_schema(graph, workspace.limits)
     return with_mark(graph, free_name(graph_id, wanted, {*reserved, *names.values()}))
 

@@ -10,11 +10,12 @@ from engine.base.suggest import did_you_mean
 from engine.language.model import Graph, Node
 from engine.language.timing import DURATION, duration_ms
 
-REQUIRE_SIGNATURE = "require_signature"
+SIGNATURE = "webhook_signature"
 SECRET, TOLERANCE = "signature_secret", "signature_tolerance"
 HEADER, ALGORITHM, ENCODING, PREFIX = (f"signature_{name}" for name in ("header", "algorithm", "encoding", "prefix"))
 OPTIONS = (SECRET, TOLERANCE, HEADER, ALGORITHM, ENCODING, PREFIX)
 GENERIC = "hmac"
+NO_TOOL = "A graph that requires a signature cannot be a tool, since a tool's call cannot be signed"
 
 _DEFAULT_TOLERANCE_S = 300
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
@@ -33,6 +34,11 @@ class Scheme(NamedTuple):
     time_header: str = ""  # if it is `header`, the time is its item t=
     id_header: str = ""
     key_is_base64: bool = False  # after an optional whsec_
+
+    @property
+    def headers(self) -> list[str]:
+        """All that a request must have."""
+        return list(dict.fromkeys(filter(None, (self.header, self.time_header, self.id_header))))
 
 
 def _standard(brand: str) -> Scheme:
@@ -59,25 +65,25 @@ class SignatureRule(NamedTuple):
 
 
 def asks_for_signature(root: Node | None) -> bool:
-    """A secret's name alone counts too, so that a misspelt `require_signature` does not leave the graph open."""
+    """A secret's name alone counts too, so that a misspelt `webhook_signature` does not leave the graph open."""
     if root is None:
         return False
-    return REQUIRE_SIGNATURE in root.properties or any(map(_VARIABLE.fullmatch, _secret_names(root)))
+    return SIGNATURE in root.properties or any(map(_VARIABLE.fullmatch, _secret_names(root)))
 
 
 def signature_rule(graph: Graph) -> SignatureRule | Problem | None:
     """None if no signature is required. With a Problem one is, and none can be good."""
     root = graph.nodes.get("root")
-    return rule_of(root) if root is not None and asks_for_signature(root) else None
+    return _rule_of(root) if root is not None and asks_for_signature(root) else None
 
 
-def rule_of(root: Node) -> SignatureRule | Problem:
+def _rule_of(root: Node) -> SignatureRule | Problem:
     """No message quotes a value, since the key may have been written where its name belongs."""
     try:
         for key in root.properties:
             if key.startswith("signature_") and key not in OPTIONS:
                 raise _bad(key, "is not a property", did_you_mean(key, OPTIONS, f"Use {', '.join(OPTIONS)}."))
-        sender = _one_of(root, REQUIRE_SIGNATURE, SENDERS, "")
+        sender = _one_of(root, SIGNATURE, SENDERS, "")
         scheme = _generic(root) if sender == GENERIC else _of_sender(root, sender)
         names = _secret_names(root)
         if not names or not all(map(_VARIABLE.fullmatch, names)):
@@ -105,7 +111,7 @@ def _generic(root: Node) -> Scheme:
 def _of_sender(root: Node, sender: str) -> Scheme:
     for key in (HEADER, ALGORITHM, ENCODING, PREFIX):
         if key in root.properties:
-            raise _bad(key, f"is fixed for {sender}", f"Remove it, or write {REQUIRE_SIGNATURE}={GENERIC}.")
+            raise _bad(key, f"is fixed for {sender}", f"Remove it, or write {SIGNATURE}={GENERIC}.")
     return SCHEMES[sender]
 
 

@@ -9,7 +9,8 @@ import time
 from collections.abc import Mapping
 
 from engine.base.errors import Problem
-from engine.language.webhooks import Scheme, SignatureRule
+from engine.language.model import Graph
+from engine.language.webhooks import SIGNATURE, Scheme, SignatureRule, signature_rule
 from engine.runtime.program import Program
 from engine.workspace.config import Config
 
@@ -29,7 +30,7 @@ def verify_signature(program: Program, config: Config, headers: Mapping[str, str
     if isinstance(rule, Problem):
         raise rule.again()
     keys, scheme = _keys(rule, config), rule.scheme
-    for name in filter(None, (scheme.header, scheme.time_header, scheme.id_header)):
+    for name in scheme.headers:
         if not headers.get(name):
             raise _refused(f"The request has no header {name}", f"Sign it as {rule.sender} webhooks are signed.")
     items = _items(scheme, headers[scheme.header])
@@ -50,8 +51,12 @@ def refuse_if_signed(program: Program) -> None:
         raise Problem("signature-required", f"The graph {program.graph_id} requires a signature", fix, status=403)
 
 
-def signed_headers(rule: SignatureRule, config: Config, body: bytes) -> dict[str, str]:
+def signed_headers(graph: Graph, config: Config, body: bytes) -> dict[str, str]:
     """What the sender would send with this body just now, by the first key that is set."""
+    if (rule := signature_rule(graph)) is None:
+        raise Problem("bad-argument", "The graph requires no signature", f"Set {SIGNATURE} on its root.")
+    if isinstance(rule, Problem):
+        raise rule
     scheme, stamp, message_id = rule.scheme, str(int(time.time())), f"msg_{os.urandom(12).hex()}"
     signature = scheme.prefix + _signature(scheme, _keys(rule, config)[0], message_id, stamp, body)
     if scheme.time_header == scheme.header:

@@ -26,6 +26,7 @@ _COMMANDS = (
     "serve",
     "console",
     "push",
+    "sign",
     "render",
     "workflows",
     "backup",

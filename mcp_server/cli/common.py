@@ -106,6 +106,10 @@ def is_file_name(name: str) -> bool:
 
 
 def read_text_file(name: str, limits: Limits) -> str:
+    return decode_text(read_file(name, limits), name)
+
+
+def read_file(name: str, limits: Limits) -> bytes:
     """A file that the person named on the command line, anywhere they can read; `-` is stdin."""
     try:
         with click.open_file(name, "rb") as file:
@@ -114,7 +118,7 @@ def read_text_file(name: str, limits: Limits) -> str:
         raise Problem("unknown-file", f"{name} cannot be read: {error.strerror}", "Check the path.") from None
     if len(raw) > limits.file_bytes:
         raise limits.exceeded("file_bytes", f"{name} is too large")
-    return decode_text(raw, name)
+    return bytes(raw)
 
 
 def load_graph(name: str, workspace: Workspace) -> tuple[str, Graph]:

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from engine.authoring.surface.graphs import Editor, Graph, to_commands
+from engine.authoring.surface.portability import warnings_for_mercury
 from engine.authoring.surface.sessions import EditCommand, Workbench, parse_command
 from engine.authoring.surface.values import Limits, Problem, clip
 from mcp_server.cli import common
@@ -40,7 +41,9 @@ def command(
         data = {"ok": True, "session": playground.session, **counts, "replaced_nodes": replaced, "losses": losses}
         text = f"Pushed {counts['nodes']} nodes and {counts['connections']} connections to {playground.session}"
         text += f", in place of {replaced} nodes" if replaced else ""
-        return Report(GOOD, data, common.printable(text), "\n".join(f"warning: {loss}" for loss in losses))
+        unsafe = warnings_for_mercury(written)
+        notes = "\n".join(f"warning: {each}" for each in (*losses, *unsafe))
+        return Report(GOOD, data | ({"warnings": unsafe} if unsafe else {}), common.printable(text), notes)
 
     common.conclude(workspace, as_json, work)
 

@@ -166,7 +166,7 @@ async def _versions(call: ToolCall, graph_id: str) -> dict[str, Any]:
 
 
 def _summary(call: ToolCall, graph: Graph, graph_id: str | None) -> dict[str, Any]:
-    from engine.authoring.surface.analysis import contract_of, effects_of
+    from engine.authoring.surface.analysis import contract_of, effects_of, signature_facts
     from engine.authoring.surface.portability import portability_of
 
     names = sorted(node.alias for node in graph.nodes.values())
@@ -180,6 +180,7 @@ def _summary(call: ToolCall, graph: Graph, graph_id: str | None) -> dict[str, An
         "nodes": names if len(names) <= _NODES_NAMED else [*names[:_NODES_NAMED], "…"],
         "contract": contract_of(call.workspace.plan(graph)).to_json(),
         "effects": effects.to_json(),
+        **({"webhook_signature": signature} if (signature := signature_facts(graph)) else {}),
     } | ({"portability": portability} if portability else {})
 
 

@@ -17,7 +17,13 @@ from engine.workspace.config import Config
 from tests.support.piggy_bank import PIGGY_BANK
 
 LIMITS = Limits()
-SETTINGS = {"rate": 2, "crm.host": "https://crm.example.com", "TOKEN": "s3cret-value", "SHOP_API_KEY": "k-123456"}
+SETTINGS = {
+    "WEBHOOK_SECRET": "a-key",
+    "rate": 2,
+    "crm.host": "https://crm.example.com",
+    "TOKEN": "s3cret-value",
+    "SHOP_API_KEY": "k-123456",
+}
 TASKS = ("no.op", "async.http.request", "v1.redis.persist.model", "v1.redis.retrieve.model")
 SKILLS = {"mapping": "data.mapper", "statement": "math", "dictionary": "api.fetcher", "task": "task"}
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from engine.analysis.contracts.signatures import security_schemes
 from engine.analysis.contracts.typed_scan import ScannedPath, TypedScan
 from engine.language.graph.views import contract_heading
 from engine.language.model import Graph
@@ -51,7 +52,12 @@ def openapi_document(graph_id: str, graph: Graph, scan: TypedScan) -> dict[str, 
     operation["responses"]["default"] = failure
     root = graph.find("root")
     info = {"title": graph_id, "version": (root.text("version") if root else "") or "1"}
-    return {"openapi": "3.0.3", "info": info, "paths": {f"/api/graph/{graph_id}": {"post": operation}}}
+    document = {"openapi": "3.0.3", "info": info, "paths": {f"/api/graph/{graph_id}": {"post": operation}}}
+    if schemes := security_schemes(graph):
+        operation["security"] = [{name: [] for name in schemes}]
+        operation["responses"]["401"] = failure | {"description": "The signature is missing, wrong or too old"}
+        document["components"] = {"securitySchemes": schemes}
+    return document
 
 
 def _paths(scan: TypedScan, side: str) -> list[ScannedPath]:

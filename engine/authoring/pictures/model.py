@@ -17,6 +17,7 @@ from engine.language.plan.entry import ERROR_SOURCE, Entry
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, Context, NodePlan
 from engine.language.plan.skills import SKILLS
+from engine.language.webhooks import SIGNATURE, asks_for_signature
 from engine.runtime.urls import host_of
 
 Mask = Callable[[str], str]
@@ -102,6 +103,8 @@ def _kind(plan: NodePlan, is_knowledge: bool, is_used: bool) -> str:
 
 def _caption(plan: NodePlan, kind: str, policy: Policy) -> str:
     node, title = plan.node, STYLES[kind].title
+    if kind == "root" and asks_for_signature(node):
+        title = f"{title} · signed by {node.text(SIGNATURE) or 'nobody'}"
     match kind:
         case "root" | "end" if node.skill:
             return f"{title} · {plan.declaration.short_name if plan.role in SKILLS else node.skill}"

@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 from engine.analysis.checks.secrets import masked
 from engine.analysis.contracts import contract_of, effects_of
 from engine.analysis.contracts.changes import contract_changes, effect_changes
+from engine.analysis.contracts.signatures import signature_changes
 from engine.base.errors import Problem
 from engine.language.graph.differences import TYPE_KEY, Differences, differences_between, renamed
 from engine.language.model import Graph
+from engine.language.webhooks import OPTIONS, SIGNATURE
 from engine.runs.approval import Decision
 from engine.runs.comparing.answers import Answers
 from engine.runs.comparing.callers import broken_callers
@@ -26,7 +28,15 @@ from engine.runtime.program import Program
 from engine.workspace.versions import unmarked
 from engine.workspace.workspace import Workspace
 
-_ONLY_DESCRIBE = ("purpose", "description", "name", "ignore", TYPE_KEY)  # no run needs to reach these
+_ONLY_DESCRIBE = (
+    "purpose",
+    "description",
+    "name",
+    "ignore",
+    TYPE_KEY,
+    SIGNATURE,
+    *OPTIONS,
+)  # no run needs to reach these
 
 
 class Side(NamedTuple):
@@ -65,6 +75,7 @@ class Review:
             return
         counts = [counted(len(items), word) for items, word in ((nodes, "node"), (links, "connection")) if items]
         yield f"{' and '.join(counts)} changed, against {self.against}."
+        yield from (f"{each['text']}." for each in self.facts["contract"] if each["path"] == "signature")
         if answers["played"]:
             yield f"{len(answers['changed'])} of {counted(answers['played'], 'answer')} changed."
         elif self.before.nodes and self.after.nodes:
@@ -93,7 +104,8 @@ async def compare(runner: Runner, graph_id: str, old: Side, new: Side, sessions:
         )
         contracts = (contract_of(workspace.plan(each)) for each in (before, after))
         effects = (effects_of(each, workspace.callees()) for each in (before, after))
-        review.facts = {"contract": contract_changes(*contracts), "effects": effect_changes(*effects)}
+        contract = signature_changes(before, after) + contract_changes(*contracts)
+        review.facts = {"contract": contract, "effects": effect_changes(*effects)}
         return review
 
     review = await run_unblocking(max(before, after, key=lambda graph: len(graph.nodes)), read)
