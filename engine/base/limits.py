@@ -52,6 +52,7 @@ class Limits:
     undo_steps: int = 100
     versions: int = 50
     review_runs: int = 50
+    test_wakeups: int = 1_000
     stored_runs: int = 100
     stored_run_bytes: int = 4_000_000
     stored_total_bytes: int = 256_000_000

@@ -11,6 +11,7 @@ DEADLINE, WAKE_AFTER = "deadline", "wake_after"
 WAKE_BODY = {"wake": True}
 WOKEN = "wake"  # `model.run` in the run of a wake-up, which no caller can bring about
 DURATION = "a whole number with s, m, h or d"
+MOMENT = "a time from 1971 to 2999 with its offset, such as 2026-03-02T09:00:00Z"
 
 _DURATION = re.compile(r"([0-9]{1,10}) ?([smhd])")
 _LATEST_MS = 253_402_300_799_000  # the end of the year 9999
@@ -34,6 +35,15 @@ def duration_text(ms: int) -> str:
 def moment_text(ms: int) -> str:
     """A time as replies show it."""
     return datetime.fromtimestamp(min(ms, _LATEST_MS) // 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def moment_ms(text: str) -> int | None:
+    """None unless it is an ISO 8601 time with an offset, since without one it would depend on the machine."""
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        return None
+    return round(moment.timestamp() * 1000) if moment.tzinfo and 1971 <= moment.year <= 2999 else None
 
 
 def deadline_of(graph: Graph) -> int | None:

@@ -62,11 +62,7 @@ class Mock:
             return any(matches(self.when, fields) for fields in passed)
         if any(self.when.keys() <= fields.keys() and matches(self.when, fields) for fields in passed):
             return True  # a field may well be called query or path
-        expected = dict(self.when)
-        for part in ("query", "headers"):
-            if isinstance(pairs := expected.get(part), dict):
-                expected[part] = {key.lower() if part == "headers" else key: _as_sent(pairs[key]) for key in pairs}
-        return matches(expected, request)
+        return matches(as_requested(self.when), request)
 
 
 class Mocks:
@@ -163,6 +159,15 @@ def request_parts(call: Call) -> dict[str, Any]:
         query = {name: texts if texts[1:] else texts[0] for name, texts in sent.items()}
         request |= {"path": unquote(url.path), "query": query, "parameters": call.parameters}
     return dict(publish(request))
+
+
+def as_requested(parts: dict[str, Any]) -> dict[str, Any]:
+    """Parts of a request as an author wrote them, spelt as `request_parts` has them."""
+    spelt = dict(parts)
+    for part in ("query", "headers"):
+        if isinstance(pairs := spelt.get(part), dict):
+            spelt[part] = {key.lower() if part == "headers" else key: _as_sent(pairs[key]) for key in pairs}
+    return spelt
 
 
 def _as_header(value: Value) -> str | list[str]:

@@ -73,7 +73,8 @@ class LiveWorld:
         self._budget = budget or limits.stored_run_bytes
         self._began = perf_counter()
         self._skipped_ms = 0.0
-        self._timers: list[tuple[float, int]] = []
+        self._waited_ms = 0.0  # the same in round figures: without the real time that went by during each wait
+        self._timers: list[tuple[float, int, float]] = []  # when it is due, its ticket, and `_waited_ms` by then
         self._calls: dict[int, asyncio.Task[Answer]] = {}
         self._answers: deque[tuple[float, int, asyncio.Task[Answer]]] = deque()
         self._open: set[int] = set()
@@ -88,8 +89,8 @@ class LiveWorld:
             if self._keeps(list(arguments)):
                 self.journal.asked.append((port, arguments, problem.again()))
             raise
-        if port == "now_ns":
-            answer += int(self._skipped_ms * 1e6)
+        if port == "now_ns" and self._virtual:
+            answer += round(self._waited_ms * 1e6)
         if self.keeper and port in _DRAWN and self.scheduler and self.scheduler.place:
             answer = self.keeper.drawn(port, self.scheduler.place, answer)
         if self._keeps([*arguments, answer]):
@@ -111,7 +112,7 @@ class LiveWorld:
 
     def start_timer(self, ticket: int, ms: float) -> None:
         self._open.add(ticket)
-        heapq.heappush(self._timers, (self.elapsed_ms() + ms, ticket))
+        heapq.heappush(self._timers, (self.elapsed_ms() + ms, ticket, self._waited_ms + ms))
 
     def start_call(self, ticket: int, call: Call) -> None:
         if self._keeps(call.request()):
@@ -175,7 +176,9 @@ class LiveWorld:
             if not self._virtual or self._calls:
                 return None
             self._skipped_ms += remaining
-        return heapq.heappop(timers)[1], None
+        _, ticket, waited_ms = heapq.heappop(timers)
+        self._waited_ms = max(self._waited_ms, waited_ms)
+        return ticket, None
 
     async def _wait(self) -> None:
         loop = asyncio.get_running_loop()

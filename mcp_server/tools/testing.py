@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _CASE = (
     "{name, body, headers?, mocks?: as for run, expect: {status?, body?, headers?, visits?: [node]}}; "
-    "to suspend and resume, steps: [{body, expect}], which share a cid"
+    "a workflow has steps: [{body, expect} or {wait: '2d', expect}]"
 )
 _UNTITLED = "untitled"
 

@@ -87,7 +87,7 @@ def test_no_case_is_lost_where_the_layout_cannot_be_kept(tools, file, text):
     ("text", "words"),
     [
         ("cases: [", "line 1"),
-        ("version: 2\nsuites: []", "version is 2"),
+        ("version: 3\nsuites: []", "version is 3"),
         ("- name: a", "version: 1"),
         ("cases:\n- name: a\n- name: b\n  expcet: {}", "line 3"),
     ],

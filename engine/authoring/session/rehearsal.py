@@ -9,8 +9,8 @@ from engine.base.errors import Problem
 from engine.base.previews import preview
 from engine.base.values import Value
 from engine.runs.record import Launch
+from engine.runs.testing.playing import run_sealed
 from engine.runs.testing.sandbox import Sandbox, store_task_for
-from engine.runs.testing.suite import run_sealed
 from engine.runtime.mocks import Mock, Mocks
 from engine.runtime.ports import Answer, Call
 from engine.workspace.workspace import Workspace

@@ -17,18 +17,18 @@ from engine.base.errors import Problem, clip
 from engine.base.previews import preview
 from engine.base.text_forms import json_text
 from engine.base.values import map_at, publish
+from engine.language.timing import duration_text
 from engine.runs.comparing.reach import Reach
 from engine.runs.comparing.worlds import UNRECORDED, NoKeeper, RecordedSandbox, SteadySandbox
 from engine.runs.execution import Execution
 from engine.runs.record import Launch, RunRecord
 from engine.runs.replay.replayer import relaunch
 from engine.runs.runner import Runner
-from engine.runs.testing.cases import Case
-from engine.runs.testing.sandbox import store_task_for
+from engine.runs.testing.cases import Case, Wait
+from engine.runs.testing.playing import CID_HEADER, WatchedMocks, launch_of, run_sealed, unmasked_mocks
 from engine.runs.testing.subject import Subject
-from engine.runs.testing.suite import CID_HEADER, launch_of, run_sealed, unmasked_mocks
-from engine.runs.testing.verdicts import answer_of
-from engine.runtime.mocks import Mock, Mocks
+from engine.runs.testing.verdicts import about_wakeup, answer_of
+from engine.runs.wakeups import wakeup_launch
 from engine.runtime.ports import Call
 from engine.runtime.trace import TraceLog
 from engine.runtime.world import LiveWorld
@@ -47,22 +47,6 @@ class Play(NamedTuple):
 
 
 Player = Callable[[Subject], Awaitable[Play]]
-
-
-class _OutsideCalls(Mocks):
-    """Every call is offered to the mocks first, so these see them all."""
-
-    def __init__(self, mocks: Sequence[Mock], subject: Subject) -> None:
-        super().__init__(mocks)
-        self.sent: list[dict[str, Any]] = []
-        self._workspace = subject.workspace
-
-    def take(self, call: Call) -> Mock | None:
-        if call.kind in ("http", "task", "remote", "async") and not store_task_for(call, self._workspace):
-            name = f"{call.http.method} {call.http.url.partition('?')[0]}" if call.http else call.target
-            body = {"body": call.body["children"]} if call.kind == "async" else call.request()
-            self.sent.append({"call": name, **publish(body)})
-        return super().take(call)
 
 
 @dataclass(slots=True)
@@ -90,8 +74,8 @@ class Answers:
             if case.live:
                 self.skip("test", case.name, "It is live, and so makes real calls")
                 continue
-            bodies, began = [step.body for step in case.steps], time.time_ns()
-            player = partial(_play_case, self.runner, case, [], began)
+            bodies = [{"wait": duration_text(each.ms)} if isinstance(each, Wait) else each.body for each in case.steps]
+            player = partial(_play_case, self.runner, case, [], case.clock_ns or time.time_ns())
             await compare("test", case.name, bodies if bodies[1:] else bodies[0], player)
         for record in runs:
             if reason := _why_unplayable(record):
@@ -153,16 +137,29 @@ async def _play_case(runner: Runner, case: Case, launches: list[Launch], began_n
     """The first play fills `launches`, so that the others have the same cid and the same instance."""
     if not launches:
         cid = os.urandom(16).hex()
-        launches += [launch_of(runner, subject, step, cid, ()) for step in case.steps]
+        launches += [launch_of(runner, subject, step, cid, ()) for step in case.calls]
     sandbox, reach = SteadySandbox(subject.workspace, began_ns), Reach()
-    mocks, answers = _OutsideCalls(unmasked_mocks(case, subject.workspace.masker), subject), []
-    for launch in launches:
-        record = await run_sealed(relaunch(launch, subject.compiled), sandbox, subject, mocks, reach.watch)
+    mocks, answers = WatchedMocks(unmasked_mocks(case, subject.workspace.masker), subject), list[dict[str, Any]]()
+
+    async def answer(launch: Launch) -> dict[str, Any]:
+        seen = reach if launch.program is subject.compiled else Reach()  # a wake-up may be a sub-graph's
+        record = await run_sealed(launch, sandbox, subject, mocks, seen.watch)
         if sandbox.vetoes:
             raise sandbox.vetoes[0]
-        reach.note(record)
-        answers.append(answer_of(record))
-    return Play(answers, mocks.sent, reach)
+        seen.note(record)
+        return answer_of(record)
+
+    calls = iter(launches)
+    for step in case.steps:
+        if isinstance(step, Wait):
+            wakeups = [
+                about_wakeup(each) | await answer(wakeup_launch(runner, subject.program(each.graph), each))
+                async for each in sandbox.clock.wait(step.ms)
+            ]
+            answers.append({"wakeups": wakeups})
+        else:
+            answers.append(await answer(relaunch(next(calls), subject.compiled)))
+    return Play(answers, _sent_outside(mocks.calls), reach)
 
 
 async def _play_run(recorded: RunRecord, subject: Subject) -> Play:
@@ -171,7 +168,7 @@ async def _play_run(recorded: RunRecord, subject: Subject) -> Play:
     sandbox = RecordedSandbox(subject.workspace, recorded.journal, recorded.started_ms * 1_000_000)
     world = LiveWorld(sandbox, limits, guard=sandbox.guard, virtual_clock=True, make_keeper=NoKeeper)
     launch = replace(relaunch(recorded.launch, subject.compiled), progress_token="", marks=None)
-    mocks = _OutsideCalls(launch.mocks, subject)
+    mocks = WatchedMocks(launch.mocks, subject)
     execution = Execution(launch, world, subject, limits, TraceLog(0), mocks)
     execution.start_children_with(sandbox.start_children)
     reach.watch(execution)
@@ -180,7 +177,17 @@ async def _play_run(recorded: RunRecord, subject: Subject) -> Play:
     if sandbox.vetoes:
         raise sandbox.vetoes[0]
     reach.note(record)
-    return Play([answer_of(record)], mocks.sent, reach)
+    return Play([answer_of(record)], _sent_outside(mocks.calls), reach)
+
+
+def _sent_outside(calls: list[Call]) -> list[dict[str, Any]]:
+    sent = []
+    for call in calls:
+        if call.kind in ("http", "task", "remote", "async"):
+            name = f"{call.http.method} {call.http.url.partition('?')[0]}" if call.http else call.target
+            body = {"body": call.body["children"]} if call.kind == "async" else call.request()
+            sent.append({"call": name, **publish(body)})
+    return sent
 
 
 def _why_unplayable(record: RunRecord) -> str | None:

@@ -32,12 +32,8 @@ class SteadySandbox(Sandbox):
     """A test's sandbox whose clock stands still, and whose ids and random numbers are the same in each play."""
 
     def __init__(self, workspace: Workspace, began_ns: int) -> None:
-        super().__init__(workspace)
-        self._now_ns = began_ns
+        super().__init__(workspace, clock_ns=began_ns)
         self._ids, self._numbers = Random(1), Random(2)
-
-    def now_ns(self) -> int:
-        return self._now_ns
 
     def uuid(self) -> str:
         return str(UUID(int=self._ids.getrandbits(128), version=4))
@@ -51,6 +47,7 @@ class RecordedSandbox(SteadySandbox):
 
     def __init__(self, workspace: Workspace, journal: Journal, began_ns: int) -> None:
         super().__init__(workspace, began_ns)
+        self._now_ns = began_ns
         self._recorded = list(journal.calls.values())
         answers = {ticket: answer for ticket, _, answer in journal.finished if answer is not None}
         self._answers: defaultdict[str, deque[Answer]] = defaultdict(deque)

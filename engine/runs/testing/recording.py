@@ -19,15 +19,15 @@ from engine.language.model import FLOW_PREFIX
 from engine.runs.record import RunRecord
 from engine.runs.runner import Runner
 from engine.runs.testing.cases import Step
+from engine.runs.testing.playing import CID_HEADER, launch_of, run_sealed
 from engine.runs.testing.sandbox import Sandbox, store_task_for
 from engine.runs.testing.subject import Subject
-from engine.runs.testing.suite import CID_HEADER, launch_of, run_sealed
 from engine.runs.testing.verdicts import answer_of
 from engine.runtime.call_kinds import ASYNC_START
 from engine.runtime.deadlines import allowed_ms
 from engine.runtime.mocks import Mock, Mocks, request_parts
 from engine.runtime.ports import Answer, Call
-from engine.runtime.scopes import CLAIMED, KEEPER, RETRIEVE_TASK, TURN_HEADER
+from engine.runtime.scopes import CLAIMED, KEEPER, RETRIEVE_TASK, TURN_HEADER, WOKEN_HEADER
 from engine.workspace.adapters.builtin_tasks import BUILT_IN_TASKS
 from engine.workspace.workspace import Workspace
 
@@ -234,7 +234,9 @@ def _mock_of(call: Call, answer: Answer | None, workspace: Workspace) -> Mock:
         return Mock(call.target, delay_ms=workspace.limits.delay_ms)
     if call.kind == ASYNC_START and not answer.failed:  # the ids of the children are nothing to keep
         return Mock(call.target, answer.status)
-    headers = {} if answer.headers.get(TURN_HEADER) == CLAIMED else answer.headers  # a mock gives no claim
+    headers = answer.headers
+    if headers.get(TURN_HEADER) == CLAIMED:  # a mock gives no claim
+        headers = {name: text for name, text in headers.items() if name == WOKEN_HEADER}
     if call.http is not None:
         headers = {name: text for name, text in headers.items() if name not in _TRANSPORT_HEADERS}
         if type(answer.body) is bytes:

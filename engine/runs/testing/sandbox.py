@@ -8,6 +8,7 @@ from pathlib import Path
 from engine.base.errors import Problem, clip
 from engine.base.text_forms import quoted
 from engine.base.values import Value
+from engine.runs.testing.clock import CaseClock
 from engine.runs.workflows import store_tasks
 from engine.runs.workflows.keeper import RunKeeper
 from engine.runs.workflows.service import Workflows
@@ -17,8 +18,6 @@ from engine.runtime.scopes import PERSIST_TASK, RETRIEVE_TASK, STORE_TASKS
 from engine.runtime.urls import split_url
 from engine.runtime.world import Guard
 from engine.workspace.adapters import files
-from engine.workspace.storage.database import Database
-from engine.workspace.stores.sqlite import SqliteStore, now_ms
 from engine.workspace.workspace import Workspace
 
 _STORE_ACTIONS = {"put": PERSIST_TASK, "get": RETRIEVE_TASK}
@@ -27,15 +26,17 @@ _STORE_ACTIONS = {"put": PERSIST_TASK, "get": RETRIEVE_TASK}
 class Sandbox:
     """`Ports`, and the guard that goes with them."""
 
-    def __init__(self, workspace: Workspace, *, live: bool = False, write_guard: Guard | None = None) -> None:
-        """A `live` case may call out, and then `write_guard` judges each call."""
+    def __init__(
+        self, workspace: Workspace, *, live: bool = False, write_guard: Guard | None = None, clock_ns: int | None = None
+    ) -> None:
+        """A `live` case may call out, and then `write_guard` judges each call. `clock_ns` fixes the time."""
+        self.clock = CaseClock(workspace.limits, clock_ns)
         self.vetoes: list[Problem] = []
         self._workspace = workspace
         self._ports = workspace.ports
         self._live = live
         self._write_guard = write_guard
-        began_ms = now_ms()  # no time passes between the steps of a case, so nothing expires
-        self._workflows = Workflows(workspace, SqliteStore(Database(None), clock=lambda: began_ms))
+        self._workflows = Workflows(workspace, self.clock.store)
         self._files: dict[Path, bytes | None] = {}  # what flows have written or deleted
 
     def make_keeper(self) -> RunKeeper:
@@ -92,7 +93,7 @@ class Sandbox:
         return self._ports.task_names()
 
     def now_ns(self) -> int:
-        return self._ports.now_ns()
+        return self.clock.reading_ns(self._ports.now_ns())
 
     def zone(self) -> str:
         return self._ports.zone()

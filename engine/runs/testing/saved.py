@@ -21,7 +21,7 @@ from engine.workspace.graphs import Graphs, file_name_of, is_graph_id
 from engine.workspace.workspace import Workspace
 
 FOLDER = "graph-tests"
-VERSION = 1
+VERSION = 2  # a file is written with the oldest version that holds its cases, so earlier releases can read it
 _SUFFIX, _MISSPELT_SUFFIX = ".yaml", ".yml"
 
 
@@ -49,7 +49,7 @@ def saved_cases(workspace: Workspace, graph_id: str) -> list[Case]:
 
 def successful_bodies(workspace: Workspace, graph_id: str) -> list[Any]:
     """The request bodies that the saved tests do not expect to be refused."""
-    steps = (step for case in saved_cases(workspace, graph_id) for step in case.steps)
+    steps = (step for case in saved_cases(workspace, graph_id) for step in case.calls)
     return [step.body for step in steps if step.expect.get("status") in (None, *range(100, 400))]
 
 
@@ -83,7 +83,7 @@ def require_saveable(workspace: Workspace, graph_id: str, cases: Sequence[Case])
 
 def save_cases(workspace: Workspace, graph_id: str, cases: Sequence[Case]) -> dict[str, Any]:
     """Merge the cases into the graph's file by name, and say what changed."""
-    from engine.runs.testing.yaml_text import spliced, whole_file
+    from engine.runs.testing.yaml_text import spliced, whole_file, with_version
 
     require_saveable(workspace, graph_id, cases)
     folder, file_name = _folders(workspace).own, graph_id + _SUFFIX
@@ -97,9 +97,12 @@ def save_cases(workspace: Workspace, graph_id: str, cases: Sequence[Case]) -> di
     report = {"file": shown, "cases": len(merged), "added": len(added), "replaced": len(replaced)}
     if not added and not replaced:
         return report
+    version = max(case.format_version for case in (*cases, *(old.cases if old else ())))
     text = spliced(old.text, old.document, replaced, added) if old and old.cases else None
+    if old and text is not None and version > old.document.value.get("version", 1):
+        text = with_version(text, version)
     if text is None or not _reads_as(text, merged, workspace.limits):
-        text = _opening_comments(old.text if old else "") + whole_file(VERSION, merged)
+        text = _opening_comments(old.text if old else "") + whole_file(version, merged)
         _require_readable(text, merged, shown, workspace.limits)
         if old and old.cases:
             report["note"] = "The file's layout could not be kept, so it was written afresh"
@@ -143,10 +146,10 @@ def _parse(raw: bytes, name: str, limits: Limits) -> CaseFile:
 
 def _cases_in(content: Any, limits: Limits) -> list[Case]:
     if type(content) is not dict:
-        fix = f"Start it with `version: {VERSION}`, then list the cases under `cases:`."
+        fix = "Start it with `version: 1`, then list the cases under `cases:`."
         raise Problem("bad-case", f"it holds {quoted(preview(content))}", fix)
-    if not equal(content.get("version", VERSION), VERSION):
-        fix = f"This release reads version {VERSION}. Upgrade minigraph-mcp, or correct the version."
+    if not any(equal(content.get("version", 1), known) for known in range(1, VERSION + 1)):
+        fix = f"This release reads versions up to {VERSION}. Upgrade minigraph-mcp, or correct the version."
         raise Problem("bad-case", f"its version is {quoted(preview(content['version']))}", fix)
     require_keys(content, ("version", "cases"), "the file")
     return parse_cases([] if content.get("cases") is None else content["cases"], limits)
@@ -176,10 +179,10 @@ def _masked(part: dict[str, Any], masker: Masker) -> dict[str, Any]:
     """A case or a part of one, with secrets out of its data. Its structure stays, however short a secret is."""
     masked = dict(part)
     for key, value in part.items():
-        if key in ("name", "body", "headers", "query", "model", "when"):
+        if key in ("name", "body", "headers", "query", "model", "when", "url", "path", "parameters"):
             masked[key] = masker.mask(value)
         elif key == "expect" and value:
             masked[key] = _masked(value, masker)
-        elif key in ("steps", "mocks"):
+        elif key in ("steps", "mocks", "wakeups", "calls") and value:
             masked[key] = [_masked(each, masker) for each in value]
     return masked

@@ -1,34 +1,21 @@
 """Running cases against a graph, as calls to it would run once it is deployed."""
 
-import asyncio
-import os
-from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from time import perf_counter
 from typing import Any
 
 from engine.analysis.contracts import effects_of
 from engine.base.errors import Problem, clip
-from engine.base.masking import Masker
-from engine.base.values import admit
 from engine.language.model import RESUME, SUSPEND
-from engine.runs.approval import Consent, Decision, decide, refuse_writes
-from engine.runs.children import Child, Family
-from engine.runs.execution import Execution, unused_mock_warnings
-from engine.runs.record import Launch, RunRecord
+from engine.runs.approval import Consent, Decision, decide
 from engine.runs.runner import Runner, Watch
-from engine.runs.testing.cases import Case, Step
+from engine.runs.testing.cases import Case
 from engine.runs.testing.coverage import Gaps, find_gaps
-from engine.runs.testing.sandbox import Sandbox
+from engine.runs.testing.playing import CasePlay
 from engine.runs.testing.subject import Subject
-from engine.runs.testing.verdicts import Verdict, compare, unknown_visits
-from engine.runtime.library import Library
-from engine.runtime.mocks import Mock, Mocks, always_mocked, require_targets
-from engine.runtime.trace import TraceLog
-from engine.runtime.world import LiveWorld
-
-CID_HEADER = "x-correlation-id"
+from engine.runs.testing.verdicts import Verdict
+from engine.runtime.mocks import Mock, always_mocked, require_targets
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,7 +91,8 @@ class Suite:
             verdicts.append(verdict)
             if on_verdict is not None:
                 on_verdict(verdict)
-        reached = (record.log.coverage for verdict in verdicts for record in verdict.runs if record.log)
+        runs = (record for verdict in verdicts for record in verdict.runs)  # a wake-up may be a sub-graph's
+        reached = (each.log.coverage for each in runs if each.log and each.launch.program is self.subject.compiled)
         return Results(verdicts, find_gaps(self.subject.compiled, reached))
 
     def keep_runs(self, verdicts: Sequence[Verdict], session: str) -> None:
@@ -115,28 +103,9 @@ class Suite:
             self._runner.history.add(record, session)
 
     async def _run_case(self, verdict: Verdict, decision: Decision, watch: Watch | None) -> None:
-        case, workspace = verdict.case, self._workspace
-        require_targets(case.mocks, self._targets)
-        guard = None if decision.allowed else refuse_writes(workspace, decision.consent)
-        sandbox = Sandbox(workspace, live=case.live, write_guard=guard)
-        mocks, cid = Mocks(unmasked_mocks(case, workspace.masker)), os.urandom(16).hex()
-        for step in case.steps:
-            launch = launch_of(self._runner, self.subject, step, cid, mocks.remaining())
-            if any(case is writer for writer in self.writers):
-                launch.approval, launch.refusal = decision.event(), decision.refusal()
-            record = await run_sealed(launch, sandbox, self.subject, mocks, watch, verdict.note_child)
-            verdict.runs.append(record)
-            verdict.warnings += [*record.warnings, *unknown_visits(step.expect, record)]
-            if stop := launch.refusal or next(iter(sandbox.vetoes), None):  # not an answer that a case can expect
-                verdict.problem = stop
-                verdict.warnings = [each for each in verdict.warnings if each.code != "unmocked-call"]
-                break
-            verdict.differences = list(compare(step.expect, record, workspace.masker))
-            if verdict.differences:
-                verdict.problem = record.outcome.problem
-                break
-        if len(verdict.runs) == len(case.steps) and launch.refusal is None:
-            verdict.warnings += unused_mock_warnings(mocks)
+        require_targets(verdict.case.mocks, self._targets)
+        asks_approval = any(verdict.case is writer for writer in self.writers)
+        await CasePlay(self._runner, self.subject, verdict, decision, asks_approval, watch).run()
 
     def _writes(self, case: Case) -> bool:
         return bool(effects_of(self.subject.graph, self._callees, mocked=self._sealed(case)).writes)
@@ -145,51 +114,3 @@ class Suite:
         """The targets that the case cannot reach: those it mocks, and the store."""
         nodes = self.subject.compiled.graph.nodes.values()
         return always_mocked(case.mocks) | {n.text("task").lower() for n in nodes if n.skill in (SUSPEND, RESUME)}
-
-
-def launch_of(runner: Runner, subject: Subject, step: Step, cid: str, mocks: Sequence[Mock]) -> Launch:
-    unmask, limits = runner.workspace.masker.unmask, runner.workspace.limits
-    headers = {CID_HEADER: cid} | unmask(step.headers)
-    launch = runner.deployed_launch(subject.compiled, unmask(step.body), headers, unmask(step.query), mocks=mocks)
-    launch.state["model"].update(admit(unmask(step.model), limits))
-    return launch
-
-
-async def run_sealed(
-    launch: Launch,
-    sandbox: Sandbox,
-    library: Library,
-    mocks: Mocks,
-    watch: Watch | None = None,
-    keep_child: Callable[[RunRecord], None] = lambda record: None,
-) -> RunRecord:
-    """One run on the virtual clock, and whatever work it leaves going on.
-
-    Its children run after it, one at a time, so that they spend the mocks in the same order every time.
-    """
-    limits, children = launch.program.limits, deque[Child]()
-
-    def prepare(launch: Launch, mocks: Mocks) -> Execution:
-        world = LiveWorld(sandbox, limits, guard=sandbox.guard, virtual_clock=True, make_keeper=sandbox.make_keeper)
-        return Execution(launch, world, library, limits, TraceLog(limits.trace_events), mocks)
-
-    execution = prepare(launch, mocks)
-    Family(prepare, lambda started, concurrency: children.extend(started), limits).adopt(execution)
-    if watch is not None:
-        watch(execution)
-    record = await execution.finish()
-    await execution.drain()
-    while children:
-        child = children.popleft().execution(mocks)
-        keep_child(await child.finish())
-        await child.drain()
-        await asyncio.sleep(0)  # a short run never pauses by itself
-    return record
-
-
-def unmasked_mocks(case: Case, masker: Masker) -> list[Mock]:
-    unmask = masker.unmask
-    return [
-        replace(mock, body=unmask(mock.body), headers=unmask(mock.headers), when=unmask(mock.when))
-        for mock in case.mocks
-    ]

@@ -1,19 +1,23 @@
 """Holding a run against what its case expects."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from engine.base.errors import Problem, clip
 from engine.base.masking import Masker
-from engine.base.matching import Difference, differences
+from engine.base.matching import ANYTHING, Difference, differences
 from engine.base.previews import preview
 from engine.base.suggest import did_you_mean
 from engine.base.text_forms import json_text, text_form
 from engine.base.values import publish
+from engine.language.timing import moment_text
 from engine.runs.record import RunRecord
 from engine.runs.testing.cases import Case
+from engine.runtime.mocks import as_requested, request_parts
+from engine.runtime.ports import Call
 from engine.runtime.run import RunWarning
+from engine.runtime.scopes import Wakeup
 
 _DIFFERENCES_SHOWN = 20
 _FAILED_CHILDREN_KEPT = 5
@@ -28,6 +32,7 @@ class Verdict:
     differences: list[Difference] = field(default_factory=list)
     problem: Problem | None = None  # why a failed case could not run, or how its run failed
     warnings: list[RunWarning] = field(default_factory=list)
+    step: int = 0  # the last that was begun, counted from 1
     took_ms: float = 0.0
     failed_children: list[RunRecord] = field(default_factory=list)
 
@@ -56,7 +61,7 @@ class Verdict:
     def to_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {"name": self.case.name}
         if self.runs and len(self.case.steps) > 1:
-            fields["step"] = len(self.runs)
+            fields["step"] = self.step
         fields["differences"] = [
             {"path": path, "expected": preview(expected), "actual": preview(actual)}
             for path, expected, actual in self.differences[:_DIFFERENCES_SHOWN]
@@ -89,8 +94,15 @@ def answer_of(record: RunRecord) -> dict[str, Any]:
     return {"status": response.status, "body": publish(response.body), "headers": headers}
 
 
-def compare(expect: dict[str, Any], record: RunRecord, masker: Masker) -> Iterator[Difference]:
+def about_wakeup(wakeup: Wakeup) -> dict[str, Any]:
+    return {"at": moment_text(wakeup.due_ms), "graph_id": wakeup.graph}
+
+
+def compare(expect: dict[str, Any], record: RunRecord, calls: Sequence[Call], masker: Masker) -> Iterator[Difference]:
     """Both sides are masked, so a secret matches its label as well as itself."""
+    if record.launch.wakeup is not None:
+        about = about_wakeup(record.launch.wakeup)
+        yield from differences({key: expect[key] for key in about if expect.get(key) is not None}, about)
     answer = answer_of(record)
     if expect.get("status") is not None:
         yield from differences(expect["status"], answer["status"], "status")
@@ -104,6 +116,19 @@ def compare(expect: dict[str, Any], record: RunRecord, masker: Masker) -> Iterat
     path = (alias.lower() for alias in record.path)
     if not all(name.lower() in path for name in expect.get("visits") or ()):  # each search goes on from the last
         yield Difference("visits", expect["visits"], record.short_path())
+    if expect.get("calls") is not None:
+        yield from _call_differences(masker.mask(expect["calls"]), calls, masker)
+
+
+def _call_differences(expected: list[dict[str, Any]], calls: Sequence[Call], masker: Masker) -> Iterator[Difference]:
+    if len(expected) != len(calls):  # the targets say more than whole requests would
+        yield Difference("calls", [each.get("target", ANYTHING) for each in expected], [call.target for call in calls])
+        return
+    for index, (wanted, call) in enumerate(zip(expected, calls, strict=True)):
+        sent = masker.mask(request_parts(call)) | {"target": call.target}
+        if type(target := wanted.get("target")) is str and target.lower() == call.target.lower():
+            sent["target"] = target
+        yield from differences(as_requested(wanted), sent, f"calls[{index}]")
 
 
 def unknown_visits(expect: dict[str, Any], record: RunRecord) -> Iterator[RunWarning]:

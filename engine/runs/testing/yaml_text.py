@@ -12,6 +12,7 @@ from engine.base.yaml_files import YamlDocument
 _TAG = "tag:yaml.org,2002:"
 _INLINE_WIDTH = 72
 _LIKE_A_NUMBER = re.compile(r"[-+]?\.?[0-9][-+.0-9a-zA-Z]*")  # PyYAML follows YAML 1.1, and would not quote 1e3 or 0o7
+_VERSION = re.compile(r"^version: *[0-9.]+", re.M)
 _ITEM_START = re.compile(r" *(?=-(?: |$))")
 
 
@@ -43,6 +44,12 @@ def _is_flat(items: list[Any]) -> bool:
 
 def whole_file(version: int, cases: list[dict[str, Any]]) -> str:
     return f"version: {version}\ncases:\n" + "\n".join("".join(_case_lines(case, "  ")) for case in cases)
+
+
+def with_version(text: str, version: int) -> str | None:
+    """None if the text has no plain line that says its version."""
+    changed, count = _VERSION.subn(f"version: {version}", text, count=1)
+    return changed if count else None
 
 
 def spliced(
