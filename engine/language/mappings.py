@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Container
-from typing import NamedTuple
 
 from engine.base.errors import Problem, clip
+from engine.base.records import record
 from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.memo import parsed_once_in_dialect
 from engine.language.sources import Source, parse_source
@@ -21,7 +21,8 @@ _FIRST_KEY = re.compile(r"[^.\[]*")
 _ENGINE_TARGET = re.compile(rf"model\.({'|'.join(sorted(_ENGINE_KEYS_WITH_INDEX))})(?![^.\[])")
 
 
-class Mapping(NamedTuple):
+@record
+class Mapping:
     source: Source
     target: str
 

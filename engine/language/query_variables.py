@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 from json.encoder import encode_basestring
 
 from engine.base.errors import Problem, clip
@@ -33,9 +34,9 @@ def place_variables(query: Template) -> Template:
         if isinstance(part, str):
             reader.read(part)
         elif part.form != "index":  # a flow's `[model.k]` is always a whole number
-            part = part._replace(place=reader.place)
+            part = replace(part, place=reader.place)
         parts.append(part)
-    return query._replace(parts=tuple(parts))
+    return Template(query.text, tuple(parts))
 
 
 def with_stand_ins(query: Template) -> str:

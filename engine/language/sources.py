@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import field, replace
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
@@ -52,15 +53,11 @@ class Query:
 class PluginCall:
     text: str
     name: str
+    plugin: Plugin | None = field(compare=False, repr=False)  # None if the dialect has none of that name
     arguments: tuple[Source, ...]
+    dialect: Dialect
     well_formed: bool = True  # has both brackets
     nested: bool = False  # is itself an argument, and so is null
-    dialect: Dialect = MERCURY_4_11
-
-    @property
-    def plugin(self) -> Plugin | None:
-        """None if the dialect has none of that name."""
-        return plugins_of(self.dialect).get(self.name)
 
 
 @record
@@ -88,8 +85,9 @@ def parse_source(text: str, scan: Scanner = scan_variables, dialect: Dialect = M
     if _PLAIN_PATH.fullmatch(text):  # most sources
         return PathRead(text, Template(text, (text,)))
     if call := _PLAIN_CALL.fullmatch(text):  # and most of the rest
-        arguments = tuple([parse_key(piece.strip()) for piece in call[2].split(",")])
-        return PluginCall(text, call[1], arguments, dialect=dialect)
+        name, inside = call.groups()
+        arguments = tuple(map(parse_key, inside.replace(" ", "").split(",")))
+        return PluginCall(text, name, plugins_of(dialect).get(name), arguments, dialect)
     return _SourceParser(text, scan, dialect).source(0, len(text))
 
 
@@ -150,7 +148,7 @@ class _SourceParser:
         self.dialect = dialect
         self.variables = scan(text)
         if dialect.bare_source_variables:
-            self.variables = [variable._replace(wrapped=False) for variable in self.variables]
+            self.variables = [replace(each, wrapped=False) if each.wrapped else each for each in self.variables]
         self.starts = [variable.start for variable in self.variables]
         pieces, position = [], 0
         for variable in self.variables:
@@ -175,7 +173,8 @@ class _SourceParser:
             well_formed = 0 <= opening < close
             name = self.text[start + 2 : opening if opening >= 0 else end]
             arguments = self.arguments(opening + 1, close, depth) if well_formed and depth == 0 else ()
-            return PluginCall(text, name, arguments, well_formed, nested=depth > 0, dialect=self.dialect)
+            plugin = plugins_of(self.dialect).get(name)
+            return PluginCall(text, name, plugin, arguments, self.dialect, well_formed, nested=depth > 0)
         if syntax.startswith("model.", start, end) and (colon := syntax.find(":", start, end)) >= 0:
             return self.suffixed(text, start, colon, end, depth)
         return PathRead(text, self.template(start, end))

@@ -1,6 +1,7 @@
 """The statements of a graph.math node, one at a time. `plan.statement_lines` works out what they mean together."""
 
 import re
+from dataclasses import replace
 from typing import Literal
 
 from engine.base.errors import Problem, clip
@@ -8,7 +9,7 @@ from engine.base.records import record
 from engine.base.suggest import nearest
 from engine.language.dialects import DIALECTS, Dialect, too_old_for
 from engine.language.memo import parsed_once_in_dialect
-from engine.language.templates import Template, parse_template
+from engine.language.templates import Template, Variable, parse_template
 
 NEXT = "next"
 SINK = ".sink"
@@ -16,6 +17,7 @@ SINK = ".sink"
 _WORKING_KEYWORDS = ("compute", "if", "execute", "reset", "delay")
 _TYPED_KEYWORDS = ("condition", "decimal")
 _OTHER_KEYWORDS = ("mapping", "next")
+_UNTYPED_KEYWORDS = frozenset(_WORKING_KEYWORDS + _OTHER_KEYWORDS)
 _MARKERS = ("begin", "end")
 _IF_PART = re.compile(r"\s*+(if|then|else):", re.IGNORECASE | re.ASCII)
 _PLAIN_IF = re.compile(r"IF: (\S.*+)\nTHEN: (\S++)\nELSE: (\S++)")
@@ -96,8 +98,9 @@ def keyword_of(text: str, dialect: Dialect) -> str | None:
     """The statement's keyword in lower case, if it has one that the dialect knows."""
     word, colon, _ = text.strip().partition(":")
     word = word.lower()
-    is_known = (word in _OTHER_KEYWORDS or word in working_keywords(dialect)) if colon else word in _MARKERS
-    return word if is_known else None
+    if not colon:
+        return word if word in _MARKERS else None
+    return word if word in _UNTYPED_KEYWORDS or (dialect.typed_statements and word in _TYPED_KEYWORDS) else None
 
 
 @parsed_once_in_dialect
@@ -157,7 +160,10 @@ def _template(text: str, dialect: Dialect) -> Template:
     template = parse_template(text)
     if not dialect.escaped_target_backslashes or template.is_fixed:
         return template
-    parts = (part if isinstance(part, str) else part._replace(doubles_backslashes=True) for part in template.parts)
+    parts = [
+        replace(part, doubles_backslashes=True) if type(part) is Variable and part.wrapped else part
+        for part in template.parts
+    ]
     return Template(text, tuple(parts))
 
 

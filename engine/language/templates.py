@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from engine.base.errors import Problem, clip
+from engine.base.records import record
 
 _BRACES = re.compile(r"\{([^}]*)\}")
+_ONE_VARIABLE = re.compile(r"\{[\w.-]++\}")
 _NOT_A_VARIABLE = re.compile(r"[:\t\r\n]")
 
 QueryPlace = Literal["string", "name", "literal", "index", "nowhere"]
 
 
-class Variable(NamedTuple):
+@record
+class Variable:
     key: str  # read as a mapping source
     start: int  # the span it replaces, braces included
     end: int
@@ -22,13 +25,14 @@ class Variable(NamedTuple):
     doubles_backslashes: bool = False  # of the text that is wrapped
 
 
-class Template(NamedTuple):
+@record
+class Template:
     text: str  # as written
     parts: tuple[str | Variable, ...]
 
     @property
     def variables(self) -> tuple[Variable, ...]:
-        return tuple([part for part in self.parts if isinstance(part, Variable)])
+        return tuple([part for part in self.parts if type(part) is Variable])
 
     @property
     def is_fixed(self) -> bool:
@@ -75,6 +79,8 @@ def no_variables(text: str) -> list[Variable]:
 def parse_template(text: str) -> Template:
     if "{" not in text:
         return Template(text, (text,) if text else ())
+    if _ONE_VARIABLE.fullmatch(text):
+        return Template(text, (Variable(text[1:-1], 0, len(text)),))
     return cut_template(text, scan_variables(text), 0, len(text))
 
 

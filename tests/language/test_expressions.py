@@ -1,3 +1,6 @@
+from dataclasses import replace
+from itertools import product
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -6,6 +9,7 @@ from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.language.expressions import parse_expression, parse_pasted
 from engine.language.expressions.names import term_problem
+from engine.language.expressions.one_operation import parse_one_operation
 from engine.language.expressions.parser import DEEPEST
 from engine.language.expressions.tokens import numeric_text
 from engine.language.expressions.tree import Call, Chain, Choice, Unary, children, gives_boolean
@@ -110,6 +114,15 @@ def test_a_variable_has_one_of_three_positions():
 def test_braces_count_for_the_mode_but_not_for_the_stored_type(text, logical, stores_truth):
     expression = parse_expression(text)
     assert (expression.logical, expression.stores_truth) == (logical, stores_truth)
+
+
+@pytest.mark.parametrize("operator", ["<", "<=", ">", ">=", "==", "!=", "&&", "||", "+", "-", "*", "/", "%"])
+def test_the_short_way_gives_what_the_full_parser_gives(operator):
+    for left, right in product(["{model.n}", "{a-1.é}", "7", "007.50", "'gold 1.x-'", "true", "false"], repeat=2):
+        text = f"{left} {operator} {right}"
+        in_full = parse_expression(f"{text} ")  # the space keeps it off the short way
+        assert parse_one_operation(f"{text} ") is None
+        assert parse_one_operation(text) == replace(in_full, text=text)
 
 
 def test_an_unknown_escape_loses_its_backslash():

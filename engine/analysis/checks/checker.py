@@ -98,7 +98,7 @@ def _walk_is_worth_following(review: Review, reports: list[Report]) -> bool:
         if not review.change.moves_the_walk(review.graph, review.nodes):
             return False
         every = review.nodes.values()
-        if not review.nodes.keys() >= set().union(*[plan.mentioned for plan in every if plan.mentions]):
+        if not review.nodes.keys() >= set().union(*[plan.mentioned for plan in every if plan.naming]):
             return False
         reports = reports + [report for plan in every for report in _own_reports(plan)]
     return not any(report.code in HIDING_THE_WALK and not report.harmless for report in reports)

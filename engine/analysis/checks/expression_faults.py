@@ -40,7 +40,8 @@ _OURS = {"and": "&&", "or": "||", "===": "==", "!==": "!=", "<>": "!=", "=": "==
 def may_hold_formulas(entry: Entry, plan: NodePlan) -> bool:
     if plan.dialect.checked_text_variables or is_logical(entry.formula):
         return False
-    return any(len(keys) > 1 and keys[0] not in NAMESPACES and keys[1] != "result" for keys, *_ in entry.reads)
+    paths = (read.keys for read in entry.reads)
+    return any(len(keys) > 1 and keys[0] not in NAMESPACES and keys[1] != "result" for keys in paths)
 
 
 def syntax_report(entry: Entry, problem: Problem) -> Report:

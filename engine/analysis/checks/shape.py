@@ -27,7 +27,7 @@ class Shape(NamedTuple):
     expanded: bool
     repeated: bool  # statements that its for_each repeats
     iterates: bool
-    mentions: bool
+    naming: bool
     reads_nodes: bool
     resets: bool
     executes: bool
@@ -48,7 +48,7 @@ def shape_of(plan: NodePlan) -> Shape:
             plan.dialect,
             tuple(plan.properties),
             tuple(plan.by_key),
-            frozenset(plan.kinds),
+            plan.kinds,
             plan.node.skill is not None,
             "$" in text,
             "{" in text,
@@ -59,7 +59,7 @@ def shape_of(plan: NodePlan) -> Shape:
             bool(plan.expanded),
             bool(plan.blocks.repeated),
             plan.iterates,
-            bool(plan.mentions),
+            bool(plan.naming),
             plan.reads_nodes,
             bool(plan.resets),
             bool(plan.executes),

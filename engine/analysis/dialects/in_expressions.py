@@ -131,7 +131,7 @@ def bare_text_in_strings(line: Calculation) -> Verdict:
 
 
 def checked_text_variables(line: Calculation) -> Verdict:
-    return any(type(term) is Joined and "." in _own_text(term) for _, _, term in line.expression.bindings)
+    return any(type(each.term) is Joined and "." in _own_text(each.term) for each in line.expression.bindings)
 
 
 def has_formula(plan: NodePlan, entry: Entry) -> Verdict:

@@ -8,6 +8,7 @@ primary    = OPERAND | "(" expression ")"
 """
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from engine.base.limits import Limits
 from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.expressions.hints import syntax_error
 from engine.language.expressions.modes import Keyword, with_mode
+from engine.language.expressions.one_operation import parse_one_operation
 from engine.language.expressions.tokens import Token, mask_variables, tokenize
 from engine.language.expressions.tree import (
     Alone,
@@ -59,7 +61,7 @@ def parse_pasted(text: str, formulas: Mapping[str, str], limits: Limits = _DEFAU
     for variable in scan_variables(text):
         formula = formulas.get(variable.key)
         if formula is None:
-            kept.append(variable._replace(start=variable.start + growth, end=variable.end + growth))
+            kept.append(replace(variable, start=variable.start + growth, end=variable.end + growth))
         else:
             pieces += [text[position : variable.start], formula]
             position = variable.end
@@ -84,7 +86,7 @@ def _within_depth(expression: Expression | None, limits: Limits) -> Expression:
 
 @parsed_once
 def _parse(text: str) -> Expression | None:
-    return _expression(text, scan_variables(text), is_logical(text))
+    return parse_one_operation(text) or _expression(text, scan_variables(text), is_logical(text))
 
 
 def _expression(text: str, variables: list[Variable], logical: bool) -> Expression | None:
@@ -110,9 +112,8 @@ def _height(root: Term) -> int:
 
 
 def _bindings(tokens: list[Token]) -> Iterator[Binding]:
-    for _, _, _, term in tokens:
-        if term is None:
-            continue
+    for token in tokens:
+        term = token.term
         if isinstance(term, Alone):
             yield Binding(term.variable, "alone", term)
         elif isinstance(term, (String, Joined)):

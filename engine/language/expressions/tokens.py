@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from engine.base.records import record
 from engine.language.decimals import LONGEST_TEXT
 from engine.language.expressions.tree import Alone, Boolean, Joined, Name, Number, String, Term
 from engine.language.templates import Variable, cut_template
@@ -35,7 +35,8 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 _BOOLEANS = {"true": True, "false": False}
 
 
-class Token(NamedTuple):
+@record
+class Token:
     kind: str  # an operator itself, "operand", "stray" for a character that starts no token, or "end"
     start: int
     end: int

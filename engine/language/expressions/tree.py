@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from engine.base.records import record
 from engine.language.dialects import MERCURY_4_11, Dialect
@@ -97,7 +97,8 @@ Term = Number | Boolean | String | Joined | Alone | Name | Member | Call | Unary
 _LEAVES = frozenset({Number, Boolean, String, Joined, Alone, Name})
 
 
-class Binding(NamedTuple):
+@record
+class Binding:
     variable: Variable
     position: Position
     term: Term  # the String, Joined or Alone that holds it

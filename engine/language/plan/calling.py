@@ -69,7 +69,9 @@ def link_dictionaries(plan: NodePlan, neighbours: Neighbours) -> None:
 
 
 def _around(plan: NodePlan, call: list[Entry]) -> list[Entry]:
-    settles = plan.iterates and is_on(plan, "settle") and not plan.is_async
+    if not plan.iterates:
+        return [*plan.by_key.get("input", ()), *call, *plan.by_key.get("output", ())]
+    settles = is_on(plan, "settle") and not plan.is_async
     outcomes = [Entry("", "", "", "", writes=(plan.alias, "outcomes"))] if settles else []
     return [*plan.lines("for_each"), *plan.lines("input"), *call, *outcomes, *plan.lines("output")]
 

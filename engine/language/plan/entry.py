@@ -12,7 +12,9 @@ from engine.language.sources import Source
 from engine.language.statements import Statement
 from engine.language.styles import Style
 
-Names = tuple[tuple[str, str], ...]  # each node that a line names, after the word that names it
+# Each node that a line names, after the word that names it: a jump's, or RESET, EXECUTE, dictionary or provider.
+Names = tuple[tuple[str, str], ...]
+JUMP_WORDS = frozenset({"THEN", "ELSE", "NEXT", "exception"})
 
 # Where a mapping puts its value: in the state, or in a part of a request. "nowhere" is a value that is dropped.
 Place = Literal["state", "field", "body", "header", "query", "path_parameter", "cleared", "nowhere"]

@@ -9,7 +9,7 @@ from engine.language.model import Graph, Node
 from engine.language.plan.keys import Keys
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, Context, NodePlan, Role
 from engine.language.plan.schema_node import has_schema, with_schema
-from engine.language.plan.skills import NO_ROLE, ROLES, role_of
+from engine.language.plan.skills import ROLES, role_of
 from engine.language.settings import fill_settings
 
 DIALECT_KEY = "mercury"  # a property of root
@@ -36,25 +36,32 @@ class GraphPlan:
 
     def of(self, node: Node) -> NodePlan:
         """The plan of a node as the walk meets it, with the lines that it borrows."""
+        plan: NodePlan | None = node.derived.get("self-contained plan")
+        if plan is not None and plan.dialect is self.dialect and plan.limits is self.context.limits:
+            return plan
         plan = self._lowered(node, role_of(self.skill_of(node)))
-        return self._linked(plan) if plan.uses else plan
+        if plan.uses:
+            return self._linked(plan)
+        if not plan.depends_on_settings and "${" not in (node.skill or ""):  # most nodes, and each edit asks for all
+            node.derived["self-contained plan"] = plan
+        return plan
 
     @cached_property
     def nodes(self) -> dict[str, NodePlan]:
         """By key. A node with no skill gets its role from how it is used, or else from its type and properties."""
-        nodes = self.graph.nodes
-        plans = {key: self.of(node) for key, node in nodes.items() if node.skill is not None}
-        plain = {key: node for key, node in nodes.items() if node.skill is None}
-        used = {key for fetcher in plans.values() for key in fetcher.dictionaries}
+        nodes, of = self.graph.nodes, self.of
+        plans = {key: of(node) for key, node in nodes.items() if node.skill is not None}
+        plain = [node for node in nodes.values() if node.skill is None]
+        used = {key for fetcher in plans.values() if fetcher.uses for key in fetcher.dictionaries}
         providers = set()
-        for key, node in plain.items():
-            if (key in used and "url" not in node.properties) or _looks_like(node, DICTIONARY):
-                plans[key] = self.alone(node, DICTIONARY)
-                providers.add(plans[key].text("provider").lower())
-        for key, node in plain.items():
-            if key not in plans:
-                is_provider = key in providers or _looks_like(node, PROVIDER)
-                plans[key] = self._lowered(node, ROLES[PROVIDER] if is_provider else NO_ROLE)
+        for node in plain:
+            if (node.key in used and "url" not in node.properties) or _looks_like(node, DICTIONARY):
+                plans[node.key] = self.alone(node, DICTIONARY)
+                providers.add(plans[node.key].text("provider").lower())
+        for node in plain:
+            if node.key not in plans:
+                is_provider = node.key in providers or _looks_like(node, PROVIDER)
+                plans[node.key] = self.alone(node, PROVIDER) if is_provider else of(node)
         return {key: plans[key] for key in nodes}
 
     @cached_property

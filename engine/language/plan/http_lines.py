@@ -43,7 +43,7 @@ def _cleared(entry: Entry, plan: NodePlan) -> None:
         entry.refusal = Problem(BAD_PROPERTY, "clear[] takes a source, and no target", fix)
         return
     entry.source, entry.target, entry.place = parse_key(entry.text.strip()), "body", "cleared"
-    entry.reads = tuple(source_reads(entry.source, plan.dialect))
+    entry.reads = source_reads(entry.source)
 
 
 def _response_status(entry: Entry, plan: NodePlan) -> None:

@@ -2,6 +2,8 @@
 
 import re
 
+from engine.language.memo import parsed_once
+
 Keys = tuple[str, ...]
 
 NAMESPACES = frozenset({"input", "output", "model", "error", "cache"})
@@ -10,6 +12,7 @@ DEEPEST = 16  # paths that agree this far are taken to meet
 _INDEX = re.compile(r"\[[^\[\]]*\]")
 
 
+@parsed_once
 def keys_of(path: str) -> Keys:
     if "[" in path:
         path = _INDEX.sub("", path).partition("[")[0]

@@ -1,6 +1,5 @@
 """Lowering the lines of the form SOURCE -> TARGET, for each list that holds them."""
 
-import re
 from collections.abc import Container
 
 from engine.base.errors import Problem, clip
@@ -15,7 +14,6 @@ from engine.language.suffixes import rewrite_suffix
 from engine.language.templates import no_variables, query_variable_problem
 
 _NAMED_PLACES: dict[str, Place] = {"header": "header", "query": "query", "path_parameter": "path_parameter"}
-_SUFFIX = re.compile(r"(?<!\Af):")  # a colon other than that of a leading f:
 
 
 def refusal_of(entry: Entry, aliases: Container[str]) -> Problem | None:
@@ -28,12 +26,13 @@ def refusal_of(entry: Entry, aliases: Container[str]) -> Problem | None:
 def take_mapping(entry: Entry, text: str, plan: NodePlan) -> None:
     """Raises Problem if the text is no mapping."""
     dialect = plan.dialect
-    source, target = parse_mapping(text, dialect)
+    mapping = parse_mapping(text, dialect)
+    source, target = mapping.source, mapping.target
     if dialect.no_query_variables and (problem := query_variable_problem(source.text)):
         raise problem
     entry.source, entry.target = source, target
     entry.refusal = engine_key_problem(target, dialect)
-    entry.reads = tuple(source_reads(source, dialect))
+    entry.reads, entry.writes = source_reads(source), keys_of(target)
     entry.present_null = "stored" if dialect.absent_source_keeps_target else "matched"
     if target.startswith("model.") or not dialect.absent_source_keeps_target:
         entry.when_absent = "write null" if target.endswith("]") and "[" in target else "remove"
@@ -46,9 +45,9 @@ def split_parameter(text: str) -> tuple[str, str | None]:
 
 
 def _as_deployed(entry: Entry, plan: NodePlan) -> str:
-    if _SUFFIX.search(entry.text) and (rewritten := rewrite_suffix(entry.text)) != entry.text and plan.is_as_written():
-        return rewritten
-    return entry.text
+    text = entry.text
+    has_suffix = ":" in text.removeprefix("f:")
+    return rewritten if has_suffix and (rewritten := rewrite_suffix(text)) != text and plan.is_as_written() else text
 
 
 def _to_state(entry: Entry, plan: NodePlan) -> None:
@@ -56,8 +55,6 @@ def _to_state(entry: Entry, plan: NodePlan) -> None:
         take_mapping(entry, _as_deployed(entry, plan), plan)
     except Problem as problem:
         entry.problem = problem.again()
-    else:
-        entry.writes = keys_of(entry.target)
 
 
 def _to_state_under(entry: Entry, plan: NodePlan, namespaces: tuple[str, ...], who: str, fix: str) -> None:
@@ -79,7 +76,7 @@ def _call_output(entry: Entry, plan: NodePlan) -> None:
         entry.when_absent, entry.present_null = "keep", "none"
     for position, read in enumerate(entry.reads):
         if read.use == "source" and read.keys[:1] == ("result",):
-            in_full = Read((plan.alias, *read.keys), *read[1:])
+            in_full = Read((plan.alias, *read.keys), read.path, read.source, read.use, read.optional)
             entry.reads = (*entry.reads[:position], in_full, *entry.reads[position + 1 :])
 
 
@@ -112,7 +109,7 @@ def _provider_input(entry: Entry, plan: NodePlan) -> None:
         entry.problem = problem.again()
         return
     entry.source = parse_source(source, no_variables, plan.dialect)
-    entry.reads = tuple(source_reads(entry.source, plan.dialect))
+    entry.reads = source_reads(entry.source)
     place, dot, key = entry.target.partition(".")
     if dot and place in _NAMED_PLACES:
         entry.place, entry.field = _NAMED_PLACES[place], key
@@ -127,7 +124,7 @@ def _parameter(entry: Entry, plan: NodePlan) -> None:
     source = None if default is None else _default_source(default, plan.dialect)
     entry.parameter = Parameter(name, default, source)
     # A default that finds nothing in the state is literal text, so only a clear path counts as a read.
-    reads = source_reads(source, plan.dialect) if source else ()
+    reads = source_reads(source) if source else ()
     entry.reads = tuple(read for read in reads if len(read.keys) > 1 and read.keys[0] in NAMESPACES)
 
 

@@ -16,7 +16,7 @@ from engine.language.dotted_keys import nest_keys
 from engine.language.empty_values import without_empty
 from engine.language.mappings import RESERVED_PROPERTIES
 from engine.language.model import Graph, Node
-from engine.language.plan.entry import Entry
+from engine.language.plan.entry import JUMP_WORDS, Entry
 from engine.language.plan.keys import DEEPEST, NAMESPACES, Keys, PathIndex, keys_of
 from engine.language.python_code import PythonStep
 from engine.language.schema.declaration import DeclaredSchema
@@ -26,7 +26,7 @@ DICTIONARY = "Dictionary"
 PROVIDER = "Provider"
 
 _DEFAULT_LIMITS = Limits()
-_JUMP_WORDS = frozenset({"THEN", "ELSE", "NEXT", "exception"})
+_NO_STATEMENTS: frozenset[type] = frozenset()
 
 
 class Context(NamedTuple):
@@ -98,18 +98,6 @@ class Role:
         return not self.decides and self.passage != "island"
 
 
-class Mention(NamedTuple):
-    """A line's use of another node's name."""
-
-    entry: Entry
-    word: str  # THEN, ELSE, NEXT, RESET, EXECUTE, exception, dictionary or provider
-    name: str
-
-    @property
-    def is_jump(self) -> bool:
-        return self.word in _JUMP_WORDS
-
-
 class Route(NamedTuple):
     """Where a node can send its branch. Names are in lower case."""
 
@@ -166,7 +154,7 @@ class NodePlan:
     __slots__ = (
         *("node", "alias", "key", "declaration", "role", "dialect", "limits", "derived", "settings", "properties"),
         *("by_key", "entries", "steps", "statements", "kinds", "mappings", "expanded", "blocks", "iterates"),
-        *("mentions", "mentioned", "reads_nodes", "resets", "executes", "dictionaries", "uses", "route"),
+        *("naming", "mentioned", "reads_nodes", "resets", "executes", "dictionaries", "uses", "route"),
         *("refusals", "calls", "python", "progress", "runs_in_lower_case", "_lookup", "_is_resolved", "__dict__"),
     )
 
@@ -195,17 +183,19 @@ class NodePlan:
         self.progress = ""  # what whoever watches the run is told when the walk arrives here
         self.blocks = _NO_BLOCKS
         self.expanded: Sequence[Entry] = ()  # its statements, with each EXECUTE replaced by those that it names
-        self.properties = _nested(node.properties, context.limits)
+        try:  # a file may say "mapping[0]" or "server.url"
+            self.properties = properties = nest_keys(node.properties, context.limits)
+        except Problem:  # keys that cannot be nested stop the graph elsewhere
+            self.properties = properties = node.properties
         self.by_key: dict[str, list[Entry]] = {}
         self.entries: list[Entry] = []  # its own lines
         declared = declaration.properties_in(dialect)
         for key in declared:
-            if key in self.properties:
+            if key in properties:
                 self.by_key[key] = self._entries(key, declared[key].listed)
         self.iterates = bool(self.by_key.get("for_each"))
-        self.statements = self.by_key.get("statement", [])
-        # Mercury lower-cases the statements of a node that has an EXECUTE.
-        self.runs_in_lower_case = "execute:" in [entry.text.lstrip()[:8].lower() for entry in self.statements]
+        self.statements: Sequence[Entry] = self.by_key.get("statement", ())
+        self.runs_in_lower_case = _has_execute(self.statements)  # Mercury lower-cases the statements of such a node
         for key, entries in self.by_key.items():
             self.entries += entries
             if lower := declared[key].form.lower:
@@ -232,6 +222,11 @@ class NodePlan:
         if lookup is None:
             return self._is_resolved
         return not self._is_resolved and all(lookup(key) == value for key, value in self.settings.items())
+
+    @property
+    def depends_on_settings(self) -> bool:
+        """On their values, or on whether they are yet to be filled in."""
+        return self._is_resolved is not None
 
     def is_as_written(self) -> bool:
         """For lowering: whether the node is yet to have its ${…} filled in and its old suffixes rewritten."""
@@ -328,29 +323,32 @@ class NodePlan:
         return entries
 
     def _index_entries(self) -> None:
-        self.kinds = {type(entry.statement) for entry in self.statements}
+        statements = self.statements
+        self.kinds = frozenset([type(entry.statement) for entry in statements]) if statements else _NO_STATEMENTS
         self.mappings: list[Entry] = []
-        self.mentions: list[Mention] = []
-        self.mentioned: set[str] = set()  # the fixed names among the mentions, in lower case
+        self.naming: list[Entry] = []  # the lines that name nodes
         self.reads_nodes = False  # whether a line reads a path that starts with a node's name
-        named: dict[str, list[str]] = {}
         for entry in self.entries:
             if entry.source is not None:
                 self.mappings.append(entry)
-            for word, name in entry.names:
-                self.mentions.append(Mention(entry, word, name))
-                key = name.lower()
-                if word not in _JUMP_WORDS:
-                    named.setdefault(word, []).append(name if word == "RESET" else key)
-                if "{" not in name:
-                    self.mentioned.add(key)
+            if entry.names:
+                self.naming.append(entry)
             for read in entry.reads:
                 if read.keys and read.keys[0] not in NAMESPACES:
                     self.reads_nodes = True
-        self.resets: Sequence[str] = named.get("RESET", ())
+        self.mentioned: set[str] = set()  # the names in them that have no variable, in lower case
+        named: dict[str, list[str]] = {}
+        for entry in self.naming:
+            for word, name in entry.names:
+                key = name.lower()
+                if word not in JUMP_WORDS:
+                    named.setdefault(word, []).append(name if word == "RESET" else key)
+                if "{" not in name:
+                    self.mentioned.add(key)
+        self.resets: Sequence[str] = named.pop("RESET", ())
         self.executes: Sequence[str] = named.get("EXECUTE", ())
         self.dictionaries: Sequence[str] = named.get("dictionary", ())
-        self.uses = (*self.executes, *self.dictionaries, *named.get("provider", ()))
+        self.uses = (*self.executes, *self.dictionaries, *named.get("provider", ())) if named else ()
 
     def _route_by_connections(self) -> Route:
         if self.key == "end":
@@ -359,9 +357,9 @@ class NodePlan:
         return Route(self.key, passage, passage != "island", (), "" if handler == "next" else handler.lower())
 
 
-def _nested(properties: dict[str, Value], limits: Limits) -> dict[str, Value]:
-    """A file may say `"mapping[0]"` or `"server.url"`. Keys that cannot be nested stop the graph elsewhere."""
-    try:
-        return nest_keys(properties, limits)
-    except Problem:
-        return properties
+def _has_execute(statements: Sequence[Entry]) -> bool:
+    for entry in statements:
+        text = entry.text.lstrip()
+        if text[:1] in "Ee" and text[:8].lower() == "execute:":
+            return True
+    return False

@@ -47,7 +47,7 @@ def always_jumps(entry: Entry) -> bool:
 
 def finish_statements(plan: NodePlan) -> None:
     plan.refusals = _refusals(plan)
-    if plan.lines(PRECISION):
+    if plan.by_key.get(PRECISION):
         plan.places = parse_places(plan.text(PRECISION))
         if plan.places is None:
             plan.refusals = [bad_precision(plan.text(PRECISION), plan.alias), *plan.refusals]
@@ -89,25 +89,38 @@ def _statement(entry: Entry, plan: NodePlan) -> None:
 def _parse(entry: Entry, plan: NodePlan) -> None:
     try:
         entry.statement = statement = parse_statement(entry.text, plan.dialect)
-        if isinstance(statement, MappingStatement):
+        if type(statement) is MappingStatement:
             take_mapping(entry, statement.mapping, plan)
-            entry.writes = keys_of(entry.target)
             return
-        if isinstance(statement, Compute):
+        if type(statement) is If:
+            _take_if(entry, statement, plan)
+        elif type(statement) is Compute:
             entry.writes = keys_of(f"result.{statement.name}")
             _take_expression(entry, statement.expression, plan, statement.keyword)
-        else:
-            entry.names, templates = _names(statement)
-            for template in templates:
-                if "{" in template.text:
-                    entry.reads += variable_reads(template.variables, plan.dialect)
-            if isinstance(statement, If):
-                _take_expression(entry, statement.condition, plan, "if")
+        elif type(statement) is Next:
+            name = next_target(statement.target.text)
+            entry.names = () if name in ("", NEXT, SINK) else (("NEXT", name),)
+            entry.reads = variable_reads(statement.target.parts)
+        elif type(statement) is Reset:
+            entry.names, entry.reads = _reset_names(statement.names), variable_reads(statement.names.parts)
+        elif type(statement) is Delay:
+            entry.reads = variable_reads(statement.milliseconds.parts)
+        elif type(statement) is Execute:
+            entry.names = (("EXECUTE", statement.node),)
         if plan.dialect.no_query_variables and (problem := query_variable_problem(entry.text)):
             entry.statement = entry.expression = None
             raise problem
     except Problem as problem:
         entry.problem = problem.again()
+
+
+def _take_if(entry: Entry, statement: If, plan: NodePlan) -> None:
+    for word, target in (("THEN", statement.then), ("ELSE", statement.otherwise)):
+        if (name := if_target(target.text)).lower() != NEXT:
+            entry.names += ((word, name),)
+        if "{" in target.text:
+            entry.reads += variable_reads(target.parts)
+    _take_expression(entry, statement.condition, plan, "if")
 
 
 def _take_expression(entry: Entry, text: str, plan: NodePlan, keyword: Keyword) -> None:
@@ -118,26 +131,15 @@ def _take_expression(entry: Entry, text: str, plan: NodePlan, keyword: Keyword) 
     finally:
         bindings = entry.expression.bindings if entry.expression else None
         variables = scan_variables(text) if bindings is None else [binding.variable for binding in bindings]
-        entry.reads += variable_reads(variables, plan.dialect)
+        entry.reads += variable_reads(variables)
 
 
-def _names(statement: Statement) -> tuple[Names, tuple[Template, ...]]:
-    """The nodes that the statement names, and the templates that it fills."""
-    if isinstance(statement, If):
-        targets = (("THEN", if_target(statement.then.text)), ("ELSE", if_target(statement.otherwise.text)))
-        return tuple([pair for pair in targets if pair[1].lower() != NEXT]), (statement.then, statement.otherwise)
-    if isinstance(statement, Next):
-        name = next_target(statement.target.text)
-        return () if name in ("", NEXT, SINK) else (("NEXT", name),), (statement.target,)
-    if isinstance(statement, Reset):
-        parts = statement.names.parts
-        text = "".join([p if isinstance(p, str) else ERROR_SOURCE if p.key == "error.source" else "{}" for p in parts])
-        return tuple([("RESET", name) for name in reset_names(text)]), (statement.names,)
-    if isinstance(statement, Execute):
-        return (("EXECUTE", statement.node),), ()
-    if isinstance(statement, Delay):
-        return (), (statement.milliseconds,)
-    return (), ()
+def _reset_names(names: Template) -> Names:
+    """Any variable but {error.source} stands as `{}`."""
+    text = ""
+    for part in names.parts:
+        text += part if isinstance(part, str) else ERROR_SOURCE if part.key == "error.source" else "{}"
+    return tuple([("RESET", name) for name in reset_names(text)])
 
 
 def _case_matters(statement: Statement) -> bool:
@@ -217,13 +219,20 @@ def _blocks(statements: Sequence[Entry]) -> Blocks:
 def _route(plan: NodePlan) -> Route:
     before, repeated, after = plan.blocks
     names: list[str] = []
-    falls = _goes_on(before, names)
-    past_the_items = falls and _goes_on(repeated, names)
-    falls = falls and _goes_on(after, names)
-    fixed = dict.fromkeys([name.lower() for name in names if "{" not in name])
-    computed = {name for name in names if "{" in name}
-    anywhere = bool(computed - {ERROR_SOURCE})
-    retries, if_empty = ERROR_SOURCE in computed, falls and not past_the_items
+    falls = past_the_items = _goes_on(before, names)
+    if falls and plan.iterates:
+        past_the_items = _goes_on(repeated, names)
+        falls = _goes_on(after, names)
+    fixed: dict[str, None] = {}  # in order, and each once
+    retries = anywhere = False
+    for name in names:
+        if name == ERROR_SOURCE:
+            retries = True
+        elif "{" in name:
+            anywhere = True
+        else:
+            fixed[name.lower()] = None
+    if_empty = falls and not past_the_items
     return Route(plan.key, "step", falls and past_the_items, tuple(fixed), "", retries, anywhere, if_empty)
 
 
@@ -232,7 +241,8 @@ def _goes_on(block: Sequence[Entry], names: list[str]) -> bool:
     destination = NEXT
     for entry in block:
         if type(entry.statement) is If:
-            names += [name for _, name in entry.names]
+            for _, name in entry.names:
+                names.append(name)
             if always_jumps(entry):
                 return False
         elif type(entry.statement) is Next:

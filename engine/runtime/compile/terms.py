@@ -186,8 +186,9 @@ def _apostrophes_are_harmless(sides: tuple[Term, ...]) -> bool:
     def allows_for_them(term: Term) -> bool:
         if not isinstance(term, String):
             return False
-        if all(isinstance(part, str) for part in term.parts):
-            return term.parts == ("null",) or any("'" in part for part in term.parts)
+        texts = [part for part in term.parts if isinstance(part, str)]
+        if len(texts) == len(term.parts):
+            return texts == ["null"] or any("'" in text for text in texts)
         return term.quote == '"'
 
     return all(map(allows_for_them, sides))

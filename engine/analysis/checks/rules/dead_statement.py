@@ -13,7 +13,7 @@ from engine.language.statements import (
 )
 
 
-@neighbour_rule("dead-statement", when=lambda node: node.statements and node.mentions)
+@neighbour_rule("dead-statement", when=lambda node: node.statements and node.naming)
 def dead_statement(review: Review, plan: NodePlan) -> Iterator[Report]:
     for entry, following in pairwise(plan.statements):
         if not entry.names or isinstance(following.statement, End):  # a loop over an empty list goes on to its END

@@ -7,6 +7,7 @@ from engine.analysis.checks.registry import graph_rule
 from engine.analysis.checks.review import Review
 from engine.language.graph.gate import root_problems
 from engine.language.model import ISLAND
+from engine.language.plan.entry import JUMP_WORDS
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER
 
 MERCURY_NODES = 750
@@ -24,14 +25,19 @@ def graph_hints(review: Review) -> Iterator[Report]:
         yield Report("not-portable", "", message, "Split it into graphs that call each other with graph.extension.")
     if review.drafting:
         return
-    attached = {key for link in graph.connections for key in link} | {"root", "end"}
-    attached.update(m.name.lower() for plan in review.nodes.values() for m in plan.mentions if m.is_jump)
+    attached = {"root", "end"}.union(*graph.connections)
+    loose = [plan for key, plan in review.nodes.items() if key not in attached]
+    loose = [plan for plan in loose if plan.node.skill is None or plan.key in review.users]
+    if not loose:
+        return
+    names = (pair for plan in review.nodes.values() for entry in plan.naming for pair in entry.names)
+    attached.update(name.lower() for word, name in names if word in JUMP_WORDS)
     if not any(plan.role == ISLAND for plan in review.nodes.values()):
         # Fetchers find these by name, so only an author who keeps an island can have forgotten one.
         attached.update(key for key in review.users if key in review.nodes and review.nodes[key].role in _LOOKED_UP)
-    for key, plan in review.nodes.items():
-        if key not in attached and (plan.node.skill is None or key in review.users):
+    for plan in loose:
+        if plan.key not in attached:
             fix = f"Connect root to a node with skill=graph.island, and that node to {plan.alias}."
-            if key not in review.users:
+            if plan.key not in review.users:
                 fix = f"If it is a step, give it a skill and connect it. If it is data: {fix}"
             yield report_node(plan, "orphan-node", "The node has no connection", fix, awaits=MORE_EDITS)
