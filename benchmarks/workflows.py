@@ -7,12 +7,15 @@ import shutil
 import sqlite3
 import sys
 import tempfile
+from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from benchmarks.server import median_seconds
 from engine.workspace.stores.redis_scripts import OURS
+from tests.support.postgres_server import PostgresServer, find_programs, running_postgres
 from tests.support.redis_server import RedisServer
 from tests.support.server import ServerProcess
 from tests.support.workflows import Desk, piggy_bank
@@ -47,36 +50,53 @@ def copy_in_redis(server: RedisServer, count: int) -> None:
         pipeline.execute()
 
 
-def measure(name: str, root: Path, redis: RedisServer | None, count: int) -> bool:
-    (root / "minigraph.toml").write_text(f'store.url = "{redis.url}"' if redis else "", encoding="utf-8")
+def copy_in_postgres(server: PostgresServer, url: str, count: int) -> None:
+    sql = """INSERT INTO minigraph_store.workflows
+        SELECT sha256(('graph:order:' || n)::bytea), graph, n, item, version, lease_ms, state, since_ms - n, node,
+            expires_ms, forget_ms, details, wake_ms, record
+        FROM minigraph_store.workflows, generate_series(1, %s) AS n"""
+    with server.connect(url) as connection:
+        connection.execute(sql, (count,))
+        connection.execute("VACUUM ANALYZE")  # as PostgreSQL would have done by itself while they came in
+
+
+def measure(name: str, url: str | None, copy: Callable[[int], None] | None, count: int) -> bool:
+    """With no `url` and no way to `copy` a workflow, it is the workspace's own database."""
+    with tempfile.TemporaryDirectory() as folder:
+        root = Path(folder)
+        (root / "minigraph.toml").write_text(f'store.url = "{url}"' if url else "", encoding="utf-8")
+        figures = figures_of(root, copy or partial(copy_in_sqlite, root), count)
+    for what, ms in figures.items():
+        print(f"{name:<10} {count:,} waiting: {what:<36} {ms:8.1f} ms")
+    return all(ms <= TARGET_MS for what, ms in figures.items() if what.startswith("first page"))
+
+
+def figures_of(root: Path, copy: Callable[[int], None], count: int) -> dict[str, float]:
     with ServerProcess(root) as server:
         desk = Desk(server)
         desk.start(piggy_bank(), coins=1)
-        if redis:
-            copy_in_redis(redis, count - 1)
-        else:
-            copy_in_sqlite(root, count - 1)
+        copy(count - 1)
         figures = {
             what: median_seconds(lambda: desk.ok("list_workflows", **asked), 9) * 1000  # noqa: B023 - called at once
             for what, asked in _LISTINGS.items()
         }
         figures["resume and pause again"] = median_seconds(lambda: desk.call(coins=0), 99) * 1000
-    for what, ms in figures.items():
-        print(f"{name:<7} {count:,} waiting: {what:<36} {ms:8.1f} ms")
-    return all(ms <= TARGET_MS for what, ms in figures.items() if what.startswith("first page"))
+    return figures
 
 
 def main(count: int) -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        met = measure("SQLite", Path(folder), None, count)
+    met = measure("SQLite", None, None, count)
     if shutil.which("redis-server"):
         with tempfile.TemporaryDirectory() as folder:
             redis = RedisServer(Path(folder))
             redis.start()
             try:
-                met &= measure("Redis", Path(folder), redis, count)
+                met &= measure("Redis", redis.url, partial(copy_in_redis, redis), count)
             finally:
                 redis.stop()
+    if find_programs():
+        with running_postgres(durable=True) as postgres, postgres.database() as url:
+            met &= measure("PostgreSQL", url, partial(copy_in_postgres, postgres, url), count)
     print(f"The target of {TARGET_MS} ms for a first page is {'met' if met else 'MISSED'}.")
     return not met
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from urllib.parse import quote
 
@@ -12,7 +13,7 @@ import pytest
 from engine.base.errors import Problem
 from engine.workspace.stores.store import WAITING, Filter, Key, Status
 from tests.support.postgres_server import PASSWORD, USER
-from tests.support.stores import pause
+from tests.support.stores import lapse_claims, pause
 from tests.support.workflows import order
 
 pytest.importorskip("psycopg", reason="the server extra is not installed, so nothing is tested on PostgreSQL")
@@ -159,6 +160,25 @@ async def test_no_step_fails_after_a_restart_and_each_is_explained_meanwhile(sto
     assert f"PostgreSQL at 127.0.0.1:{postgres_server.port}" in said and "Check that it is running" in said
     assert await asyncio.gather(*(store.renew(held, {}) for _ in range(20))) == [True] * 20
     assert (await other.page(Filter(), None, 1)).total == 41
+
+
+def test_a_crash_of_the_database_during_a_write_never_has_it_sent_twice(desk, shop, postgres_server, tmp_path, request):
+    desk.start(order())
+    hold = shop.hold("pay")
+    with ThreadPoolExecutor(1) as thread:
+        calling = thread.submit(desk.call)
+        hold.wait()
+        postgres_server.stop()
+        try:
+            hold.released.set()
+            assert calling.result()["code"] == "store-failed"
+        finally:
+            postgres_server.start()
+    lapse_claims(tmp_path, request)
+    assert desk.call()["code"] == "workflow-needs-decision"
+    assert desk.steer("skip", answer={"receipt": "found"})["ok"]
+    assert desk.call()["workflow"]["state"] == "finished"
+    assert shop.names() == ["charge", "pay", "ship"]
 
 
 async def test_many_calls_share_a_few_connections(store, sql):
