@@ -25,6 +25,7 @@ SETTINGS = {
     "SHOP_API_KEY": "k-123456",
 }
 TASKS = ("no.op", "async.http.request", "v1.redis.persist.model", "v1.redis.retrieve.model")
+DEPLOYED = {"piggy-bank": PIGGY_BANK, "slow-report": "create node root\ndeadline=10m"}
 SKILLS = {"mapping": "data.mapper", "statement": "math", "dictionary": "api.fetcher", "task": "task"}
 
 
@@ -44,8 +45,8 @@ OUTSIDE_TASKS = (
 ENVIRONMENT = Environment(
     describe_task={task.name: task for task in OUTSIDE_TASKS}.get,
     tasks=lambda: (*TASKS, "v1.demo.task", "v1.hello.task", "v1.file.state.store"),
-    graphs=lambda: ("child", "piggy-bank"),
-    deployed=lambda graph_id: from_script(PIGGY_BANK) if graph_id == "piggy-bank" else None,
+    graphs=lambda: ("child", "piggy-bank", "slow-report"),
+    deployed=lambda graph_id: from_script(DEPLOYED[graph_id]) if graph_id in DEPLOYED else None,
     flows=lambda: ("relay",),
     setting=SETTINGS.get,
     limits=LIMITS,
