@@ -15,7 +15,8 @@ SYNONYMS = {
     "decision-tables": "table, tables, decision table, range, ranges, rules, bands",
     "failures": "failure, error, errors, exception, exceptions, error handling, handler, timeout, "
     "deadline, ttl, stall, loop guard",
-    "suspension": "workflow, workflows, checkpoint, pause, cid, correlation id, approval, store, redis",
+    "suspension": "workflow, workflows, checkpoint, pause, cid, correlation id, approval, store, redis, "
+    "postgres, postgresql",
     "flows": "event script, yaml",
     "servers": "mcp, mcp server, mcp servers, mcp tools, other servers, tools",
     "llm.chat": "llm, language model, chat, prompt, anthropic, openai, claude",
