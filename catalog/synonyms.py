@@ -14,9 +14,12 @@ SYNONYMS = {
     "decimals": "decimal, money, precision, exact, rounding, big.decimal.precision, half_up, half_even",
     "decision-tables": "table, tables, decision table, range, ranges, rules, bands",
     "failures": "failure, error, errors, exception, exceptions, error handling, handler, timeout, "
-    "deadline, ttl, stall, loop guard",
+    "ttl, stall, loop guard",
     "suspension": "workflow, workflows, checkpoint, pause, cid, correlation id, approval, store, redis, "
     "postgres, postgresql",
+    "time": "deadline, deadlines, x-ttl, wake_after, wake, wake-up, wake-ups, wakeup, timer, timers, reminder, "
+    "escalate, escalation, clock, wait",
+    "example-refund": "compensation, compensate, saga",
     "flows": "event script, yaml",
     "servers": "mcp, mcp server, mcp servers, mcp tools, other servers, tools",
     "llm.chat": "llm, language model, chat, prompt, anthropic, openai, claude",

@@ -87,6 +87,11 @@ class DemoHandler(BaseHTTPRequestHandler):
                 return self._profile("100") if signed_in else _error(401, "Sign in first")
             case ["api", "echo", "auth"]:
                 return 200, {"auth": self.headers.get("authorization")}
+            case ["api", "notices" | "bookings" | "reversals"] if self.command == "POST":
+                return 200, {"accepted": True}
+            case ["api", "payouts"] if self.command == "POST":
+                is_open = _account(fields.get("account"))[0] == 200
+                return (200, {"paid": True}) if is_open else _error(422, "There is no such account to pay into")
             case ["api", "flaky", written] if (failures := _number(written)) is not None:
                 return self._flaky(failures)
         return _error(404, "Resource not found")
