@@ -33,21 +33,26 @@ def log_children(workbench: Workbench) -> None:
     workbench.runner.log = log
 
 
+def log_as_a_server() -> None:
+    """From now on lines are JSON, unless a person is watching."""
+    global _as_json
+    _as_json = not sys.stderr.isatty()
+
+
 @contextmanager
 def logging_calls(workbench: Workbench) -> Iterator[None]:
     """One line for each call of a deployed graph. Meanwhile nothing that is written to `sys.stderr` can block."""
     from mcp_server.queued_stderr import QueuedStderr
 
-    global _as_json
     workspace, stderr, log_before = workbench.workspace, sys.stderr, workbench.runner.log
     queue = QueuedStderr(stderr, _dropped_line)
 
     def log(entry: CallEntry) -> None:
-        if type(entry.cid) is not str or len(entry.cid) > _LONGEST_TEXT:  # the queue must not keep much alive
-            entry = entry._replace(cid=_shown(text_form(entry.cid or ""), workspace.masker.text, _LONGEST_TEXT - 50))
-        queue.add(partial(_call_line, entry, time.time(), workspace.masker.text))
+        line = partial(_call_line, entry, time.time(), workspace.masker.text)
+        is_small = type(entry.cid) is str and len(entry.cid) + len(entry.graph) + len(entry.node) < _LONGEST_TEXT
+        queue.add(line if is_small and not entry.error else partial(str, line()))  # or it would keep much alive
 
-    _as_json = not stderr.isatty()
+    log_as_a_server()
     workbench.runner.log, sys.stderr = log, masked(queue, workspace)
     try:
         yield
@@ -60,7 +65,7 @@ def logger(mask: Mask) -> Any:
     import structlog  # a tenth of a second, which most runs of the server never need
 
     def rendered(_logger: object, level: str, fields: Any) -> str:
-        return mask(_render(fields | {"level": level.replace("exception", "error")}, time.time()))
+        return mask(_render({"event": fields["event"], "level": level} | fields, time.time()))
 
     return structlog.wrap_logger(
         structlog.PrintLogger(sys.stderr), processors=[structlog.processors.format_exc_info, rendered]
@@ -70,17 +75,16 @@ def logger(mask: Mask) -> Any:
 def _call_line(entry: CallEntry, at: float, mask: Mask, quotes: bool = False) -> str:
     """With `quotes`, a child's error is told even if it may quote a body."""
     failed = entry.status >= 400
-    if entry.parent_run_id:
-        event = "A child failed" if failed else "A child finished"
-    else:
-        event = "call" if entry.run_id else "call refused"
+    event = "call" if not entry.parent_run_id else "A child failed" if failed else "A child finished"
     level = "error" if entry.status >= 500 else "warning" if failed else "info"
     fields: Fields = {"event": event, "level": level, "graph": _shown(entry.graph, mask)}
     fields["cid"] = _shown(text_form(entry.cid or ""), mask)
     fields["status"], fields["took_ms"], fields["way_in"] = entry.status, entry.took_ms, entry.way_in
-    for name in ("run_id", "caller", "code", "node", "parent_run_id", "trace_id"):
+    for name in ("run_id", "caller", "code", "parent_run_id", "trace_id"):
         if text := getattr(entry, name):
-            fields[name] = text[:_LONGEST_TEXT]
+            fields[name] = text
+    if entry.node:
+        fields["node"] = _shown(entry.node, mask)
     if entry.error and (quotes or entry.code in _OWN_WORDS):
         fields["error"] = _shown(entry.error, mask, 1000)
     return _render(fields, at)

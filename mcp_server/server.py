@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from time import perf_counter
 from typing import Any
 
 import mcp_types as types
@@ -12,6 +13,7 @@ from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.models import InitializationOptions
 
 from engine.authoring.surface.production import callers_refusal
+from engine.authoring.surface.runs import entry_of_refusal
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem, clip, did_you_mean
 from mcp_server import NAME, VERSION, picture_app
@@ -114,12 +116,20 @@ class MiniGraphServer:
     ) -> types.CallToolResult | types.InputRequiredResult:
         workspace = self.workbench.workspace
         progress, visitor = Progress(context, workspace), _visitor(context)
+        tool, began = None, perf_counter()
         self.calls_in_flight += 1
         try:
             workspace.refresh()
             ask, author = asker(context, params), author_of(context)
             call = ToolCall(
-                self.workbench, ask, progress.watch, self.playground_url, TOOLS, author=author, visitor=visitor
+                self.workbench,
+                ask,
+                progress.watch,
+                self.playground_url,
+                TOOLS,
+                author=author,
+                visitor=visitor,
+                trace_headers=_trace_headers(context),
             )
             tool = self._tool(params.name, visitor)
             if may_change_list := params.name in _CHANGE_THE_LIST:
@@ -138,6 +148,7 @@ class MiniGraphServer:
         except AnswerNeeded as question:
             return question.result
         except Problem as problem:
+            self._log_refusal(tool, params, visitor, problem, began)
             return self._finish(params, failure(self.told_to(visitor, problem)), visitor)
         except Exception as error:
             logger(workspace.masker.text).exception("A tool failed", tool=params.name)
@@ -154,6 +165,27 @@ class MiniGraphServer:
         if told is not problem and problem.code != "unknown-graph":
             logger(self.workbench.workspace.masker.text).warning("A call was refused", reason=str(problem))
         return told
+
+    def _log_refusal(
+        self,
+        tool: Tool[Any] | PublishedTool | None,
+        params: types.CallToolRequestParams,
+        visitor: Visitor,
+        problem: Problem,
+        began: float,
+    ) -> None:
+        """If it was meant to run a graph. In production, an unknown tool was."""
+        arguments = params.arguments or {}
+        if isinstance(tool, PublishedTool):
+            graph_id, way_in = tool.file.graph_id, "tool"
+        elif params.name == "call_graph":
+            graph_id, way_in = str(arguments.get("graph_id", "")), "mcp"
+        elif self._is_production and problem.code == "unknown-tool":
+            graph_id, way_in = params.name, "tool"
+        else:
+            return
+        cid = arguments.get("correlation_id")
+        self.workbench.runner.log(entry_of_refusal(graph_id, cid, way_in, visitor.name, problem, began))
 
     async def _call_over_http(
         self, tool: Tool[Any] | PublishedTool, call: ToolCall, arguments: dict[str, Any]
@@ -193,6 +225,14 @@ class MiniGraphServer:
 
 def _visitor(context: Context) -> Visitor:
     return OWNER if context.request is None else visitor_of(context.request.scope)
+
+
+def _trace_headers(context: Context) -> dict[str, str] | None:
+    """A client names its trace in the request's `_meta`, or in HTTP's headers."""
+    for given in (dict(context.meta or {}), context.request and context.request.headers):
+        if given and "traceparent" in given:
+            return {name: str(given[name]) for name in ("traceparent", "tracestate") if name in given}
+    return None
 
 
 def _built_in_tools(is_production: bool, only_published: bool) -> dict[Role, dict[str, Tool[Any]]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from time import perf_counter
 from typing import NamedTuple
 
 from engine.base.errors import Problem
@@ -18,7 +19,7 @@ class CallEntry(NamedTuple):
     status: int
     took_ms: float
     way_in: str
-    run_id: str = ""  # a call that was refused has none
+    run_id: str = ""  # a call that was refused has none, and nor has an event
     caller: str = ""
     code: str = ""
     node: str = ""
@@ -31,20 +32,25 @@ CallLog = Callable[[CallEntry], None]
 
 
 def entry_of(record: RunRecord) -> CallEntry:
-    """The cid is the one that the run ended with, which a graph may have taken from its input."""
-    outcome, model = record.outcome, record.state.get("model")
-    cid = model.get("cid") if type(model) is dict else None
-    return _entry(record.launch, record.run_id, cid, outcome.status, record.took_ms, outcome.problem)
+    return _entry(record.launch, record.run_id, record.outcome.status, record.took_ms, record.outcome.problem)
 
 
 def entry_without_record(launch: Launch, run_id: str, took_ms: float, problem: Problem) -> CallEntry:
     """Of a run that was stopped, or met a bug."""
-    return _entry(launch, run_id, launch.state["model"]["cid"], problem.status, took_ms, problem)
+    return _entry(launch, run_id, problem.status, took_ms, problem)
 
 
-def _entry(launch: Launch, run_id: str, cid: Value, status: int, took_ms: float, problem: Problem | None) -> CallEntry:
+def entry_of_refusal(
+    graph: str, cid: Value, way_in: str, caller: str | None, problem: Problem, began: float
+) -> CallEntry:
+    """Of a call for which nothing ran. `began` is on the performance counter."""
+    took_ms = round((perf_counter() - began) * 1000, 3)
+    return CallEntry(graph, cid, problem.status, took_ms, way_in, caller=caller or "", code=problem.code)
+
+
+def _entry(launch: Launch, run_id: str, status: int, took_ms: float, problem: Problem | None) -> CallEntry:
     code, node = (problem.code, problem.node or "") if problem else ("error-status" if status >= 400 else "", "")
-    graph, parent = launch.program.graph_id, launch.parent_run_id
+    graph, cid, parent = launch.program.graph_id, launch.state["model"].get("cid"), launch.parent_run_id
     error = problem.message if problem and parent else ""
     return CallEntry(
         graph, cid, status, took_ms, launch.way_in, run_id, launch.caller, code, node, parent, launch.trace_id, error

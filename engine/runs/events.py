@@ -7,13 +7,16 @@ from __future__ import annotations
 
 import asyncio
 from dataclasses import replace
+from time import perf_counter
 from typing import NamedTuple
 
 from engine.base.errors import Problem, clip
 from engine.language.python_code import name_taken
 from engine.runs.approval import Consent, refuse_writes
+from engine.runs.call_log import CallEntry
 from engine.runs.callers_view import callers_refusal
 from engine.runs.runner import Runner
+from engine.runs.signatures import refuse_if_signed
 from engine.runtime.deadlines import DEFAULT_TTL_MS, allowed_ms
 from engine.runtime.functions import function_call, python_call
 from engine.runtime.ports import Answer, Call
@@ -32,9 +35,18 @@ class EventReply(NamedTuple):
     withheld: str = ""  # the failure that the caller was not told, for the log
 
 
-async def answer_event(runner: Runner, content: bytes, ttl: str | None) -> EventReply:
-    """`ttl` is the request's x-ttl header."""
-    workspace, exchange_cid = runner.workspace, None
+async def answer_event(runner: Runner, content: bytes, ttl: str | None, caller: str = "") -> EventReply:
+    """`ttl` is the request's x-ttl header, and `caller` the name of its token."""
+    workspace, exchange_cid, began = runner.workspace, None, perf_counter()
+    event: Event | None = None
+    step: DeployedStep | None = None
+
+    def log(status: int, code: str) -> None:
+        """The function's name stands for the node, since a task has none."""
+        cid, name = (event.workflow_cid, event.to) if event else ("", "")
+        graph_id, took_ms = step.graph_id if step else "", round((perf_counter() - began) * 1000, 3)
+        runner.log(CallEntry(graph_id, cid, status, took_ms, "event", caller=caller, code=code, node=name))
+
     try:
         event = decode_event(content, workspace.limits)
         exchange_cid = event.exchange_cid
@@ -42,8 +54,11 @@ async def answer_event(runner: Runner, content: bytes, ttl: str | None) -> Event
         if workspace.ports.progress.deliver(event.to, event.body):
             return EventReply(200, encode_reply(Answer(200), exchange_cid))
         step = step_meant(workspace.graphs, event.to, event.headers.get("x-graph-id"), event.headers.get("x-node"))
+        if step is not None and workspace.is_production:
+            refuse_if_signed(step.program)
         call, refusal = _call_for(workspace, event, step)
     except Problem as problem:
+        log(problem.status, problem.code)
         if workspace.is_production and problem.status in _NOT_OFFERED:
             return EventReply(404, encode_reply(Answer(404, _NO_SUCH_FUNCTION), exchange_cid), str(problem))
         told = callers_refusal(problem) if workspace.is_production else problem
@@ -57,6 +72,7 @@ async def answer_event(runner: Runner, content: bytes, ttl: str | None) -> Event
         answer = Answer(408, f"{call.target} did not answer within {ttl_ms} ms")
     finally:
         runner.calls_running -= 1
+    log(answer.status, "call-failed" if answer.failed else "")
     if workspace.is_production and answer.failed and type(answer.body) is str:  # it may quote code, paths or secrets
         return EventReply(200, encode_reply(Answer(answer.status, _FAILED), exchange_cid), answer.body)
     return EventReply(200, encode_reply(answer, exchange_cid))

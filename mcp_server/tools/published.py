@@ -13,7 +13,7 @@ import mcp_types as types
 
 from engine.authoring.surface.graphs import find
 from engine.authoring.surface.production import callers_report
-from engine.authoring.surface.runs import RunRecord
+from engine.authoring.surface.runs import RunRecord, refuse_if_signed
 from engine.authoring.surface.values import Limits, Problem, clip, parse_json, without_nulls
 from engine.authoring.surface.workspace import GraphFile, Workspace
 from mcp_server.tools.arguments import decoded, unknown_argument
@@ -87,6 +87,7 @@ class PublishedTool:
         return types.Tool(name=self.name, description=description, input_schema=schema, annotations=hints)
 
     async def call(self, call: ToolCall, arguments: dict[str, Any]) -> Result:
+        refuse_if_signed(program := self.file.program())
         given = self._cleaned(arguments, call.workspace)
         headers, query, cid = (
             given.pop(name, None) if name else None for name in (self._headers, self._query, self._cid)
@@ -95,7 +96,8 @@ class PublishedTool:
         body = given if self._is_flat else given.get("body", {})
         headers = (headers or {}) | ({"x-correlation-id": cid} if cid else {})
         runner = call.workbench.runner
-        record = await runner.call(runner.deployed_launch(self.file.program(), body, headers, query), call.watch)
+        launch = call.marked(runner.deployed_launch(program, body, headers, query), "tool")
+        record = await runner.call(launch, call.watch)
         data = callers_report(record, call.workspace) if call.workspace.is_production else record.response_report()
         if self._effects.suspends:
             data |= {"suspended": _has_paused(record), "correlation_id": find(record.state, "model.cid")}

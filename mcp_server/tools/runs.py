@@ -1,11 +1,12 @@
 """The tools that run a graph."""
 
+from time import perf_counter
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from engine.authoring.surface.graphs import path_of
-from engine.authoring.surface.runs import TRACE_VERSION, error_answer
+from engine.authoring.surface.runs import TRACE_VERSION, entry_of_refusal, error_answer, refuse_if_signed
 from engine.authoring.surface.sessions import Execute, Load, Run, RunAfresh, require_structure
 from engine.authoring.surface.values import Problem, publish
 from mcp_server.tools.arguments import Arguments, Body, ConfirmWrites, Headers, InSession, MockList, Model, Object
@@ -91,10 +92,15 @@ class CallArguments(Arguments):
 async def call_graph(call: ToolCall, arguments: CallArguments) -> Result:
     """Call a deployed graph as POST /api/graph/ID would, and get its status, body and headers."""
     runner, body = call.workbench.runner, {} if arguments.body is None else arguments.body
+    began = perf_counter()
     try:
         program = call.workspace.program(arguments.graph_id)
-        launch = runner.deployed_launch(program, body, arguments.headers, arguments.query)
+        if call.workspace.is_production:  # elsewhere its user is an author, who could remove the requirement
+            refuse_if_signed(program)
+        launch = call.marked(runner.deployed_launch(program, body, arguments.headers, arguments.query), "mcp")
     except Problem as problem:
+        cid = (arguments.headers or {}).get("x-correlation-id")
+        runner.log(entry_of_refusal(arguments.graph_id, cid, "mcp", call.visitor.name, problem, began))
         return failure(problem, status=problem.status, body=error_answer(problem.status, str(problem)).body)
     record = await runner.call(launch, call.watch)
     return Result(record.response_report(), rest_of_run(record, "output.body"))

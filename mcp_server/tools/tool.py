@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import mcp_types as types
 
-from engine.authoring.surface.runs import Ask, Consent, Watch, parse_mocks
+from engine.authoring.surface.runs import Ask, Consent, Launch, Watch, parse_mocks
 from engine.authoring.surface.sessions import UNKNOWN, Author, Options, Reply, Request, Workbench
 from engine.authoring.surface.values import Problem
 from engine.authoring.surface.workspace import Workspace
@@ -33,10 +33,16 @@ class ToolCall:
     tool: str = ""  # the name of the built-in one that was called
     author: Author = UNKNOWN
     visitor: Visitor = OWNER
+    trace_headers: dict[str, str] | None = None  # of the client's own trace, if it is in one
 
     @property
     def workspace(self) -> Workspace:
         return self.workbench.workspace
+
+    def marked(self, launch: Launch, way_in: str) -> Launch:
+        """With what the log and spans say of where the call came from."""
+        launch.way_in, launch.caller, launch.trace_headers = way_in, self.visitor.name or "", self.trace_headers
+        return launch
 
     def options(self, arguments: Arguments) -> Options:
         """From whichever of the shared arguments this tool has."""

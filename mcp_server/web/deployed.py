@@ -6,10 +6,11 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from engine.authoring.surface.production import callers_answer
-from engine.authoring.surface.runs import Answer, Launch, RunRecord
+from engine.authoring.surface.runs import Answer, Launch, RunRecord, requires_signature, verify_signature
 from engine.authoring.surface.sessions import Workbench
-from engine.authoring.surface.values import Value, publish, text_form
+from engine.authoring.surface.values import Problem, Value, publish, text_form
 from engine.authoring.surface.workspace import Workspace
+from mcp_server.visitors import Role, visitor_of
 from mcp_server.web.guard import COOKIE
 from mcp_server.web.requests import CORRELATION_ID, correlation_id, headers_of, query_of, read_body
 from mcp_server.web.responses import JSON, add_header, compact, error_response, respond
@@ -30,8 +31,11 @@ async def call_deployed(request: Request, workbench: Workbench) -> Response:
 
 
 def takes_signature(workspace: Workspace, graph_id: str) -> bool:
-    """Whether a call of this graph proves itself by a webhook's signature, and so needs no token."""
-    return False
+    """Whether a webhook's signature takes the place of a token. An authors' server tells too much for that."""
+    try:
+        return workspace.is_production and requires_signature(workspace.program(graph_id))
+    except Problem:
+        return False
 
 
 def response_of(record: RunRecord, accept: str | None, workspace: Workspace) -> Response:
@@ -42,16 +46,23 @@ def response_of(record: RunRecord, accept: str | None, workspace: Workspace) -> 
     return response
 
 
-async def launch_of(request: Request, workbench: Workbench) -> Launch:
-    workspace, runner = workbench.workspace, workbench.runner
-    return runner.deployed_launch(
-        workspace.program(request.path_params["graph_id"]),
+async def launch_of(request: Request, workbench: Workbench, way_in: str = "http") -> Launch:
+    workspace, visitor = workbench.workspace, visitor_of(request.scope)
+    program = workspace.program(request.path_params["graph_id"])
+    if requires_signature(program):
+        verify_signature(program, workspace.config, headers_of(request), await request.body())
+    elif visitor.role is Role.STRANGER:  # the graph was replaced while its body came
+        raise Problem("no-token", "This graph needs a token", "Send `Authorization: Bearer TOKEN`.", status=401)
+    launch = workbench.runner.deployed_launch(
+        program,
         await read_body(request, workspace.limits),
         _headers_for_graph(request),
         query_of(request),
         method=request.method,
         ip=request.client.host if request.client else "",
     )
+    launch.way_in, launch.caller = way_in, visitor.name or ""
+    return launch
 
 
 def _headers_for_graph(request: Request) -> dict[str, Value]:

@@ -4,11 +4,14 @@ A service's routes are called from here and not through Starlette's layers, whic
 """
 
 from collections.abc import Sequence
+from time import perf_counter
 
+from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import compile_path
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from engine.authoring.surface.runs import entry_of_refusal
 from engine.authoring.surface.values import Problem
 from mcp_server.capacity import TOO_MANY
 from mcp_server.logs import logger
@@ -24,6 +27,7 @@ from mcp_server.web.routes import ServiceRoute
 
 MCP_PATH = "/mcp"
 _RETRY_AFTER_S = "1"
+_STOPPING = "stopping"
 
 
 class Front:
@@ -51,7 +55,7 @@ class Front:
             self.requests_in_flight -= is_counted
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
-        route, body = self._route_for(scope), b""
+        route, body, began = self._route_for(scope), b"", perf_counter()
         if not (route and route.is_probe and self._workspace.is_production):
             headers = headers_by_name(scope)
             try:
@@ -59,6 +63,7 @@ class Front:
                 if refusal is None and scope["type"] == "http":
                     body = await whole_body(headers, receive, self._workspace.limits)
             except Problem as problem:
+                self._log_refusal(scope, route, problem, began)
                 refusal = _refusal(problem)
             if refusal is not None:
                 await refusal(scope, receive, send)
@@ -70,7 +75,7 @@ class Front:
             refusal.headers["allow"] = ", ".join(route.methods)
             await refusal(scope, receive, send)
         else:
-            await self._answer(route, WholeRequest(scope, body), receive, send)
+            await self._answer(route, WholeRequest(scope, body), receive, send, began)
 
     def _route_for(self, scope: Scope) -> ServiceRoute | None:
         """Of several with this path, the one that takes the method."""
@@ -85,9 +90,8 @@ class Front:
     def _admit(self, scope: Scope, headers: Headers, route: ServiceRoute | None) -> Response | None:
         """All that is decided before the body is read. It raises a refusal, or gives the answer to send instead."""
         if self._server.stopping.is_set():
-            response = error_response(503, "The server is stopping, and did nothing with this request. Send it again.")
-            response.headers.update({"connection": "close", "retry-after": _RETRY_AFTER_S})
-            return response
+            message = "The server is stopping, and did nothing with this request. Send it again."
+            raise Problem(_STOPPING, message, status=503)
         self._guard.check_source(scope, headers)
         visitor, redirect = self._guard.identify(scope, headers)
         scope[SCOPE_KEY] = visitor
@@ -105,7 +109,9 @@ class Front:
             return
         raise self._guard.no_token() if visitor is self._access.without_token else operator_only()
 
-    async def _answer(self, route: ServiceRoute, request: WholeRequest, receive: Receive, send: Send) -> None:
+    async def _answer(
+        self, route: ServiceRoute, request: WholeRequest, receive: Receive, send: Send, began: float
+    ) -> None:
         """A call has its place only once its body has come, so that slow senders cannot fill the server."""
         capacity, visitor, has_place = self._server.capacity, visitor_of(request.scope), False
         try:
@@ -115,6 +121,7 @@ class Front:
                     has_place = True
                 response = await route.endpoint(request)
             except Problem as problem:
+                self._log_refusal(request.scope, route, problem, began)
                 response = self._refusal_by(route, visitor, problem)
             except Exception:
                 logger(self._workspace.masker.text).exception("A request failed", route=route.path)
@@ -125,6 +132,13 @@ class Front:
         finally:
             if has_place:
                 capacity.leave()
+
+    def _log_refusal(self, scope: Scope, route: ServiceRoute | None, problem: Problem, began: float) -> None:
+        """Of a request that was meant to run a graph. Which graph an MCP request meant is not known yet."""
+        if route.runs_graph if route else scope["path"] == MCP_PATH and scope.get("method") == "POST":
+            graph_id, way_in = (scope["path_params"].get("graph_id", ""), route.way_in) if route else ("", "mcp")
+            cid, caller = correlation_id(Request(scope)), visitor_of(scope).name
+            self._server.workbench.runner.log(entry_of_refusal(graph_id, cid, way_in, caller, problem, began))
 
     def _refusal_by(self, route: ServiceRoute, visitor: Visitor, problem: Problem) -> Response:
         is_production = self._workspace.is_production
@@ -137,6 +151,8 @@ def _refusal(problem: Problem, text: str | None = None) -> Response:
     response = error_response(problem.status, text or str(problem))
     if problem.code == "no-token":
         response.headers["www-authenticate"] = "Bearer"
+    elif problem.code == _STOPPING:
+        response.headers.update({"connection": "close", "retry-after": _RETRY_AFTER_S})
     elif problem.status == TOO_MANY:
         response.headers["retry-after"] = _RETRY_AFTER_S
     return response

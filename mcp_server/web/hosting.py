@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from engine.authoring.surface.workspace import Workspace
+from mcp_server.logs import logger
 from mcp_server.server import MiniGraphServer
 from mcp_server.web.access import Access
 from mcp_server.web.app import create_app
@@ -45,7 +46,7 @@ class WebServer(uvicorn.Server):
         )
         super().__init__(config)
         log = logging.getLogger("uvicorn")
-        log.handlers, log.propagate = [_MaskedLog(self._workspace)], False
+        log.handlers, log.propagate = [_OurLog(self._workspace)], False
 
     @property
     def stops_asked(self) -> int:
@@ -82,12 +83,12 @@ class WebServer(uvicorn.Server):
         await asyncio.sleep(_POLL_S)  # the last MCP reply is still on its way to its stream
 
 
-class _MaskedLog(logging.StreamHandler):  # type: ignore[type-arg]
-    """To stderr."""
-
+class _OurLog(logging.Handler):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
 
-    def format(self, record: logging.LogRecord) -> str:
-        return self._workspace.masker.text(super().format(record))
+    def emit(self, record: logging.LogRecord) -> None:
+        log = logger(self._workspace.masker.text)
+        tell = log.error if record.levelno >= logging.ERROR else log.warning
+        tell(record.getMessage(), exc_info=record.exc_info)

@@ -8,12 +8,14 @@ from contextlib import AsyncExitStack
 from socket import socket
 from typing import Any, NoReturn
 
+from mcp_server.logs import logging_calls
 from mcp_server.server import MiniGraphServer
 from mcp_server.web.hosting import WebServer
 
 
 async def serve(server: MiniGraphServer, web: WebServer, listeners: list[socket]) -> NoReturn:
     async with AsyncExitStack() as steps:
+        steps.enter_context(logging_calls(server.workbench))
         steps.push_async_callback(server.workbench.aclose)
         # What else lasts as long as the process is entered here. It ends after the calls in flight, in reverse order.
         await web.serve(listeners)

@@ -31,6 +31,7 @@ class ServiceRoute:
     methods: Sequence[str]
     role: Role  # the least that may use it
     runs_graph: bool = False  # it counts against [limits] calls_at_once
+    way_in: str = "http"  # what the log calls it, if it runs a graph
     is_probe: bool = False  # in production it is answered before any check, even while the server stops
     refuses_in_text: bool = False  # as Mercury's route does
 
@@ -39,11 +40,12 @@ def service_routes(server: MiniGraphServer, background: Background) -> list[Serv
     workbench = server.workbench
     call = partial(call_deployed, workbench=workbench)
     stream = partial(stream_deployed, workbench=workbench, background=background)
+    event = partial(call_function, workbench=workbench)
     document = partial(deployed_document, workbench=workbench)
     return [
         ServiceRoute("/api/graph/{graph_id}", call, ("GET", "POST"), Role.CALLER, runs_graph=True),  # never HEAD
-        ServiceRoute("/api/stream/graph/{graph_id}", stream, POST, Role.CALLER, runs_graph=True),
-        ServiceRoute("/api/event", partial(call_function, workbench=workbench), POST, Role.CALLER, runs_graph=True),
+        ServiceRoute("/api/stream/graph/{graph_id}", stream, POST, Role.CALLER, runs_graph=True, way_in="stream"),
+        ServiceRoute("/api/event", event, POST, Role.CALLER, runs_graph=True, way_in="event"),
         ServiceRoute("/api/openapi/{graph_id}", document, GET, Role.CALLER, refuses_in_text=True),
         ServiceRoute("/api/operator/workflows", partial(operating.list_workflows, server), GET, Role.OPERATOR),
         ServiceRoute("/api/operator/workflows/steer", partial(operating.steer_workflow, server), POST, Role.OPERATOR),

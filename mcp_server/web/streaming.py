@@ -58,7 +58,7 @@ class _Stream:
 
 async def stream_deployed(request: Request, workbench: Workbench, background: Background) -> Response:
     """The answer is a stream only once there is progress to tell. The run goes on if the caller leaves."""
-    launch = await launch_of(request, workbench)
+    launch = await launch_of(request, workbench, "stream")
     stream = _Stream(workbench.workspace)
     running = background.start(workbench.runner.call(launch, stream.watch))
     running.add_done_callback(lambda _: stream.changed.set())

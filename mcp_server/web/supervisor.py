@@ -12,7 +12,7 @@ from socket import socket
 from engine.authoring.surface.values import Problem
 from engine.authoring.surface.workspace import Workspace
 from mcp_server import lasting_imports
-from mcp_server.logs import logger
+from mcp_server.logs import log_as_a_server, logger
 from mcp_server.web.access import Access
 from mcp_server.web.board import Board
 
@@ -32,6 +32,7 @@ class Supervisor:
 
     def run(self, announce: Callable[[], None]) -> None:
         """Until a signal has come and every worker has ended. `announce` is called once all of them serve."""
+        log_as_a_server()
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, self._ask_to_stop)
         try:

@@ -17,6 +17,7 @@ TIMEOUT_S = 30
 SECRET = "hunter2-very-secret"
 TEXT = {"content-type": "text/plain"}
 
+_LINES_OF_CALLS = ('{"event":"call",', '{"event":"A child ')
 _CONFIG = """
 [secrets]
 env = ["WEB_TEST_SECRET"]
@@ -104,16 +105,20 @@ class Clients:
 
 
 class Served(Clients):
-    def __init__(self, workspace, *arguments):
+    """It may log only calls, and lines that hold a text of `may_log`. Once it has stopped, the calls are in `calls`."""
+
+    may_log = ()
+
+    def __init__(self, workspace, *arguments, env=None):
         self.workspace = workspace
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
         command = [CLI, "serve", "--port", "0", "--workspace", str(workspace), *arguments]
-        env = {name: value for name, value in os.environ.items() if name != "MINIGRAPH_TOKEN"}
+        inherited = {name: value for name, value in os.environ.items() if name != "MINIGRAPH_TOKEN"}
         self.process = subprocess.Popen(
             command,
             stdout=subprocess.PIPE,
             stderr=self._stderr,
-            env={**env, "WEB_TEST_SECRET": SECRET},
+            env={**inherited, "WEB_TEST_SECRET": SECRET, **(env or {})},
             encoding="utf-8",
         )
         self.link = self.process.stdout.readline().split()[-1]
@@ -129,7 +134,10 @@ class Served(Clients):
         with self._stderr:
             self._stderr.seek(0)
             logged = self._stderr.read().decode("utf-8", "replace")
-        assert not logged, logged
+        lines = logged.splitlines()
+        self.calls = [json.loads(line) for line in lines if line.startswith(_LINES_OF_CALLS)]
+        others = [line for line in lines if not line.startswith(_LINES_OF_CALLS)]
+        assert not [line for line in others if not any(text in line for text in self.may_log)], logged
 
     def deploy(self, graph_id, commands):
         path = self.workspace / "graphs" / f"{graph_id}.json"

@@ -1,7 +1,7 @@
 """Starting a run, approving it, watching it and reading what it left."""
 
 from engine.runs.approval import Ask, Consent, Decision, decide
-from engine.runs.call_log import CallEntry
+from engine.runs.call_log import CallEntry, entry_of_refusal
 from engine.runs.deployed_runs import is_worth_storing
 from engine.runs.execution import Execution
 from engine.runs.history import not_kept
@@ -36,6 +36,7 @@ __all__ = [
     "TraceLog",
     "Watch",
     "decide",
+    "entry_of_refusal",
     "error_answer",
     "explain_absence",
     "is_worth_storing",

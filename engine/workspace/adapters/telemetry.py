@@ -45,8 +45,8 @@ class Telemetry:
         self.propagates = os.environ.get("OTEL_PROPAGATORS", "").strip().lower() != "none"
 
     def start_run(self, name: str, kind: Kind, attributes: Attributes, headers: Mapping[str, str]) -> _Span:
-        """Within the trace that the headers name, else within that of the MCP request, if there is one."""
-        return self.start(name, kind, attributes, _W3C.extract(headers, context.get_current()))
+        """Within the trace that the headers name, if they name one."""
+        return self.start(name, kind, attributes, _W3C.extract(headers, context.Context()))
 
     def start(self, name: str, kind: Kind, attributes: Attributes, within: context.Context) -> _Span:
         span = self._tracer.start_span(self._text(name), within, trace.SpanKind[kind.upper()], self.shown(attributes))

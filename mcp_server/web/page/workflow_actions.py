@@ -36,6 +36,7 @@ class WorkflowActions(ActionGroup):
         await self._require_under_way(scope, graph_id, cid)
         if scope != "dry":
             launch = session.runner.deployed_launch(self._workspace.program(graph_id), given, {"x-correlation-id": cid})
+            launch.way_in = "page"
             record = await session.runner.call(launch)
         elif graph_id != (session.graph.root_text("name") or "untitled"):
             message = f"This workflow is of {graph_id}, and the draft is now another graph"
