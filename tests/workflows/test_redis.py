@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import msgpack
 import pytest
 
+from tests.support.stores import pause
 from tests.support.workflows import order, piggy_bank, workflow, write
 
 KEY = "graph:order:A"
@@ -91,3 +92,23 @@ def test_a_full_redis_starts_nothing_and_is_drained_by_resuming(desk, shop, redi
     assert shop.names().count("charge") == len(cids)
     assert [desk.call(cid=cid)["body"]["run"] for cid in cids] == ["resume"] * len(cids)
     assert desk.call(cid="new", note="x")["ok"]
+
+
+@pytest.mark.anyio
+async def test_a_record_that_mercury_took_or_replaced_is_not_woken(store, redis):
+    for cid in "ABC":
+        await pause(store, cid, wake_in_ms=-1)
+    redis.delete(KEY)
+    redis.set("graph:order:B", mercurys("B"))
+    assert [saved.key.cid for saved in await store.due_wakeups(1)] == ["C"]
+    assert redis.zrange("minigraph:wakeups", 0, -1) == [b"graph:order:C"]
+
+
+@pytest.mark.anyio
+async def test_timers_go_on_in_a_full_redis(store, redis):
+    await pause(store, "A", wake_in_ms=-1)
+    redis.config_set("maxmemory", 1)
+    await store.announce("a", True, 60_000)
+    [due] = await store.due_wakeups(9)
+    await store.clear_wakeup(due)
+    assert (await store.present(), await store.due_wakeups(9)) == ({"a": True}, [])
