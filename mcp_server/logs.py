@@ -19,7 +19,6 @@ Fields = dict[str, Any]
 _LONGEST_TEXT = 200
 _LONGEST_MASKED = 4096  # more than any secret, so that clipping does not leave the start of one
 _OWN_WORDS = ("internal", "stopped")  # the failures whose messages quote no request or answer
-_encode = json.JSONEncoder(separators=(",", ":"), default=repr).encode  # ASCII, so no text can start a line
 _as_json = False  # while a server logs to anything but a terminal
 
 
@@ -74,19 +73,24 @@ def logger(mask: Mask) -> Any:
 
 def _call_line(entry: CallEntry, at: float, mask: Mask, quotes: bool = False) -> str:
     """With `quotes`, a child's error is told even if it may quote a body."""
-    failed = entry.status >= 400
-    event = "call" if not entry.parent_run_id else "A child failed" if failed else "A child finished"
-    level = "error" if entry.status >= 500 else "warning" if failed else "info"
-    fields: Fields = {"event": event, "level": level, "graph": _shown(entry.graph, mask)}
-    fields["cid"] = _shown(text_form(entry.cid or ""), mask)
-    fields["status"], fields["took_ms"], fields["way_in"] = entry.status, entry.took_ms, entry.way_in
-    for name in ("run_id", "caller", "code", "parent_run_id", "trace_id"):
-        if text := getattr(entry, name):
-            fields[name] = text
-    if entry.node:
-        fields["node"] = _shown(entry.node, mask)
-    if entry.error and (quotes or entry.code in _OWN_WORDS):
-        fields["error"] = _shown(entry.error, mask, 1000)
+    graph, cid, status, took_ms, way_in, run_id, caller, code, node, parent_run_id, trace_id, error = entry
+    fields: Fields = {
+        "event": "call" if not parent_run_id else "A child failed" if status >= 400 else "A child finished",
+        "level": "info" if status < 400 else "warning" if status < 500 else "error",
+        "graph": _shown(graph, mask),
+        "cid": _shown(cid if type(cid) is str else text_form(cid or ""), mask),
+        "status": status,
+        "took_ms": took_ms,
+        "way_in": way_in,
+    }
+    if run_id:
+        fields["run_id"] = run_id
+    if caller:
+        fields["caller"] = caller
+    if code or node or parent_run_id or trace_id:  # most calls have none of these, and should not pay for them
+        rarer = {"code": code, "node": _shown(node, mask), "parent_run_id": parent_run_id, "trace_id": trace_id}
+        rarer["error"] = _shown(error, mask, 1000) if quotes or code in _OWN_WORDS else ""
+        fields |= {name: text for name, text in rarer.items() if text}
     return _render(fields, at)
 
 
@@ -100,7 +104,8 @@ def _shown(text: str, mask: Mask, length: int = _LONGEST_TEXT) -> str:
 
 
 def _render(fields: Fields, at: float) -> str:
-    fields["timestamp"] = f"{_second(int(at))}.{int(at % 1 * 1000):03}Z"
+    second, ms = divmod(int(at * 1000), 1000)
+    fields["timestamp"] = f"{_second(second)}.{str(ms).zfill(3)}Z"
     return str(_renderer(_as_json)(None, "", fields))
 
 
@@ -113,7 +118,15 @@ def _second(at: int) -> str:
 def _renderer(as_json: bool) -> Any:
     """Called directly: a structlog logger in front of it would cost more than all the rest of a call's line."""
     import structlog
+    from pydantic_core import to_json  # six times as quick as json.dumps
+
+    def encode(fields: Fields, default: Callable[[Any], Any]) -> str:
+        """In ASCII, so that no text can start a line."""
+        try:
+            return to_json(fields, ensure_ascii=True, fallback=default).decode()
+        except ValueError:  # half of a surrogate pair
+            return json.dumps(fields, separators=(",", ":"), default=default)
 
     if as_json:
-        return structlog.processors.JSONRenderer(lambda fields, **_: _encode(fields))
+        return structlog.processors.JSONRenderer(encode)
     return structlog.dev.ConsoleRenderer(colors=False, repr_native_str=True, sort_keys=False)

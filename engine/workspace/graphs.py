@@ -14,6 +14,7 @@ from engine.language.graph.resolve import resolve_graph, rewrite_suffixes
 from engine.language.model import NAME, Graph
 from engine.language.plan.node_plan import Context
 from engine.language.python_code import PythonStep
+from engine.language.webhooks import signature_rule
 from engine.runtime.program import Program, require_ends
 from engine.workspace.adapters.atomic import write_atomically
 from engine.workspace.folders import PASSING, Folder
@@ -112,7 +113,9 @@ def undeployed_program(graph_id: str, graph: Graph, context: Context) -> Program
 def _as_deployed(graph_id: str, graph: Graph, context: Context) -> Program:
     assert context.setting is not None
     resolved = rewrite_suffixes(resolve_graph(graph, context.setting, context.limits, context.dialect))
-    return Program(graph_id, resolved, context.limits, context.dialect)
+    program = Program(graph_id, resolved, context.limits, context.dialect)
+    program.signature = signature_rule(graph)  # as written: 4.12 drops a property whose ${…} has no value
+    return program
 
 
 def is_graph_id(graph_id: str) -> bool:

@@ -136,6 +136,13 @@ def test_faulty_properties_refuse_everybody_and_stop_a_deployment(lines, tools):
     assert not (tools.workspace / "graphs" / "greeter.json").exists()
 
 
+def test_a_setting_with_no_value_does_not_take_the_requirement_away(tools):
+    deploy(
+        tools.workspace, "hook", with_root(GREETER, "mercury=4.12", "webhook_signature=${A}", "signature_secret=${B}")
+    )
+    assert refusal(verify_signature, tools.workbench.workspace.program("hook"), CONFIG, {}, b"").status == 500
+
+
 def test_an_author_runs_it_unsigned_and_is_told_what_it_requires(tools, monkeypatch):
     monkeypatch.setenv("KEY", "a-long-key")
     write_workspace(tools.workspace, '[secrets]\nenv = ["KEY"]')
