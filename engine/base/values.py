@@ -212,7 +212,7 @@ def _split_by_kind(items: Iterable[Value]) -> tuple[list[Value], list[Value], in
 def parse_json(text: str, limits: Limits) -> Any:
     """Strict JSON with no lone surrogates. Raises ValueError if the text is not JSON."""
     try:
-        parsed = json.loads(text, parse_constant=_refuse_constant)
+        parsed = _STRICT_JSON.decode(text)
         if _SURROGATE_ESCAPE.search(text):
             return json.loads(scrub(json.dumps(parsed, ensure_ascii=False)))
     except RecursionError:
@@ -238,3 +238,6 @@ def scrub(text: str) -> str:
 
 def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not JSON")
+
+
+_STRICT_JSON = json.JSONDecoder(parse_constant=_refuse_constant)  # json.loads would make one for each call

@@ -27,7 +27,7 @@ _NOT_A_GRAPHS_TO_SET = frozenset({
 async def call_deployed(request: Request, workbench: Workbench) -> Response:
     """It lasts as long as the run. uvicorn does not cancel a request whose client hangs up, so the run goes on."""
     record = await workbench.runner.call(await launch_of(request, workbench))
-    return response_of(record, request.headers.get("accept"), workbench.workspace)
+    return response_of(record, headers_of(request).get("accept"), workbench.workspace)
 
 
 def takes_signature(workspace: Workspace, graph_id: str) -> bool:
@@ -53,13 +53,14 @@ async def launch_of(request: Request, workbench: Workbench, way_in: str = "http"
         verify_signature(program, workspace.config, headers_of(request), await request.body())
     elif visitor.role is Role.STRANGER:  # the graph was replaced while its body came
         raise Problem("no-token", "This graph needs a token", "Send `Authorization: Bearer TOKEN`.", status=401)
+    client = request.scope.get("client")
     launch = workbench.runner.deployed_launch(
         program,
         await read_body(request, workspace.limits),
         _headers_for_graph(request),
         query_of(request),
         method=request.method,
-        ip=request.client.host if request.client else "",
+        ip=client[0] if client else "",
     )
     launch.way_in, launch.caller = way_in, visitor.name or ""
     return launch
@@ -67,7 +68,7 @@ async def launch_of(request: Request, workbench: Workbench, way_in: str = "http"
 
 def _headers_for_graph(request: Request) -> dict[str, Value]:
     """Without the token of any Playground on this machine: a browser sends a host's cookies to all of its ports."""
-    headers = {**headers_of(request), CORRELATION_ID: correlation_id(request)}
+    headers: dict[str, Value] = {**headers_of(request), CORRELATION_ID: correlation_id(request)}
     if "cookie" in headers:
         lines = (value.decode("utf-8", "replace") for name, value in request.headers.raw if name == b"cookie")
         cookies = (cookie.strip() for line in lines for cookie in line.split(";"))

@@ -3,6 +3,7 @@
 A service's routes are called from here and not through Starlette's layers, which cost more than a small graph does.
 """
 
+import asyncio
 from collections.abc import Sequence
 from time import perf_counter
 
@@ -44,15 +45,13 @@ class Front:
         if scope["type"] == "lifespan":
             await self._rest(scope, receive, send)
             return
-        # Sockets and MCP's streams stay open while idle, so their work is counted where it is done.
-        is_counted = scope["type"] == "http" and scope["path"] != MCP_PATH
-        self.requests_in_flight += is_counted
+        self.requests_in_flight += 1
         try:
             await self._serve(scope, receive, hardened(send))
         except ConnectionAbortedError:  # the client left before it had sent its body
             pass
         finally:
-            self.requests_in_flight -= is_counted
+            self.requests_in_flight -= 1
 
     async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
         route, body, began = self._route_for(scope), b"", perf_counter()
@@ -69,13 +68,22 @@ class Front:
                 await refusal(scope, receive, send)
                 return
         if route is None:
-            await self._rest(scope, _replaying(body, receive) if scope["type"] == "http" else receive, send)
+            await self._pass_on(scope, _replaying(body, receive) if scope["type"] == "http" else receive, send)
         elif scope["method"] not in route.methods:
             refusal = error_response(405, "Method Not Allowed")
             refusal.headers["allow"] = ", ".join(route.methods)
             await refusal(scope, receive, send)
         else:
             await self._answer(route, WholeRequest(scope, body), receive, send, began)
+
+    async def _pass_on(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Sockets and MCP's streams stay open while idle, so from here on their work is counted where it is done."""
+        stays_open = scope["type"] != "http" or scope["path"] == MCP_PATH
+        self.requests_in_flight -= stays_open
+        try:
+            await self._rest(scope, receive, send)
+        finally:
+            self.requests_in_flight += stays_open
 
     def _route_for(self, scope: Scope) -> ServiceRoute | None:
         """Of several with this path, the one that takes the method."""
@@ -123,6 +131,12 @@ class Front:
             except Problem as problem:
                 self._log_refusal(request.scope, route, problem, began)
                 response = self._refusal_by(route, visitor, problem)
+            except asyncio.CancelledError:
+                if not self._server.stopping.is_set():
+                    raise
+                response = error_response(
+                    500, "The server was stopped during this call. Part of it may have been done."
+                )
             except Exception:
                 logger(self._workspace.masker.text).exception("A request failed", route=route.path)
                 response = error_response(BUG.status, str(BUG))

@@ -10,6 +10,7 @@ from engine.authoring.surface.values import Limits, Problem, Value, parse_json, 
 from mcp_server.web.responses import JSON
 
 CORRELATION_ID = "x-correlation-id"
+_HEADERS_KEY, _CID_KEY = "minigraph.headers", "minigraph.cid"  # in the scope
 
 
 class WholeRequest(Request):
@@ -33,7 +34,7 @@ async def read_body(request: Request, limits: Limits) -> Value:
     if kind.startswith("text/"):
         return _text(raw, request)
     if kind == JSON:
-        text = raw.decode("utf-8-sig", "replace")
+        text = raw.decode("utf-8", "replace").removeprefix("\ufeff")  # the codec utf-8-sig is several times slower
         structure = parse_structure(text, limits) if text.strip() else {}
         return text if structure is None else structure
     if not raw:
@@ -55,14 +56,25 @@ async def read_structure(request: Request, limits: Limits) -> Value:
     raise Problem("bad-argument", "The body is not a JSON object or array", f"Post one as {JSON}.")
 
 
-def headers_of(request: Request) -> dict[str, Value]:
-    values: dict[str, list[str]] = {}
-    for name, value in request.headers.raw:
-        values.setdefault(name.decode("latin-1"), []).append(value.decode("utf-8", "replace"))
-    return {name: ", ".join(texts) for name, texts in values.items()}
+def headers_of(request: Request) -> dict[str, str]:
+    """Worked out once for a request, so it must not be changed. The values of a repeated header are joined."""
+    scope = request.scope
+    headers: dict[str, str] | None = scope.get(_HEADERS_KEY)
+    if headers is None:
+        raw = scope["headers"]
+        headers = {name.decode("latin-1"): value.decode("utf-8", "replace") for name, value in raw}
+        if len(headers) < len(raw):
+            values: dict[str, list[str]] = {}
+            for name, value in raw:
+                values.setdefault(name.decode("latin-1"), []).append(value.decode("utf-8", "replace"))
+            headers = {name: ", ".join(texts) for name, texts in values.items()}
+        scope[_HEADERS_KEY] = headers
+    return headers
 
 
 def query_of(request: Request) -> dict[str, Value]:
+    if not request.scope["query_string"]:
+        return {}
     values: dict[str, list[str]] = {}
     for name, value in request.query_params.multi_items():
         values.setdefault(name, []).append(value)
@@ -71,9 +83,10 @@ def query_of(request: Request) -> dict[str, Value]:
 
 def correlation_id(request: Request) -> str:
     """The caller's, or one made up once for this request."""
-    if not hasattr(request.state, "cid"):
-        request.state.cid = headers_of(request).get(CORRELATION_ID, "").strip() or os.urandom(16).hex()
-    return str(request.state.cid)
+    cid: str | None = request.scope.get(_CID_KEY)
+    if cid is None:
+        cid = request.scope[_CID_KEY] = headers_of(request).get(CORRELATION_ID, "").strip() or os.urandom(16).hex()
+    return cid
 
 
 def _text(raw: bytes, request: Request) -> str:

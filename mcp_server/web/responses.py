@@ -10,17 +10,20 @@ from engine.authoring.surface.values import scrub
 
 JSON = "application/json"
 # What a graph or an API wrote may be opened in a browser. It then gets an origin of its own and runs nothing.
-_INERT = "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+_INERT = b"sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]+")
 
 
 def compact(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return _ENCODER.encode(value)
 
 
 def respond(content: str | bytes, status: int = 200, media_type: str | None = "text/plain") -> Response:
     raw = scrub(content).encode() if isinstance(content, str) else content
-    return Response(raw, status, {"content-security-policy": _INERT}, media_type)
+    response = Response(raw, status, None, media_type)
+    response.raw_headers.append((b"content-security-policy", _INERT))
+    return response
 
 
 def json_response(value: Any, status: int = 200) -> Response:

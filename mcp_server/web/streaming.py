@@ -49,7 +49,11 @@ class _Stream:
             yield _frame({"type": "error", "status": BUG.status, "message": str(BUG)})
         else:
             assert self.execution is not None
-            yield _frame(last_event(self.execution, callers_answer(running.result(), self._workspace)))
+            record = running.result()
+            last = last_event(self.execution, callers_answer(record, self._workspace))
+            if self._workspace.is_production and (problem := record.outcome.problem):
+                last |= {"code": problem.code, "run_id": record.run_id}
+            yield _frame(last)
 
     def _add(self, event: ProgressEvent) -> None:
         self.events.append(event)

@@ -63,7 +63,12 @@ def test_a_worker_gives_way_only_to_one_that_accepts_and_has_fewer():
 async def test_mcp_needs_no_session_so_any_worker_will_do(server, mode):
     async with server.mcp(mode=mode) as client:
         assert "greeter" in [tool.name for tool in (await client.list_tools()).tools]
-    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "greeter", "arguments": {"name": "B"}}}
+    call = {
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "tools/call",
+        "params": {"name": "greeter", "arguments": {"name": "B"}},
+    }
     answer = server.http.post("/mcp", json=call, headers={"accept": "application/json, text/event-stream"})
     assert "Hello B" in answer.text and "mcp-session-id" not in answer.headers
 
@@ -103,4 +108,4 @@ def test_a_signal_to_every_process_is_one_request_and_a_second_stops_the_waiting
             first.result(3)  # longer than a worker that was asked twice would give it
         server.process.terminate()
         assert server.process.wait(TIMEOUT_S) == 0
-        assert first.exception() or first.result().status_code == 503
+        assert first.exception() or "was stopped during this call" in first.result().json()["message"]

@@ -39,7 +39,9 @@ def test_a_request_that_offers_http2_as_java_does_keeps_its_body(exchange, rest)
 
 
 def test_a_trailer_is_no_header(exchange):
-    assert b'{"a":1}' in exchange(HEAD + b'transfer-encoding: chunked\r\n\r\n7\r\n{"a":1}\r\n0\r\nx-late: 1\r\n\r\n', LAST)
+    assert b'{"a":1}' in exchange(
+        HEAD + b'transfer-encoding: chunked\r\n\r\n7\r\n{"a":1}\r\n0\r\nx-late: 1\r\n\r\n', LAST
+    )
 
 
 def test_headers_cannot_grow_without_end(exchange):
