@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from engine.base.errors import clip
 from engine.base.text_forms import text_form
 from engine.language.plan.node_plan import NodePlan
-from engine.language.timing import DEADLINE, WAKE_AFTER, duration_ms
+from engine.language.timing import DEADLINE, WAKE_AFTER, has_deadline
 from engine.language.webhooks import SIGNATURE
 from engine.runtime.request_bodies import FORM, MULTIPART
 
@@ -80,8 +80,7 @@ def _is_root(plan: NodePlan) -> bool:
 
 
 def _has_deadline(plan: NodePlan) -> bool:
-    written = plan.node.text(DEADLINE)
-    return _is_root(plan) and ("${" in written or duration_ms(written) is not None)
+    return has_deadline(plan.node)
 
 
 EXTENSIONS = (

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 
 from engine.base.errors import Problem, clip
-from engine.language.model import Graph
+from engine.language.model import Graph, Node
 from engine.language.numbers import LONGEST_DURATION_S, UNIT_SECONDS
 
 DEADLINE, WAKE_AFTER = "deadline", "wake_after"
@@ -49,6 +49,12 @@ def moment_ms(text: str) -> int | None:
 def deadline_of(graph: Graph) -> int | None:
     """In milliseconds. A `deadline` that is no duration is the author's own data, as it is to Mercury."""
     return duration_ms(graph.root_text(DEADLINE))
+
+
+def has_deadline(node: Node) -> bool:
+    """For a node as it is written, where a setting may yet become a duration."""
+    written = node.text(DEADLINE)
+    return node.key == "root" and ("${" in written or duration_ms(written) is not None)
 
 
 def wake_after_of(graph: Graph, pause_point: str) -> str:

@@ -102,6 +102,10 @@ def response_report(record: RunRecord, with_trace: bool) -> Report:
     notes += [
         f"warning {each.code}: {each.node and f'{each.node}: '}{each.message}. {each.fix}" for each in record.warnings
     ]
+    if (workflow := record.workflow or {}).get("wakes"):
+        notes.append(
+            f"Paused at {workflow['node']}, to wake at {workflow['wakes']}. {workflow.get('to_wake', '')}".strip()
+        )
     if not data["ok"]:
         notes.append(f"error {data['code']} (status {data['status']}): {record.outcome.problem or data['error']}")
     return Report(GOOD if data["ok"] else GRAPH_AT_FAULT, data, _printed(data["body"]), "\n".join(notes))

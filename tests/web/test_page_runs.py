@@ -40,6 +40,21 @@ def test_a_pause_shows_its_cid_and_what_it_waits_for(page, agent):
     expect(node(page, "count")).to_have_attribute("data-run", "paused")
 
 
+def test_a_wake_up_is_shown_and_a_dry_run_can_try_it(page, agent, playground):
+    agent.ok("import_graph", graph_id="example-refund")
+    request = {"account": "a101", "cents": 5}
+    agent.ok("run", body=request, model={"cid": "ada"})
+    expect(node(page, "manager")).to_contain_text("wakes after 2d")
+    expect(page.locator("#run-result")).to_contain_text("Deployed, it would wake")
+    button(page, "Write the wake-up").click()
+    button(page, "Run the graph").click()
+    expect(page.locator("#verdict")).to_contain_text("Paused at director")
+    playground.ok("call_graph", graph_id="example-refund", body=request, headers={"x-correlation-id": "late"})
+    button(page, "Workflows").click()
+    choose_workflow(page, "late")
+    expect(page.locator("#workflow-head")).to_contain_text("at manager · wakes")
+
+
 def test_a_mocked_run_says_so_and_run_keeps_its_mocks_until_told_not_to(page, agent, playground):
     commands = one_step("skill=graph.task", "task=v1.notify", "input[]=text(Dear Ada) -> letter")
     build(agent, commands, bodies=[{}], mocks=[{"target": "v1.notify", "body": {}}])

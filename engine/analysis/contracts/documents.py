@@ -7,6 +7,7 @@ from engine.analysis.contracts.typed_scan import ScannedPath, TypedScan
 from engine.language.graph.views import contract_heading
 from engine.language.model import Graph
 from engine.language.schema.declaration import Schema
+from engine.language.timing import deadline_of, duration_text
 
 _ERROR_BODY = {
     "type": "object",
@@ -49,6 +50,12 @@ def openapi_document(graph_id: str, graph: Graph, scan: TypedScan) -> dict[str, 
     failure = {"description": "A failure", "content": _json(_ERROR_BODY)}
     statuses = sorted({200, *(status for status in scan.statuses if 100 <= status <= 599)})
     operation["responses"] = {str(status): answer if status < 400 else failure for status in statuses}
+    if deadline_ms := deadline_of(graph):
+        deadline = duration_text(deadline_ms)
+        operation["description"] = (
+            f"A call may take up to {deadline}. The header x-ttl, in milliseconds, shortens that."
+        )
+        operation["responses"]["408"] = failure | {"description": f"The run passed its deadline of {deadline}"}
     operation["responses"]["default"] = failure
     root = graph.find("root")
     info = {"title": graph_id, "version": (root.text("version") if root else "") or "1"}

@@ -17,6 +17,7 @@ from engine.language.plan.entry import ERROR_SOURCE, Entry
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, Context, NodePlan
 from engine.language.plan.skills import SKILLS
+from engine.language.timing import DEADLINE, WAKE_AFTER, has_deadline
 from engine.language.webhooks import SIGNATURE, asks_for_signature
 from engine.runtime.urls import host_of
 
@@ -33,7 +34,7 @@ class Box(NamedTuple):
     kind: str  # a key of STYLES
     caption: str  # one line on what it does
     knowledge: bool  # looked up by other nodes, rather than walked
-    manner: str = ""  # the part of the caption that says how it calls: for each, all pages, retries
+    manner: str = ""  # the part of the caption that says how it runs: for each, all pages, retries, its times
 
 
 class Edge(NamedTuple):
@@ -67,7 +68,10 @@ def picture_of(graph: Graph, mask: Mask = str, dialect: Dialect = MERCURY_4_11) 
         plan = graph_plan.nodes[key]
         kind = _kind(plan, key in knowledge, key in graph_plan.users)
         policy = policy_of(plan, graph_plan)
-        caption, manner = _one_line(mask(_caption(plan, kind, policy))), _one_line(mask(_manner(plan, kind, policy)))
+        caption, manner = (
+            _one_line(mask(" · ".join(filter(None, (*_times(plan), text)))))
+            for text in (_caption(plan, kind, policy), _manner(plan, kind, policy))
+        )
         boxes.append(Box(key, mask(plan.alias), kind, caption, key in knowledge, manner))
     edges = [edge for key in keys for edge in _edges_from(key, graph_plan, flow, knowledge)]
     edges = [edge._replace(label=_one_line(mask(edge.label))) for edge in edges]
@@ -135,6 +139,12 @@ def _caption(plan: NodePlan, kind: str, policy: Policy) -> str:
     if plan.iterates:
         title = f"{title} {_manner(plan, kind, policy)}"
     return f"{title} · {detail}" if detail else title
+
+
+def _times(plan: NodePlan) -> tuple[str, str]:
+    """They lead a caption, since a narrow box shows only its start."""
+    node, wake_after = plan.node, plan.node.text(WAKE_AFTER)
+    return f"within {node.text(DEADLINE)}" if has_deadline(node) else "", wake_after and f"wakes after {wake_after}"
 
 
 def _provider_caption(plan: NodePlan, policy: Policy) -> str:

@@ -10,6 +10,7 @@ from engine.analysis.checks.secrets import masked
 from engine.analysis.contracts import contract_of, effects_of
 from engine.analysis.contracts.changes import contract_changes, effect_changes
 from engine.analysis.contracts.signatures import signature_changes
+from engine.analysis.contracts.times import time_changes
 from engine.base.errors import Problem
 from engine.language.graph.differences import TYPE_KEY, Differences, differences_between, renamed
 from engine.language.model import Graph
@@ -105,7 +106,8 @@ async def compare(runner: Runner, graph_id: str, old: Side, new: Side, sessions:
         contracts = (contract_of(workspace.plan(each)) for each in (before, after))
         effects = (effects_of(each, workspace.callees()) for each in (before, after))
         contract = signature_changes(before, after) + contract_changes(*contracts)
-        review.facts = {"contract": contract, "effects": effect_changes(*effects)}
+        times = time_changes(renamed(before, review.differences.renames, workspace.limits)[0], after)
+        review.facts = {"contract": contract, "effects": [*effect_changes(*effects), *times]}
         return review
 
     review = await run_unblocking(max(before, after, key=lambda graph: len(graph.nodes)), read)

@@ -47,6 +47,7 @@ def finished_view(record: RunRecord, is_stale: bool, masker: Masker) -> dict[str
         "is_input_shown": is_shown_whole(input_of(record)[0]),
         "mocks": sorted({mock.target for mock in record.launch.mocks}),
         "awaits": inputs_awaited(record.launch.program.plan, pause) if pause else [],
+        "wakes": (record.workflow or {}).get("wakes"),
         "output": shown(record.outcome.output, masker),
         "paths": list(islice(_paths_in(record), _MOST_PATHS)),
     }

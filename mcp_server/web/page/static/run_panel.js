@@ -107,17 +107,27 @@ function show() {
   );
 }
 
-function waiting({ pause: { cid }, awaits, kind }) {
+function waiting({ pause: { cid }, awaits, wakes, kind }) {
   const prepare = () => {
     put({ ...input(), cid });
     keep();
     fields.body.select();
+  };
+  const prepareWakeUp = () => {
+    put({ ...input(), cid, body: '{"wake": true}' });
+    keep();
   };
   return el(
     "div.notice.hint",
     {},
     el("p", {}, "It waits for the next call with the correlation id ", el("code", {}, cid), "."),
     awaits.length > 0 && el("p", {}, `From there on, it reads ${awaits.join(", ")}.`),
-    kind === "dry" && el("div.buttons", {}, el("button", { onclick: prepare }, "Write the next call")),
+    wakes && el("p", {}, kind === "dry" ? `Deployed, it would wake ${timeOf(wakes)}. A dry run is never woken.` : `It wakes ${timeOf(wakes)}.`),
+    kind === "dry" && el(
+      "div.buttons",
+      {},
+      el("button", { onclick: prepare }, "Write the next call"),
+      wakes && el("button", { onclick: prepareWakeUp }, "Write the wake-up"),
+    ),
   );
 }
