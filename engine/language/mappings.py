@@ -18,7 +18,9 @@ RESERVED_PROPERTIES = frozenset(
     | {"dictionary", "for_each", "concurrency", "purpose", "task", "suspend"}
 )
 _FIRST_KEY = re.compile(r"[^.\[]*")
-_ENGINE_TARGET = re.compile(rf"model\.({'|'.join(sorted(_ENGINE_KEYS_WITH_INDEX))})(?![^.\[])")
+_ENGINE_PATHS = tuple(f"model.{key}" for key in sorted(_ENGINE_KEYS_WITH_INDEX))
+_ENGINE_PATH = re.compile(rf"model\.({'|'.join(sorted(_ENGINE_KEYS_WITH_INDEX))})")
+_ENGINE_TARGET = re.compile(rf"{_ENGINE_PATH.pattern}(?![^.\[])")
 
 
 @record
@@ -59,8 +61,12 @@ def engine_key_of(target: str, dialect: Dialect = MERCURY_4_11) -> str | None:
     return match[1] if match and match[1] in engine_keys(dialect) else None
 
 
+def may_name_engine_key(text: str) -> bool:
+    return _ENGINE_PATH.search(text) is not None
+
+
 def engine_key_problem(target: str, dialect: Dialect = MERCURY_4_11) -> Problem | None:
-    if key := engine_key_of(target, dialect):
+    if target.startswith(_ENGINE_PATHS) and (key := engine_key_of(target, dialect)):
         return Problem("bad-target", f"model.{key} belongs to the engine", f"Use another key, such as model.my_{key}.")
     return None
 

@@ -59,6 +59,16 @@ class Node:
         value = self.properties.get(key)
         return [each if type(each) is str else text_form(each) for each in value] if type(value) is list else []
 
+    def all_text(self) -> str:
+        """Every key and value, run together: a quick way to see that no property holds some word."""
+        texts: list[Any] = list(self.properties)
+        for value in self.properties.values():
+            texts += value if type(value) is list else (value,)
+        try:
+            return "\n".join(texts)
+        except TypeError:  # not all of them are text
+            return repr(self.properties)
+
 
 @dataclass(frozen=True, slots=True)
 class Relation:

@@ -8,7 +8,7 @@ from engine.base.errors import Problem, clip
 from engine.base.records import record
 
 _BRACES = re.compile(r"\{([^}]*)\}")
-_ONE_VARIABLE = re.compile(r"\{[\w.-]++\}")
+_ONE_VARIABLE = re.compile(r"([\w ,-]*+)\{([\w.-]++)\}([\w ,-]*+)")  # among names, as in a jump or a RESET
 _NOT_A_VARIABLE = re.compile(r"[:\t\r\n]")
 
 QueryPlace = Literal["string", "name", "literal", "index", "nowhere"]
@@ -54,10 +54,10 @@ def scan_variables(text: str) -> list[Variable]:
     quoting = is_logical(text) or (text.startswith("$.") and "@" in text)
     found = []
     for match in _BRACES.finditer(text, 0, text.rfind("}") + 1):
-        if not _NOT_A_VARIABLE.search(match[1]):
+        if not _NOT_A_VARIABLE.search(key := match[1]):
             start, end = match.span()
-            beside_dot = text[start - 1 : start] == "." or text[end : end + 1] == "."
-            found.append(Variable(match[1], start, end, quoting and not beside_dot))
+            wrapped = quoting and text[start - 1 : start] != "." and text[end : end + 1] != "."
+            found.append(Variable(key, start, end, wrapped))
     return found
 
 
@@ -79,8 +79,10 @@ def no_variables(text: str) -> list[Variable]:
 def parse_template(text: str) -> Template:
     if "{" not in text:
         return Template(text, (text,) if text else ())
-    if _ONE_VARIABLE.fullmatch(text):
-        return Template(text, (Variable(text[1:-1], 0, len(text)),))
+    if plain := _ONE_VARIABLE.fullmatch(text):
+        before, key, after = plain.groups()
+        variable = Variable(key, len(before), len(text) - len(after))
+        return Template(text, tuple(filter(None, (before, variable, after))))
     return cut_template(text, scan_variables(text), 0, len(text))
 
 

@@ -1,5 +1,7 @@
 """Running the rules, on a whole graph or on what one edit touched."""
 
+from itertools import chain
+
 from engine.analysis.checks import rules
 from engine.analysis.checks.change import Change
 from engine.analysis.checks.duplicates import one_for_each_cause, one_for_each_line
@@ -17,6 +19,7 @@ from engine.analysis.checks.registry import (
     node_rule,
 )
 from engine.analysis.checks.review import Review
+from engine.analysis.checks.shape import shape_of
 from engine.analysis.dialects.newer import newer_lines
 from engine.language.dialects import MERCURY_4_11
 from engine.language.model import Graph
@@ -60,7 +63,7 @@ def _reports(review: Review) -> list[Report]:
     of_nodes: list[Report] = []
     for plan in review.focus:
         of_nodes += _own_reports(plan)
-        for rule in neighbour_rule.for_node(plan):
+        for rule in neighbour_rule.for_shape(shape_of(plan)):
             of_nodes += rule(review, plan)
     reports += excuse_idle_nodes(review, reports, of_nodes)
     if review.environment.portable:
@@ -79,7 +82,7 @@ def _walk_reports(review: Review, skill_is_missing: bool) -> list[Report]:
         return [] if review.drafting else [report for report in reports if report.severity == "error"]
     for plan in review.focus:
         if plan.key in flow.rank:
-            for rule in live_node_rule.for_node(plan):
+            for rule in live_node_rule.for_shape(shape_of(plan)):
                 reports += rule(review, plan)
     return reports
 
@@ -87,8 +90,10 @@ def _walk_reports(review: Review, skill_is_missing: bool) -> list[Report]:
 def _own_reports(plan: NodePlan) -> list[Report]:
     reports: list[Report] | None = plan.derived.get("reports")
     if reports is None:
-        checks = node_rule.for_node(plan) if plan.role else ()
-        reports = plan.derived["reports"] = [report for check in checks for report in check(plan)]
+        reports = []
+        for check in node_rule.for_shape(shape_of(plan)) if plan.role else ():
+            reports += check(plan)
+        plan.derived["reports"] = reports
     return reports
 
 
@@ -100,7 +105,7 @@ def _walk_is_worth_following(review: Review, reports: list[Report]) -> bool:
         every = review.nodes.values()
         if not review.nodes.keys() >= set().union(*[plan.mentioned for plan in every if plan.naming]):
             return False
-        reports = reports + [report for plan in every for report in _own_reports(plan)]
+        reports = [*reports, *chain.from_iterable(map(_own_reports, every))]
     return not any(report.code in HIDING_THE_WALK and not report.harmless for report in reports)
 
 

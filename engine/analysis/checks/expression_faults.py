@@ -57,13 +57,13 @@ def syntax_report(entry: Entry, problem: Problem) -> Report:
 
 def expression_faults(plan: NodePlan, entry: Entry, expression: Expression) -> Iterator[Report]:
     bare: list[tuple[Name, Problem]] = []
-    modes = set()  # where each rounding mode stands: it is a word, and its round() answers for it
+    modes: set[tuple[int, int]] = set()  # where each rounding mode stands: it is a word, and its round() answers for it
     for term in expression.walk():
-        if type(term) is Alone or type(term) is Number or (term.start, term.end) in modes:
+        if type(term) is Alone or type(term) is Number or (modes and (term.start, term.end) in modes):
             continue
-        if mode := mode_term(term, expression):
+        if expression.exact and (mode := mode_term(term, expression)):
             modes.add((mode.start, mode.end))
-        if isinstance(term, Chain):
+        if type(term) is Chain:
             yield from _comparison_faults(entry, expression, term)
         elif isinstance(term, String):
             yield from _quoting_faults(entry, expression, term)
@@ -74,7 +74,7 @@ def expression_faults(plan: NodePlan, entry: Entry, expression: Expression) -> I
                 yield report_line(entry, "bad-expression", problem.message, problem.fix)
     if bare:
         yield _missing_braces(plan, entry, expression, bare)
-    if isinstance(entry.statement, Compute):
+    if type(entry.statement) is Compute:
         yield from _stored_faults(plan, entry, entry.statement, expression)
     yield from number_faults(entry, expression)
 
@@ -113,7 +113,7 @@ def _comparison_faults(entry: Entry, expression: Expression, chain: Chain) -> It
         message = f"Comparisons do not chain: this compares the true or false of {a} {first} {b} with {c}"
         code = "bad-expression" if expression.dialect.strict_booleans else "chained-comparison"
         yield report_line(entry, code, message, f"Write {a} {first} {b} && {b} {chain.operators[1]} {c}.")
-    elif first in EQUALITIES:
+    elif first in EQUALITIES and type(chain.operands[0]) is String and type(chain.operands[1]) is String:
         for one, other in (chain.operands[:2], chain.operands[1::-1]):
             if expression.dialect.required_variables and _tests_presence(one, other):
                 message = f"This cannot test for a missing value: {clip(expression.source(one))} fails if there is none"

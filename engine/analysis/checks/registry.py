@@ -11,12 +11,10 @@ from typing import Generic, NamedTuple, TypeVar
 
 from engine.analysis.checks.finding import Report
 from engine.analysis.checks.review import Review
-from engine.analysis.checks.shape import Shape, shape_of
+from engine.analysis.checks.shape import SHAPES_KEPT, Shape
 from engine.language.plan.node_plan import NodePlan
 
 Check = TypeVar("Check", bound=Callable[..., Iterable[Report]])
-
-_SHAPES_KEPT = 1_000
 
 
 class Rule(NamedTuple, Generic[Check]):
@@ -30,7 +28,7 @@ class Rules(Generic[Check]):
     def __init__(self) -> None:
         self.all: list[Rule[Check]] = []
         self.codes: set[str] = set()
-        self._for_shape = lru_cache(maxsize=_SHAPES_KEPT)(self._choose)
+        self.for_shape = lru_cache(maxsize=SHAPES_KEPT)(self._choose)
 
     def __call__(
         self,
@@ -47,16 +45,13 @@ class Rules(Generic[Check]):
 
         def register(check: Check) -> Check:
             self.all.append(Rule(check, when))
-            self._for_shape.cache_clear()
+            self.for_shape.cache_clear()
             self.codes.update(codes)
             HIDING_THE_WALK.update(hides_the_walk)
             ONCE_FOR_A_NODE.update(codes if names_other_nodes else ())
             return check
 
         return register
-
-    def for_node(self, plan: NodePlan) -> list[Check]:
-        return self._for_shape(shape_of(plan))
 
     def _choose(self, shape: Shape) -> list[Check]:
         return [check for check, when in self.all if when is None or when(shape)]

@@ -118,10 +118,14 @@ class Review:
 
     def resets(self, plan: NodePlan) -> list[str]:
         """The aliases in all the RESETs that the node runs."""
-        if not plan.executes:
-            return [alias for name in plan.resets for alias in self.reset_by(name, plan)]
-        holders = (plan, *(self.nodes[key] for key in set(plan.executes) if key in self.nodes))
-        return [alias for holder in holders for name in holder.resets for alias in self.reset_by(name, plan)]
+        names = plan.resets
+        if plan.executes:
+            modules = (self.nodes[key] for key in set(plan.executes) if key in self.nodes)
+            names = [*names, *(name for module in modules for name in module.resets)]
+        aliases: list[str] = []
+        for name in names:
+            aliases += self.reset_by(name, plan) if "{" in name else (name,)
+        return aliases
 
     def reset_by(self, name: str, runner: NodePlan) -> list[str]:
         """The aliases that one name in a RESET may stand for."""

@@ -3,13 +3,17 @@
 Most nodes of a graph have one of a few shapes, so the rules for each shape are chosen once.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import lru_cache
 
 from engine.language.dialects import Dialect
 from engine.language.plan.node_plan import NodePlan
 
+SHAPES_KEPT = 1_000
 
-class Shape(NamedTuple):
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shape:
     """A flag that is named like a list of the plan says whether that list has anything in it."""
 
     role: str
@@ -18,6 +22,10 @@ class Shape(NamedTuple):
     by_key: tuple[str, ...]  # the keys of those that it does
     kinds: frozenset[type]  # of its statements
     has_skill: bool
+    has_dotted_keys: bool
+    has_faulty_line: bool
+    calls_plugins: bool
+    writes_output: bool
     has_dollar: bool  # in one of its lines, so that it may have a query or a setting
     has_braces: bool
     has_progress_braces: bool
@@ -39,17 +47,24 @@ class Shape(NamedTuple):
     python_lacks_run: bool  # it has what looks like code, and no server to run its task
 
 
+_shared = lru_cache(maxsize=SHAPES_KEPT)(Shape)  # nodes of one shape share one object, which is quick to look up
+
+
 def shape_of(plan: NodePlan) -> Shape:
     shape: Shape | None = plan.derived.get("shape")
     if shape is None:
-        text = "".join([entry.text + entry.written for entry in plan.entries])
-        shape = plan.derived["shape"] = Shape(
+        text = "".join([entry.written for entry in plan.entries])
+        shape = plan.derived["shape"] = _shared(
             plan.role,
             plan.dialect,
             tuple(plan.properties),
             tuple(plan.by_key),
             plan.kinds,
             plan.node.skill is not None,
+            plan.properties is not plan.node.properties,
+            plan.has_faulty_line,
+            plan.calls_plugins,
+            plan.writes_output,
             "$" in text,
             "{" in text,
             "{" in plan.progress,

@@ -4,9 +4,11 @@ A caller can send any value, so nearly every expression could differ. These go b
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import partial
+from itertools import chain
 
 from engine.analysis.dialects.surroundings import Kind, Surroundings, Verdict
+from engine.base.records import record
 from engine.language.decimals import canonical
 from engine.language.dialects import MERCURY_4_11
 from engine.language.expressions import Expression
@@ -39,7 +41,8 @@ _COMPOUND = frozenset({Call, Chain, Choice, Unary})
 _WITH_A_DOMAIN = ("sqrt", "log", "log10", "asin", "acos", "exp")
 
 
-class Calculation(NamedTuple):
+@record
+class Calculation:
     plan: NodePlan
     entry: Entry
     expression: Expression
@@ -49,7 +52,9 @@ class Calculation(NamedTuple):
     def of(cls, plan: NodePlan, entry: Entry, expression: Expression) -> "Calculation":
         terms = [expression.root] if type(expression.root) in _COMPOUND else []
         for term in terms:  # it grows meanwhile
-            terms += [child for child in children(term) if type(child) in _COMPOUND]
+            for child in children(term):
+                if type(child) in _COMPOUND:
+                    terms.append(child)
         return cls(plan, entry, expression, terms)
 
 
@@ -58,7 +63,7 @@ def numeric_ternaries(line: Calculation) -> Verdict:
 
 
 def strict_booleans(line: Calculation) -> Verdict:
-    paths, numbers = [], list(_needed_as_numbers(line))
+    paths, numbers = [], _needed_as_numbers(line)
     for term in numbers:  # it grows meanwhile
         if type(term) is Alone:
             paths.append(term.variable.key)
@@ -68,7 +73,11 @@ def strict_booleans(line: Calculation) -> Verdict:
             return True
     if any(map(_is_chained_ordering, line.terms)):
         return True
-    return bool(paths) and (lambda graph: any("boolean" in graph.kinds_at(path) for path in paths))
+    return bool(paths) and partial(_may_be_boolean, paths)
+
+
+def _may_be_boolean(paths: list[str], graph: Surroundings) -> bool:
+    return "boolean" in chain.from_iterable(map(graph.kinds_at, paths))
 
 
 def finite_arithmetic(line: Calculation) -> Verdict:
@@ -95,17 +104,17 @@ def decimal_text_comparison(line: Calculation) -> Verdict:
         for term in line.terms
         if type(term) is Chain and (term.operators[0] in ORDERINGS or term.operators[0] in EQUALITIES)
     ]
+    return bool(pairs) and partial(_may_compare_text, pairs)
 
-    def differs(graph: Surroundings) -> bool:
-        for pair in pairs:
-            left, right = _kinds(pair[0], graph), _kinds(pair[1], graph)
-            if ("text" in left and right - {"boolean"}) or ("text" in right and left - {"boolean"}):
-                return True
-            if "unknown" in left and "unknown" in right:
-                return True
-        return False
 
-    return bool(pairs) and differs
+def _may_compare_text(pairs: list[tuple[Term, ...]], graph: Surroundings) -> bool:
+    for pair in pairs:
+        left, right = _kinds(pair[0], graph), _kinds(pair[1], graph)
+        if ("text" in left and right - {"boolean"}) or ("text" in right and left - {"boolean"}):
+            return True
+        if "unknown" in left and "unknown" in right:
+            return True
+    return False
 
 
 def round_half_away(line: Calculation) -> Verdict:
@@ -141,17 +150,18 @@ def has_formula(plan: NodePlan, entry: Entry) -> Verdict:
     return lambda graph: bool(find_formulas(entry.formula, graph.graph_plan.graph, MERCURY_4_11))
 
 
-def _needed_as_numbers(line: Calculation) -> Iterator[Term]:
-    if not line.expression.stores_truth and type(line.entry.statement) is Compute:
-        yield line.expression.root
+def _needed_as_numbers(line: Calculation) -> list[Term]:
+    is_stored = not line.expression.stores_truth and type(line.entry.statement) is Compute
+    needed = [line.expression.root] if is_stored else []
     for term in line.terms:
         if type(term) is Chain and term.operators[0] not in CONNECTIVES and term.operators[0] not in EQUALITIES:
-            if not any(type(operand) is String for operand in term.operands):  # else it joins or compares texts
-                yield from term.operands
+            if String not in map(type, term.operands):  # else it joins or compares texts
+                needed += term.operands
         elif type(term) is Call:
-            yield from term.arguments
+            needed += term.arguments
         elif type(term) is Unary and term.operators[-1] != "!":
-            yield term.operand
+            needed.append(term.operand)
+    return needed
 
 
 def _always_evaluated(term: Term) -> Iterator[Term]:

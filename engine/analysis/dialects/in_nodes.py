@@ -34,10 +34,10 @@ def stored_formulas(plan: NodePlan) -> Lines:
 
 def escaped_target_backslashes(plan: NodePlan) -> Lines:
     for entry in plan.statements:
-        may_quote = entry.reads and entry.source is None and is_logical(entry.text)
-        for template in _jump_templates(entry) if may_quote else ():
-            if "{" in template.text and is_logical(template.text):
-                yield entry, any(variable.wrapped for variable in template.variables)
+        if entry.reads and entry.source is None:
+            for template in _jump_templates(entry):
+                if "{" in template.text and is_logical(template.text):
+                    yield entry, any(variable.wrapped for variable in template.variables)
 
 
 def no_query_variables(plan: NodePlan) -> Lines:
@@ -122,26 +122,25 @@ def empty_values_dropped(plan: NodePlan) -> Lines:
 
 
 def _jump_templates(entry: Entry) -> tuple[Template, ...]:
-    match entry.statement:
-        case If(then=then, otherwise=otherwise):
-            return then, otherwise
-        case Next(target=template) | Reset(names=template) | Delay(milliseconds=template):
-            return (template,)
-    return ()
+    statement = entry.statement
+    if type(statement) is If:
+        return statement.then, statement.otherwise
+    if type(statement) is Next:
+        return (statement.target,)
+    if type(statement) is Reset:
+        return (statement.names,)
+    return (statement.milliseconds,) if type(statement) is Delay else ()
 
 
 def _clears_something(plan: NodePlan, entry: Entry) -> Verdict:
     """Removing a target and leaving it alone come to the same if it has no value yet."""
-    source = entry.source
-    if source is None or not can_be_absent(source):
+    return entry.source is not None and can_be_absent(entry.source) and partial(_may_clear_a_value, plan, entry)
+
+
+def _may_clear_a_value(plan: NodePlan, entry: Entry, graph: Surroundings) -> bool:
+    if not (entry.target.endswith("]") or graph.may_hold_a_value(plan, entry)):
         return False
-
-    def differs(graph: Surroundings) -> bool:
-        if not (entry.target.endswith("]") or graph.may_hold_a_value(plan, entry)):
-            return False
-        return not (type(source) is PathRead and graph.is_surely_present(source.text, plan, entry))
-
-    return differs
+    return not (type(entry.source) is PathRead and graph.is_surely_present(entry.source.text, plan, entry))
 
 
 def _reads_result(entry: Entry) -> bool:

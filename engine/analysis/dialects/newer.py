@@ -1,7 +1,8 @@
 """What only 4.12 has, as it looks to 4.11: a line that fails, or a line that does nothing."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
+from itertools import chain
 
 from engine.analysis.dialects.sighting import Feature, Sighting, property_line
 from engine.base.limits import Limits
@@ -48,6 +49,7 @@ _NEWER_PROPERTIES: dict[str, tuple[str, Callable[[NodePlan], bool]]] = {
         lambda plan: plan.role == MATH and parse_places(text_form(plan.properties[PRECISION])) is not None,
     ),
 }
+_NEWER_KEYS = frozenset(_NEWER_PROPERTIES)
 _TELLTALE = re.compile("|".join([*_MODIFIERS, *(re.escape(".".join(keys)) for keys in _NEWER_PATHS)]))
 
 
@@ -55,14 +57,14 @@ def may_have_ignored_lines(node: Node) -> bool:
     """False for nearly every node. It spares a run the lowering of nodes that it never reaches."""
     known: bool | None = node.derived.get("may have ignored lines")
     if known is None:
-        known = not _NEWER_PROPERTIES.keys().isdisjoint(map(first_key, node.properties))
+        known = not _NEWER_KEYS.isdisjoint(map(first_key, node.properties))
         known = node.derived["may have ignored lines"] = known or bool(_TELLTALE.search(repr(node.properties)))
     return known
 
 
 def newer_in_graph(graph_plan: GraphPlan, among: Iterable[NodePlan]) -> list[Sighting]:
     """In these nodes of a 4.11 graph."""
-    found = [sighting for plan in among for sighting in newer_lines(plan)]
+    found = chain.from_iterable(map(newer_lines, among))
     return [sighting for sighting in found if not _is_own_data(sighting, graph_plan)]
 
 
@@ -79,7 +81,7 @@ def newer_lines(plan: NodePlan) -> list[Sighting]:
     """Of a node that was planned in 4.11."""
     found: list[Sighting] | None = plan.derived.get("newer lines")
     if found is None:
-        found = plan.derived["newer lines"] = list(_sightings(plan))
+        found = plan.derived["newer lines"] = _sightings(plan)
     return found
 
 
@@ -109,22 +111,26 @@ def _query_is_cut(call: PluginCall, scan: Scanner) -> bool:
     )
 
 
-def _sightings(plan: NodePlan) -> Iterator[Sighting]:
+def _sightings(plan: NodePlan) -> list[Sighting]:
+    sightings = []
     for entry in plan.entries:
-        if entry.source is not None:
+        found = None
+        if type(entry.source) is PluginCall:
             found = newer_in_source(entry.source)
-        else:
-            found = _newer_statement(entry) if entry.problem and not entry.statement else None
+        elif entry.problem and not entry.statement:
+            found = _newer_statement(entry)
         for read in entry.reads:
-            if found is None and (difference := _NEWER_PATHS.get(read.keys[:2])):
-                found = difference, Feature(".".join(read.keys[:2]), "is ignored", ("bad-source", "unwritten-read"))
+            if found is None and read.keys[:2] in _NEWER_PATHS:
+                feature = Feature(".".join(read.keys[:2]), "is ignored", ("bad-source", "unwritten-read"))
+                found = _NEWER_PATHS[read.keys[:2]], feature
         if found:
-            yield Sighting(found[0], plan.alias, entry.line, found[1])
-    if not _NEWER_PROPERTIES.keys().isdisjoint(plan.properties):
-        for key, (difference, is_acted_on) in _NEWER_PROPERTIES.items():
-            if key in plan.properties and is_acted_on(plan):
-                feature = Feature(key, "is ignored", ("ignored-property",))
-                yield Sighting(difference, plan.alias, property_line(plan, key), feature)
+            sightings.append(Sighting(found[0], plan.alias, entry.line, found[1]))
+    for key in () if _NEWER_KEYS.isdisjoint(plan.properties) else _NEWER_PROPERTIES:
+        difference, is_acted_on = _NEWER_PROPERTIES[key]
+        if key in plan.properties and is_acted_on(plan):
+            feature = Feature(key, "is ignored", ("ignored-property",))
+            sightings.append(Sighting(difference, plan.alias, property_line(plan, key), feature))
+    return sightings
 
 
 def _newer_statement(entry: Entry) -> tuple[str, Feature] | None:

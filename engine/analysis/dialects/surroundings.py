@@ -1,7 +1,7 @@
 """What the rest of the graph says about a line: what its paths hold by the time it runs."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from itertools import takewhile
 from typing import Literal
@@ -17,7 +17,7 @@ from engine.language.plan.entry import Entry
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.keys import NAMESPACES, Keys, PathIndex, keys_of, meet
 from engine.language.plan.node_plan import NodePlan
-from engine.language.sources import Constant, MapConstant, PathRead, PluginCall, Source, is_constant
+from engine.language.sources import Constant, MapConstant, PathRead, PluginCall, Source
 from engine.language.statements import If
 
 Kind = Literal["boolean", "number", "text", "unknown"]
@@ -37,7 +37,9 @@ _FEW_LINES = 8  # so many are compared directly, which is cheaper than indexing 
 
 def can_be_absent(source: Source) -> bool:
     """By its own text, whatever the state holds."""
-    if isinstance(source, PluginCall) and source.plugin is not None:
+    if type(source) is PathRead:
+        return True
+    if type(source) is PluginCall and source.plugin is not None:
         if source.name == "defaultValue":
             return all(map(can_be_absent, source.arguments))
         if source.name == "ternary":
@@ -60,9 +62,10 @@ class Surroundings:
 
     def kinds_at(self, path: str, copies: int = _DEEPEST_COPY) -> set[Kind]:
         """What the path may hold. The caller's input is unknown, unless its name says that it is a flag."""
-        if (path, copies) not in self._kinds:
-            self._kinds[path, copies] = set(self._find_kinds(path, copies)) or {"unknown"}
-        return self._kinds[path, copies]
+        kinds = self._kinds.get((path, copies))
+        if kinds is None:
+            kinds = self._kinds[path, copies] = self._find_kinds(path, copies)
+        return kinds
 
     def is_surely_present(self, path: str, plan: NodePlan, entry: Entry) -> bool:
         """Whether the path holds a value on every way to this line of this node."""
@@ -96,8 +99,10 @@ class Surroundings:
         if loop and (entry.key != "output" or not loop.isdisjoint(flow.falls_to[plan.key])):
             return True
         if len(plan.steps) <= _FEW_LINES and not plan.blocks.repeated:
-            earlier = takewhile(lambda line: line is not entry, plan.steps)
-            return any(line.writes and meet(line.writes, keys) for line in earlier)
+            for line in plan.steps:
+                if line is entry or (line.writes and meet(line.writes, keys)):
+                    return line is not entry
+            return False
         return entry in _order_of(plan).overwriting or entry in _order_of(plan).repeated
 
     def _find_sure_writers(self, keys: Keys) -> int | None:
@@ -110,22 +115,25 @@ class Surroundings:
                 writers |= self._flow.bit.get(writer.key, 0)
         return writers
 
-    def _find_kinds(self, path: str, copies: int) -> Iterator[Kind]:
+    def _find_kinds(self, path: str, copies: int) -> set[Kind]:
         keys = keys_of(path)
+        kinds: set[Kind] = set()
         if (value := self._property(path)) is not None:
-            yield "text" if type(value) is str else "boolean" if type(value) is bool else "number"
+            kinds.add("text" if type(value) is str else "boolean" if type(value) is bool else "number")
             if type(value) is str and type(arithmetic_text(value)) is bool:
-                yield "boolean"
+                kinds.add("boolean")
         elif keys not in self._writes:
-            yield "boolean" if keys and _NAMED_AS_A_FLAG.fullmatch(keys[-1]) else "unknown"
+            kinds.add("boolean" if keys and _NAMED_AS_A_FLAG.fullmatch(keys[-1]) else "unknown")
         for _, line in self._writes.get(keys, ()):
             if line.expression is not None:
                 # A ternary stores a number in 4.12, so it is that line which differs, and not those that read it.
-                yield "boolean" if line.expression.stores_truth and not has_ternary(line.expression.text) else "number"
+                is_truth = line.expression.stores_truth and not has_ternary(line.expression.text)
+                kinds.add("boolean" if is_truth else "number")
             elif type(line.source) is PathRead and copies:
-                yield from self.kinds_at(line.source.text, copies - 1)
+                kinds |= self.kinds_at(line.source.text, copies - 1)
             else:
-                yield _kind_of(line.source)
+                kinds.add(_kind_of(line.source))
+        return kinds
 
     def _property(self, path: str) -> object:
         parsed = None if path.partition(".")[0] in NAMESPACES else parse_path(path)
@@ -166,12 +174,13 @@ class Surroundings:
 
 
 def _kind_of(source: Source | None) -> Kind:
-    if isinstance(source, PluginCall) and source.plugin is not None:
+    if type(source) is PluginCall and source.plugin is not None:
         if source.plugin.gives:
             return _KINDS.get(source.plugin.gives, "unknown")
-        chosen = [source.arguments[at] for at in source.plugin.returns if at < len(source.arguments)]
-        return next(map(_kind_of, filter(is_constant, chosen)), "unknown")
-    return _KINDS.get(source.kind, "unknown") if isinstance(source, Constant) else "unknown"
+        for at in source.plugin.returns:
+            if at < len(source.arguments) and type(source.arguments[at]) in (Constant, MapConstant):
+                return _kind_of(source.arguments[at])
+    return _KINDS.get(source.kind, "unknown") if type(source) is Constant else "unknown"
 
 
 class _Order:

@@ -1,6 +1,7 @@
 """Every line of a graph that depends on its dialect. What one node shows by itself is kept with its plan."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from engine.analysis.dialects.in_expressions import Calculation
@@ -16,8 +17,8 @@ from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import PROVIDER, NodePlan
 from engine.language.templates import no_variables, scan_variables
 
-_TELLING_KEYS = frozenset(key for finder in IN_NODES.values() for key in finder.keys)
-_TELLING_MARKS = frozenset(mark for finder in IN_EXPRESSIONS.values() for mark in finder.marks)
+_MARKS = "".join(finder.marks for finder in IN_EXPRESSIONS.values())
+_NOT_A_MARK = re.compile(f"[^{re.escape(_MARKS)}]+")
 
 _Candidate = tuple[str, Entry | str, Verdict]  # the difference, the line, and whether it differs
 
@@ -39,34 +40,39 @@ def differing_lines(graph_plan: GraphPlan, deployed: Deployed, data: DataFlow | 
 def _candidates(plan: NodePlan) -> list[_Candidate]:
     known: list[_Candidate] | None = plan.derived.get("may differ")
     if known is None:
-        known = plan.derived["may differ"] = list(_search(plan))
+        known = plan.derived["may differ"] = _search(plan)
     return known
 
 
-def _search(plan: NodePlan) -> Iterator[_Candidate]:
+def _search(plan: NodePlan) -> list[_Candidate]:
+    found: list[_Candidate] = []
+    texts = []
     for entry in plan.entries:
+        texts.append(entry.text)
         if entry.expression is not None:
             calculation = Calculation.of(plan, entry, entry.expression)
-            for difference, find in _expression_finders(_TELLING_MARKS.intersection(entry.formula)):
+            for difference, find in _expression_finders(_NOT_A_MARK.sub("", entry.formula)):
                 if verdict := find(calculation):
-                    yield difference, entry, verdict
+                    found.append((difference, entry, verdict))
         elif source := entry.source or (entry.parameter and entry.parameter.default_source):
             scan = no_variables if entry.parameter or plan.role == PROVIDER else scan_variables
             if readings := Readings.of(source, scan, plan.limits):
-                yield from ((name, entry, True) for name, differs in IN_SOURCES.items() if differs(readings))
-    text = " ".join([entry.text for entry in plan.entries])
-    for difference, (find_lines, _, when, word) in _node_finders(_TELLING_KEYS.intersection(plan.properties)):
-        if word in text and (when is None or when(plan)):
-            for line, verdict in find_lines(plan):
+                found += [(name, entry, True) for name, differs in IN_SOURCES.items() if differs(readings)]
+    text = " ".join(texts)
+    for difference, finder in _node_finders(*plan.properties):
+        if (not finder.word or finder.word in text) and (finder.when is None or finder.when(plan)):
+            for line, verdict in finder.find(plan):
                 if verdict:
-                    yield difference, line, verdict
+                    found.append((difference, line, verdict))
+    return found
 
 
 @lru_cache(maxsize=256)
-def _expression_finders(marks: frozenset[str]) -> list[tuple[str, Callable[[Calculation], Verdict]]]:
-    return [(name, find) for name, (find, wanted) in IN_EXPRESSIONS.items() if not wanted or marks & set(wanted)]
+def _expression_finders(marks: str) -> list[tuple[str, Callable[[Calculation], Verdict]]]:
+    present = set(marks)
+    return [(name, each.find) for name, each in IN_EXPRESSIONS.items() if not each.marks or present & set(each.marks)]
 
 
 @lru_cache(maxsize=256)
-def _node_finders(keys: frozenset[str]) -> list[tuple[str, InNode]]:
-    return [(name, finder) for name, finder in IN_NODES.items() if not finder.keys or not keys.isdisjoint(finder.keys)]
+def _node_finders(*keys: str) -> list[tuple[str, InNode]]:
+    return [(name, each) for name, each in IN_NODES.items() if not each.keys or set(keys) & set(each.keys)]

@@ -5,24 +5,26 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from engine.analysis.dialects import in_expressions, in_nodes, in_sources
 from engine.analysis.dialects.in_expressions import Calculation
 from engine.analysis.dialects.in_nodes import Lines, refused_with
 from engine.analysis.dialects.in_sources import Readings
 from engine.analysis.dialects.surroundings import Verdict
+from engine.base.records import record
 from engine.language.model import TASK
 from engine.language.plan.node_plan import DICTIONARY, NodePlan
 from engine.language.precision import PRECISION
 
 
-class InExpression(NamedTuple):
+@record
+class InExpression:
     find: Callable[[Calculation], Verdict]
     marks: str = ""  # only an expression with one of these characters is looked at; with none, every one is
 
 
-class InNode(NamedTuple):
+@record
+class InNode:
     find: Callable[[NodePlan], Lines]
     keys: tuple[str, ...] = ()  # only a node with one of these properties is looked at; with none, every node is
     when: Callable[[NodePlan], object] | None = None

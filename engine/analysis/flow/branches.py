@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 
 from engine.analysis.flow.digraph import components, gather, reachable, reverse, runs_forward, walk_order
@@ -22,7 +23,7 @@ class Branches:
         self.forks: dict[str, list[str]] = {}  # the other nodes that start several branches, and the first nodes
         for key in flow.order:
             if len(targets := flow.falls_to[key]) > 1:
-                self._classify(key, [target for target in targets if flow.routes[target].kind != "island"])
+                self._classify(key, [target for target in targets if target not in flow.islands])
 
     @cached_property
     def merges(self) -> list[Merge]:
@@ -52,7 +53,7 @@ class Branches:
         jumps = {*route.jumps, route.handler, *(self._flow.error_sources(key) if route.retries else ())}
         if both := [head for head in heads if head in jumps]:
             self.fanning[key] = both
-        elif len(heads := [head for head in heads if self._flow.routes[head].kind != "join"]) > 1:
+        elif len(heads := [head for head in heads if head not in self._flow.joins]) > 1:
             self.forks[key] = heads
 
     @cached_property
@@ -63,11 +64,11 @@ class Branches:
     def _edges(self) -> dict[str, list[str]]:
         """Fall-through only, and never into a join or an island."""
         flow = self._flow
-        stops = {key for key in flow.order if flow.routes[key].kind in ("join", "island")}
-        edges = {key: flow.falls_to[key] for key in flow.order}
-        for key, targets in edges.items():
-            if not stops.isdisjoint(targets):
-                edges[key] = [target for target in targets if target not in stops]
+        stops = flow.joins | flow.islands
+        edges = {}
+        for key in flow.order:
+            targets = flow.falls_to[key]
+            edges[key] = targets if stops.isdisjoint(targets) else list(filterfalse(stops.__contains__, targets))
         return edges
 
     @cached_property
@@ -90,12 +91,15 @@ class Branches:
 
     @cached_property
     def _branches(self) -> dict[str, list[int]]:
-        return {fork: [self._branch(fork, head) for head in heads] for fork, heads in self.forks.items()}
+        branches = {}
+        for fork, heads in self.forks.items():
+            onward, bit = self._onward, self._flow.bit[fork]
+            branches[fork] = [self._short_of(fork, head) if onward[head] & bit else onward[head] for head in heads]
+        return branches
 
-    def _branch(self, fork: str, head: str) -> int:
+    def _short_of(self, fork: str, head: str) -> int:
+        """A branch that comes round to its fork."""
         bit = self._flow.bit
-        if not self._onward[head] & bit[fork]:
-            return self._onward[head]
         nodes = reachable([head], lambda key: (target for target in self._edges[key] if target != fork))
         return sum(bit[key] for key in nodes)
 

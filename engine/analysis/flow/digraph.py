@@ -28,16 +28,19 @@ def reachable(starts: Iterable[str], following: Callable[[str], Iterable[str]]) 
 def walk_order(starts: Iterable[str], edges: Edges) -> list[str]:
     """The reachable nodes, each before its targets unless a cycle prevents it."""
     finished, seen = [], set()
-    stack = [("", iter(starts))]
-    while stack:
-        for target in stack[-1][1]:
-            if target not in seen:
-                seen.add(target)
-                stack.append((target, reversed(edges[target])))
-                break
-        else:
-            finished.append(stack.pop()[0])
-    return finished[-2::-1]
+    way_here: list[str] = []
+    pending: list[str | None] = [*starts]
+    pending.reverse()
+    while pending:
+        node = pending.pop()
+        if node is None:  # all targets of the last node on the way have been walked
+            finished.append(way_here.pop())
+        elif node not in seen:
+            seen.add(node)
+            way_here.append(node)
+            pending.append(None)
+            pending += edges[node]
+    return finished[::-1]
 
 
 def runs_forward(rank: Mapping[str, int], edges: Edges) -> bool:

@@ -26,25 +26,38 @@ class Routes:
         self.routes = {route.key: route for route in routes}
         self.links = links
         self._sources: dict[str, list[str]] = {}
+        self._handled_by: dict[str, list[str]] = {}  # for each handler, its calls
+        self._jumped_to: set[str] = set()
         self.connected: dict[str, list[str]] = {key: [] for key in self.routes}
         for source, target in links:
             self.connected[source].append(target)
-        self.falls_to: dict[str, list[str]] = {}  # leaving out suspend, which is an outcome of its own
-        self.fixed_targets: dict[str, list[str]] = {}  # leaving out {error.source}
-        retrying = []
-        for key, _, falls, jumps, handler, retries, _, _ in routes:
-            targets = self.connected[key] if falls else []
-            self.falls_to[key] = [name for name in targets if name != "suspend"] if "suspend" in targets else targets
+        self.falls_to = self.connected.copy()  # leaving out suspend, which is an outcome of its own
+        self.fixed_targets = self.connected.copy()  # leaving out {error.source}
+        self.joins: set[str] = set()  # live or not, like the islands
+        self.islands: set[str] = set()
+        retrying, going_anywhere = [], set()
+        for key, kind, falls, jumps, handler, retries, anywhere, _ in routes:
+            if kind == "join":
+                self.joins.add(key)
+            elif kind == "island":
+                self.islands.add(key)
+            if not falls:
+                self.falls_to[key] = self.fixed_targets[key] = []
+            elif "suspend" in self.connected[key]:
+                self.falls_to[key] = [name for name in self.connected[key] if name != "suspend"]
             if handler in self.routes:
-                targets = [*targets, handler]
+                self.fixed_targets[key] = [*self.fixed_targets[key], handler]
+                self._handled_by.setdefault(handler, []).append(key)
             if jumps:
-                targets = targets + [name for name in jumps if name in self.routes]
-            self.fixed_targets[key] = targets
+                self.fixed_targets[key] = [*self.fixed_targets[key], *filter(self.routes.__contains__, jumps)]
+                self._jumped_to.update(jumps)
             if retries:
                 retrying.append(key)
+            if anywhere:
+                going_anywhere.add(key)
         self.targets = self.fixed_targets | {key: self.fixed_targets[key] + self.error_sources(key) for key in retrying}
         self.order = walk_order(["root"] if "root" in self.routes else [], self.targets)
-        self.unpredictable = not {route.key for route in routes if route.anywhere}.isdisjoint(self.order)
+        self.unpredictable = bool(going_anywhere) and not going_anywhere.isdisjoint(self.order)
         if self.unpredictable:
             self.order = walk_order(self.routes, self.targets)
         self.rank = dict(zip(self.order, count()))
@@ -68,7 +81,7 @@ class Routes:
 
     def forks_at(self, key: str) -> bool:
         targets = self.falls_to[key]
-        return len(targets) > 1 and sum(self.routes[target].kind != "island" for target in targets) > 1
+        return len(targets) > 1 and sum(target not in self.islands for target in targets) > 1
 
     def named(self, bits: int) -> str:
         """The earliest node of a set."""
@@ -119,18 +132,6 @@ class Routes:
     def ahead(self) -> dict[str, int]:
         """Each node, and all that can run after it."""
         return gather(reversed(self.groups), self.targets, self.bit)
-
-    @cached_property
-    def _handled_by(self) -> dict[str, list[str]]:
-        calls: dict[str, list[str]] = {}
-        for route in self.routes.values():
-            if route.handler in self.routes:
-                calls.setdefault(route.handler, []).append(route.key)
-        return calls
-
-    @cached_property
-    def _jumped_to(self) -> set[str]:
-        return {name for route in self.routes.values() for name in route.jumps}
 
     @cached_property
     def _led_from(self) -> dict[str, list[str]]:

@@ -51,7 +51,7 @@ def find_stalls(flow: Routes) -> list[Stall]:
 
 def _every_outcome_goes_on(flow: Routes) -> bool:
     """With no join to wait, a run can stall only after an outcome from which `end` cannot be reached."""
-    if any(flow.routes[key].kind == "join" for key in flow.order) or "root" not in (onward := flow.toward_end):
+    if not flow.rank.keys().isdisjoint(flow.joins) or "root" not in (onward := flow.toward_end):
         return False
     for key in flow.order:
         _, _, falls, jumps, handler, retries, _, _ = flow.routes[key]
@@ -68,7 +68,7 @@ class _Walk:
 
     def __init__(self, flow: Routes) -> None:
         self.flow = flow
-        self.joins: dict[str, list[str]] = {key: [] for key in flow.order if flow.routes[key].kind == "join"}
+        self.joins: dict[str, list[str]] = {key: [] for key in flow.order if key in flow.joins}
         if self.joins:
             for source, target in flow.links:
                 if target in self.joins:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Literal
 
 from engine.base.records import record
@@ -115,7 +114,7 @@ class Expression:
     dialect: Dialect = MERCURY_4_11
     exact: bool = False  # it is a DECIMAL's, so its numbers are exact decimals and not doubles
 
-    def walk(self) -> Iterator[Term]:
+    def walk(self) -> list[Term]:
         return walk_term(self.root)
 
     def source(self, term: Term) -> str:
@@ -126,9 +125,9 @@ def children(term: Term) -> tuple[Term, ...]:
     """The terms directly inside. The name of a called function is part of its Call, not a term of its own."""
     if type(term) in _LEAVES:
         return ()
+    if type(term) is Chain:  # most of the rest
+        return term.operands
     match term:
-        case Chain():
-            return term.operands
         case Unary():
             return (term.operand,)
         case Call():
@@ -140,13 +139,14 @@ def children(term: Term) -> tuple[Term, ...]:
     return ()
 
 
-def walk_term(term: Term) -> Iterator[Term]:
+def walk_term(root: Term) -> list[Term]:
     """The term and everything in it, outermost first and from left to right."""
-    pending = [term]
+    terms, pending = [], [root]
     while pending:
-        term = pending.pop()
-        yield term
-        pending += reversed(children(term))
+        terms.append(term := pending.pop())
+        if type(term) not in _LEAVES:
+            pending += children(term)[::-1]
+    return terms
 
 
 def gives_boolean(term: Term) -> bool:

@@ -8,7 +8,7 @@ from engine.base.errors import Problem, Site, clip
 from engine.language.dialects import Dialect
 from engine.language.graph.call_gate import call_problems
 from engine.language.graph.data_gate import data_problems, default_problems
-from engine.language.mappings import MAPPING_LISTS, engine_key_problem
+from engine.language.mappings import MAPPING_LISTS, engine_key_problem, may_name_engine_key
 from engine.language.model import ISLAND, JS, MATH, RESUME, SUSPEND, Graph, Node
 from engine.language.numbers import parse_duration
 from engine.language.plan.graph_plan import GraphPlan
@@ -16,6 +16,7 @@ from engine.language.plan.node_plan import NodePlan
 from engine.language.plan.schema_node import has_schema
 from engine.language.plan.server import SERVER_KEY, server_problems
 from engine.language.plan.skills import CALLING_SKILLS
+from engine.language.precision import PRECISION
 
 _DURATION = "a whole number of seconds, or one followed by s, m, h or d"
 
@@ -89,18 +90,19 @@ def _node_problems(node: Node, graph_plan: GraphPlan) -> Iterator[Problem]:
         yield from _suspend_node_problems(node)
     if node.skill == RESUME and not _has_task(node):
         yield _bad_suspend(node, "A graph.resume node needs a task", "Add task=v1.redis.retrieve.model.")
-    if node.text("exception").lower() == "suspend":
+    if "exception" in node.properties and node.text("exception").lower() == "suspend":
         message = "suspend cannot handle a failure: the failed node would be saved as done"
         yield _bad_suspend(node, message, "Name another node as the handler.", "exception")
     if "ttl" in node.properties and node.skill not in (None, SUSPEND) and node.key != "suspend":
         yield from _deadline_problems(node)
-    for key in node.properties:
-        if key.startswith(SERVER_KEY):  # this spares the other nodes their lowering
-            yield from server_problems(graph_plan.of(node))
-            break
-    yield from _engine_key_problems(node, graph_plan.dialect)
-    yield from call_problems(node, graph_plan.dialect)
-    yield from data_problems(node, graph_plan.dialect, graph_plan.context.limits)
+    text, dialect = node.all_text(), graph_plan.dialect
+    if dialect.node_servers and any(key.startswith(SERVER_KEY) for key in node.properties):  # others need no lowering
+        yield from server_problems(graph_plan.of(node))
+    if may_name_engine_key(text):
+        yield from _engine_key_problems(node, dialect)
+    yield from call_problems(node, dialect)
+    if "$" in text or PRECISION in node.properties:
+        yield from data_problems(node, dialect, graph_plan.context.limits)
 
 
 def _suspend_node_problems(node: Node) -> Iterator[Problem]:

@@ -12,6 +12,8 @@ from engine.language.styles import parse_style
 
 BAD_PROPERTY = "bad-request-property"
 EVERY_HEADER = "*"
+LOG_REQUEST = "log-request-headers"  # the two features that every workspace has
+LOG_RESPONSE = "log-response-headers"
 
 
 def is_on(plan: NodePlan, key: str) -> bool:

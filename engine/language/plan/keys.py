@@ -1,6 +1,7 @@
 """Paths as reads and writes are compared: keys only. Two *meet* when one is a prefix of the other."""
 
 import re
+from collections.abc import Iterable
 
 from engine.language.memo import parsed_once
 
@@ -28,15 +29,19 @@ class PathIndex:
 
     __slots__ = ("_under", "exact")
 
-    def __init__(self) -> None:
+    def __init__(self, paths: Iterable[Keys] = ()) -> None:
         self.exact: dict[Keys, int] = {}
         self._under: dict[Keys, int] = {}
+        for keys in paths:
+            self.add(keys)
 
     def add(self, keys: Keys, owners: int = 1) -> None:
         exact, under = self.exact, self._under
-        exact[keys] = exact[keys] | owners if keys in exact else owners
+        known = exact.get(keys)
+        exact[keys] = owners if known is None else known | owners
         while keys := keys[:-1]:
-            under[keys] = under[keys] | owners if keys in under else owners
+            known = under.get(keys)
+            under[keys] = owners if known is None else known | owners
 
     def meeting(self, keys: Keys) -> int:
         """The owners of every path that meets this one."""

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
+from engine.base.records import record
 from engine.base.text_forms import text_form
 from engine.base.values import Value
 from engine.language.dialects import DIALECTS, MERCURY_4_11, Dialect
@@ -21,6 +22,7 @@ from engine.language.plan.keys import DEEPEST, NAMESPACES, Keys, PathIndex, keys
 from engine.language.python_code import PythonStep
 from engine.language.schema.declaration import DeclaredSchema
 from engine.language.settings import Lookup, fill_settings, setting_keys
+from engine.language.sources import PluginCall
 
 DICTIONARY = "Dictionary"
 PROVIDER = "Provider"
@@ -38,14 +40,16 @@ class Context(NamedTuple):
     dialect: Dialect = MERCURY_4_11  # of a graph that names none
 
 
-class Form(NamedTuple):
+@record
+class Form:
     """A kind of line."""
 
     name: str
     lower: Callable[[Entry, NodePlan], None] | None = None  # fills in the entry; None if its text says it all
 
 
-class Property(NamedTuple):
+@record
+class Property:
     key: str
     form: Form
     listed: bool = False  # is written KEY[]=
@@ -155,6 +159,7 @@ class NodePlan:
         *("node", "alias", "key", "declaration", "role", "dialect", "limits", "derived", "settings", "properties"),
         *("by_key", "entries", "steps", "statements", "kinds", "mappings", "expanded", "blocks", "iterates"),
         *("naming", "mentioned", "reads_nodes", "resets", "executes", "dictionaries", "uses", "route"),
+        *("has_faulty_line", "calls_plugins", "writes_output"),
         *("refusals", "calls", "python", "progress", "runs_in_lower_case", "_lookup", "_is_resolved", "__dict__"),
     )
 
@@ -328,9 +333,16 @@ class NodePlan:
         self.mappings: list[Entry] = []
         self.naming: list[Entry] = []  # the lines that name nodes
         self.reads_nodes = False  # whether a line reads a path that starts with a node's name
+        self.has_faulty_line = self.calls_plugins = self.writes_output = False
         for entry in self.entries:
+            if entry.problem is not None:
+                self.has_faulty_line = True
             if entry.source is not None:
                 self.mappings.append(entry)
+                if type(entry.source) is PluginCall:
+                    self.calls_plugins = True
+                if entry.writes and entry.writes[0] == "output":
+                    self.writes_output = True
             if entry.names:
                 self.naming.append(entry)
             for read in entry.reads:

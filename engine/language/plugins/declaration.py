@@ -73,6 +73,7 @@ class Plugin:
     least: int
     most: int | None
     takes: tuple[Argument, ...]
+    kinds: frozenset[str]  # of those arguments
     gives: str | None
     returns: tuple[int, ...]
     converts_each: bool  # given several arguments, it gives a list of results
@@ -83,7 +84,7 @@ class Plugin:
 
     def argument(self, position: int) -> Argument:
         """`position` counts from 0."""
-        return self.takes[min(position, len(self.takes) - 1)]
+        return self.takes[position if position < len(self.takes) else -1]
 
     def result_type(self, count: int) -> str | None:
         """The JSON Schema type that it gives for that many arguments, if that is certain."""
@@ -113,13 +114,15 @@ def implements(name: str, changed_in: str | None = None) -> Callable[[Function],
 def declared(entry: dict[str, Any]) -> Plugin:
     name, since, traits = entry["name"], entry.get("since", FIRST_SET), entry.get("traits", ())
     least, most = (0, None) if "any-count" in traits else _counts(entry["signature"])
+    kinds = entry.get("takes", ("any",))
     return Plugin(
         name=name,
         signature=entry["signature"],
         apply=_FUNCTIONS.get((name, since)) or _FUNCTIONS[name, None],
         least=least,
         most=None if "ignores-extra" in traits else most,
-        takes=tuple(KINDS[kind] for kind in entry.get("takes", ("any",))),
+        takes=tuple(KINDS[kind] for kind in kinds),
+        kinds=frozenset(kinds),
         gives=entry.get("gives"),
         returns=tuple(entry.get("returns", ())),
         converts_each="converts-each" in traits,

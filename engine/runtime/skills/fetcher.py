@@ -8,6 +8,7 @@ from engine.base.values import Value, equal
 from engine.language.paths import path_of
 from engine.language.plan.call_policy import Policy
 from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.http_lines import LOG_REQUEST, LOG_RESPONSE
 from engine.language.plan.node_plan import Fetch, NodePlan
 from engine.runtime.compile.answer_heads import Head, head_of
 from engine.runtime.compile.call_mappings import Request
@@ -23,9 +24,6 @@ from engine.runtime.skills.outcomes import Outcomes
 from engine.runtime.skills.rereads import warn_of_reread
 from engine.runtime.unsent_values import null_fields, warn_of_nulls
 from engine.runtime.walk import Walk
-
-LOG_REQUEST = "log-request-headers"
-LOG_RESPONSE = "log-response-headers"
 
 
 def compile_fetcher(plan: NodePlan, graph_plan: GraphPlan) -> Skill:

@@ -17,25 +17,32 @@ from engine.language.plan.reads import Read
 
 @live_node_rule("unwritten-read", "execute-result", "read-too-early")
 def absent_values(review: Review, plan: NodePlan) -> Iterator[Report]:
-    data, program = review.data, plan.steps
-    paths = [plan.written_by(entry) for entry in program]
-    own = set(paths)
+    data = review.data
     earlier: set[Keys] = set()
-    index, indexed = PathIndex(), 0  # filled only for a read that the sets do not settle
-    for position, entry in enumerate(program):
+    index: PathIndex | None = None  # of the same paths, made only for a read that the set does not settle
+    for entry in plan.steps:
         for read in entry.reads:
             keys = read.keys
-            if keys in earlier or data.is_given(keys) or (read.optional and keys in own) or _is_own(plan, entry, keys):
+            if keys in earlier or data.is_given(keys) or _is_own(plan, entry, keys):
                 continue
-            for path in filter(None, paths[indexed:position]):
-                index.add(path)
-            indexed = position
-            if not index.meeting(keys):
-                writers = data.writers(keys)
-                report = _too_early(review, plan, entry, read, writers) if writers else _unwritten(review, entry, read)
-                if report:
-                    yield report
-        earlier.add(paths[position])
+            if read.optional and (keys == plan.written_by(entry) or keys in _written_paths(plan)):
+                continue
+            if earlier and (index := index or PathIndex(earlier)).meeting(keys):
+                continue
+            writers = data.writers(keys)
+            if report := _too_early(review, plan, entry, read, writers) if writers else _unwritten(review, entry, read):
+                yield report
+        if entry.writes:
+            earlier.add(written := plan.written_by(entry))
+            if index is not None:
+                index.add(written)
+
+
+def _written_paths(plan: NodePlan) -> set[Keys]:
+    paths: set[Keys] | None = plan.derived.get("written paths")
+    if paths is None:
+        paths = plan.derived["written paths"] = set(map(plan.written_by, plan.steps))
+    return paths
 
 
 def _is_own(plan: NodePlan, entry: Entry, keys: Keys) -> bool:

@@ -34,10 +34,10 @@ _TRUTHS = {
 _OTHER_KINDS = {"string": "text", "str": "text", "bool": "boolean", "integer": "int", "decimal": "double"}
 
 
-@node_rule("bad-constant")
+@node_rule("bad-constant", when=lambda node: node.mappings or Delay in node.kinds)
 def bad_constant(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.entries:
-        if isinstance(entry.statement, Delay) and "{" not in entry.written:
+        if type(entry.statement) is Delay and "{" not in entry.written:
             yield from _bad_delay(entry, entry.statement.milliseconds.text)
         if entry.source is None or ("(" not in entry.text and "$" not in entry.written):
             continue
@@ -47,14 +47,13 @@ def bad_constant(plan: NodePlan) -> Iterator[Report]:
                 mended = entry.holding(_SETTING_AS_PATH.sub(r"{\1}", entry.written))
                 yield report_line(entry, "bad-constant", message, f"Write {{{clip(dollar[1])}}}, with no $.", mended)
             continue
-        nested = isinstance(entry.source, PluginCall)
-        for part in entry.source.arguments if isinstance(entry.source, PluginCall) else (entry.source,):
+        for part in entry.source.arguments if type(entry.source) is PluginCall else (entry.source,):
             if (
                 "(" in part.text
                 and "{" not in part.text
                 and not _SMALL_INT.fullmatch(part.text)
                 and part.text in entry.written
-                and (fault := _fault(part, nested, plan.dialect))
+                and (fault := _fault(part, part is not entry.source, plan.dialect))
             ):
                 message, fix, meant = fault
                 ready = entry.with_source(part.text, meant) if meant else None

@@ -29,13 +29,17 @@ def bad_expression(plan: NodePlan) -> Iterator[Report]:
         entry = lowered.with_capitals or lowered  # what lower-casing breaks is for execute-case to report
         if not entry.formula and "${" not in entry.written:
             continue
-        if unset := [key for key in UNSET_SETTING.findall(entry.written) if plan.settings.get(key.strip()) is None]:
+        if "${" in entry.written and (unset := _unset_settings(entry, plan)):
             if entry.formula or (entry.problem and keyword_of(entry.written, plan.dialect) in _WITH_EXPRESSIONS):
                 yield _dollar_report(entry, unset[0])
         elif entry.expression:
             yield from expression_faults(plan, entry, entry.expression)
         elif entry.statement and entry.formula and entry.problem and not may_hold_formulas(entry, plan):
             yield syntax_report(entry, entry.problem)
+
+
+def _unset_settings(entry: Entry, plan: NodePlan) -> list[str]:
+    return [key for key in UNSET_SETTING.findall(entry.written) if plan.settings.get(key.strip()) is None]
 
 
 def _dollar_report(entry: Entry, key: str) -> Report:

@@ -21,7 +21,7 @@ from engine.language.statements import MappingStatement
 _OTHER_ARROW = re.compile(r"\s*(?:=>|→|—>|- >)\s*")
 
 
-@node_rule("bad-mapping")
+@node_rule("bad-mapping", when=lambda node: node.has_faulty_line or node.has_dollar or "output" in node.by_key)
 def bad_mapping(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.entries:
         if entry.problem and (entry.key != "statement" or isinstance(entry.statement, MappingStatement)):

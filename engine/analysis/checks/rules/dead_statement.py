@@ -8,15 +8,13 @@ from engine.analysis.checks.registry import neighbour_rule
 from engine.analysis.checks.review import Review
 from engine.language.plan.node_plan import NodePlan
 from engine.language.plan.statement_lines import always_jumps
-from engine.language.statements import (
-    End,
-)
+from engine.language.statements import End, If
 
 
-@neighbour_rule("dead-statement", when=lambda node: node.statements and node.naming)
+@neighbour_rule("dead-statement", when=lambda node: If in node.kinds or node.executes)
 def dead_statement(review: Review, plan: NodePlan) -> Iterator[Report]:
     for entry, following in pairwise(plan.statements):
-        if not entry.names or isinstance(following.statement, End):  # a loop over an empty list goes on to its END
+        if not entry.names or type(following.statement) is End:  # a loop over an empty list goes on to its END
             continue
         module = review.nodes.get(entry.names[0][1].lower()) if entry.names[0][0] == "EXECUTE" else None
         if always_jumps(entry):

@@ -24,13 +24,14 @@ _LARGEST_LOOP = 60  # nodes; each call of a loop is followed through all of it
 
 @flow_rule("cached-poll", "paging-by-hand", names_other_nodes=True)
 def call_loops(review: Review) -> Iterator[Report]:
+    looping = (review.nodes[key] for loop in review.loops for key in loop)
+    repeating = {plan.key for plan in looping if plan.calls and _repeats_on_success(review, plan)}
     for loop in review.loops:
-        callers = [key for key in loop if _repeats_on_success(review, review.nodes[key])]
-        if not callers or len(loop) > _LARGEST_LOOP:
+        if repeating.isdisjoint(loop) or len(loop) > _LARGEST_LOOP:
             continue
         members = [review.nodes[key] for key in loop]
         changing = polling.written_by_all(members)
-        plans = [review.nodes[key] for key in callers]
+        plans = [plan for plan in members if plan.key in repeating]
         rereads = [report for plan in plans for report in _rereads(review, plan, members, changing)]
         yield from rereads
         if not rereads and not _waits(members):
@@ -42,7 +43,7 @@ def call_loops(review: Review) -> Iterator[Report]:
 def _repeats_on_success(review: Review, plan: NodePlan) -> bool:
     """Whether a call that succeeds can stay in its loop. One that is only retried after a failure cannot."""
     flow = review.flow
-    return bool(plan.calls) and not flow.loop_of[plan.key].isdisjoint(flow.falls_to[plan.key])
+    return not flow.loop_of[plan.key].isdisjoint(flow.falls_to[plan.key])
 
 
 def _rereads(review: Review, plan: NodePlan, members: list[NodePlan], changing: PathIndex) -> Iterator[Report]:

@@ -59,7 +59,7 @@ def _needs_resolving(plan: NodePlan) -> bool:
     if "needs_resolving" not in plan.derived:
         properties = plan.node.properties
         has_empty = plan.dialect.empty_values_dropped and without_empty(properties) != properties
-        plan.derived["needs_resolving"] = has_empty or "${" in repr(properties)
+        plan.derived["needs_resolving"] = has_empty or "${" in plan.node.all_text()
     return bool(plan.derived["needs_resolving"])
 
 

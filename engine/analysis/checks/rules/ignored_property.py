@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from engine.analysis.checks.clues import one_edit_apart
 from engine.analysis.checks.finding import Report
 from engine.analysis.checks.registry import node_rule
+from engine.analysis.checks.shape import Shape
 from engine.base.text_forms import text_form
 from engine.language.model import MAPPER, MATH
 from engine.language.plan.entry import script_line
@@ -14,6 +15,7 @@ from engine.language.plan.skills import ROLES, SKILLS
 _SKILL_KEYWORDS = frozenset(
     {key for skill in SKILLS.values() for key in skill.by_key} - {"ttl", "precision", "async"} | {"feature"}
 )
+_ON_ANY_NODE = ("skill", "purpose", "progress")
 _INSTEAD = {
     "exception": "Only a call can be caught. Move it to the fetcher, task or extension node, or test first with IF.",
     "feature": "Move it to the Provider node.",
@@ -21,11 +23,15 @@ _INSTEAD = {
 }
 
 
-@node_rule("ignored-property", when=lambda node: node.role in ROLES)
+def _has_other_keys(node: Shape) -> bool:
+    return node.has_dotted_keys or not {*node.by_key, *_ON_ANY_NODE}.issuperset(node.properties)
+
+
+@node_rule("ignored-property", when=lambda node: node.role in ROLES and _has_other_keys(node))
 def ignored_property(plan: NodePlan) -> Iterator[Report]:
     own = plan.declaration.properties_in(plan.dialect)
     for key, value in plan.node.properties.items():
-        if key in own or key in ("skill", "purpose", "progress"):
+        if key in own or key in _ON_ANY_NODE:
             continue
         texts = plan.node.lines(key) or [text_form(value)]
         if key in _SKILL_KEYWORDS and plan.node.skill:

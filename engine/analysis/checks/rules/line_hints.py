@@ -6,7 +6,7 @@ from engine.analysis.checks.clues import parts_of
 from engine.analysis.checks.finding import Report, report_line
 from engine.analysis.checks.registry import node_rule
 from engine.base.errors import clip
-from engine.language.expressions.tree import Alone, Chain
+from engine.language.expressions.tree import Alone, Chain, Expression
 from engine.language.jsonpath import portability_problem
 from engine.language.plan.entry import Entry
 from engine.language.plan.node_plan import NodePlan
@@ -38,8 +38,12 @@ def line_hints(plan: NodePlan) -> Iterator[Report]:
                 )
         if entry.source and "{" in entry.text:
             yield from _quoting_hints(entry)
-        if entry.formula:
-            yield from _statement_hints(entry)
+        if type(entry.statement) is If and entry.statement.indented:
+            flush = entry.holding("\n".join(line.strip() for line in entry.written.split("\n")))
+            message = "Mercury misreads an indented THEN: or ELSE:"
+            yield report_line(entry, "not-portable", message, "Remove the indent.", flush)
+        if "**" in entry.formula and entry.expression:
+            yield from _power_hints(entry, entry.expression)
 
 
 def _query_hints(plan: NodePlan, entry: Entry) -> Iterator[Report]:
@@ -62,15 +66,7 @@ def _quoting_hints(entry: Entry) -> Iterator[Report]:
             yield report_line(entry, "quoted-variable", message, "Join the pieces with f:concat instead.")
 
 
-def _statement_hints(entry: Entry) -> Iterator[Report]:
-    if isinstance(entry.statement, If) and entry.statement.indented:
-        flush = entry.holding("\n".join(line.strip() for line in entry.written.split("\n")))
-        yield report_line(
-            entry, "not-portable", "Mercury misreads an indented THEN: or ELSE:", "Remove the indent.", flush
-        )
-    expression = entry.expression
-    if expression is None or "**" not in entry.formula:
-        return
+def _power_hints(entry: Entry, expression: Expression) -> Iterator[Report]:
     for term in expression.walk():
         for base in term.operands[:-1] if isinstance(term, Chain) and term.operators[0] == "**" else ():
             if isinstance(base, Alone) and expression.text[base.end :].lstrip().startswith("**"):

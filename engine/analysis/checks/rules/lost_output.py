@@ -14,10 +14,8 @@ from engine.language.plan.node_plan import DICTIONARY, NodePlan
 from engine.language.statements import If
 
 
-@node_rule("lost-output", when=lambda node: node.mappings)
+@node_rule("lost-output", when=lambda node: node.writes_output and node.role != DICTIONARY)
 def lost_output(plan: NodePlan) -> Iterator[Report]:
-    if plan.role == DICTIONARY or not [entry for entry in plan.mappings if entry.target.startswith("output")]:
-        return
     unread: dict[tuple[Step, ...], list[tuple[int, Entry]]] = {}  # earlier writes, under each of their parents
     reads = PathIndex()  # the owners are positions in the node
     for position, entry in enumerate(plan.entries):

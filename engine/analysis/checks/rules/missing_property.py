@@ -13,9 +13,11 @@ from engine.language.plan.node_plan import NodePlan, Property
 def missing_property(plan: NodePlan) -> Iterator[Report]:
     for declared in plan.declaration.properties:
         key, required = declared.key, declared.required
-        value = plan.properties.get(key)
-        if value is None and not required:
+        if not (required or (declared.listed and key in plan.properties)):
             continue
+        if declared.listed and plan.by_key.get(key):
+            continue
+        value = plan.properties.get(key)
         if value == {} and plan.dialect.empty_values_dropped:
             value = None
         if declared.listed and not declared.ours and value is not None and type(value) is not list:

@@ -15,12 +15,14 @@ _MOST_NAMED = 3  # findings for one loop; each has the whole RESET
 
 @flow_rule("missing-reset", names_other_nodes=True)
 def missing_reset(review: Review) -> Iterator[Report]:
+    if not review.loops or "{" in review.resetters:
+        return
+    reset = {plan.key for plan in map(review.by_alias.get, review.resetters) if plan}
     for loop in review.loops:
-        unreset = [key for key in loop if review.nodes[key].alias not in review.resetters]
-        if not unreset or "{" in review.resetters:
+        if reset.issuperset(loop):
             continue
         repeated = _repeated(review.flow, loop)
-        missing = [key for key in unreset if key in repeated and review.flow.routes[key].kind != "join"]
+        missing = [key for key in loop if key in repeated and key not in reset and key not in review.flow.joins]
         if missing:
             yield from _unreset(review, loop, missing)
 

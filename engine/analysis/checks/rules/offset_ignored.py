@@ -12,11 +12,11 @@ from engine.language.plugins.time_patterns import names_zone, parse_pattern
 from engine.language.sources import Constant, PluginCall
 
 
-@node_rule("offset-ignored", when=lambda node: node.mappings)
+@node_rule("offset-ignored", when=lambda node: node.calls_plugins)
 def offset_ignored(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.mappings:
         call = entry.source
-        if isinstance(call, PluginCall) and call.name in ("parseDate", "parseDateTime") and _reads_a_zone(call):
+        if type(call) is PluginCall and call.name in ("parseDate", "parseDateTime") and _reads_a_zone(call):
             message = f"f:{call.name} reads the offset or zone and ignores it: the time is taken to be this machine's"
             yield report_line(entry, "offset-ignored", message, OFFSET_FIX)
 

@@ -16,7 +16,7 @@ from engine.language.sources import Constant, PathRead, PluginCall, Source
 from engine.runtime.compile.constants import CONSTANTS
 
 
-@node_rule("plugin-arguments", when=lambda node: node.mappings)
+@node_rule("plugin-arguments", when=lambda node: node.calls_plugins)
 def refused_constant(plan: NodePlan) -> Iterator[Report]:
     for entry, plugin, position, argument in _judged_arguments(plan.mappings):
         kind = plugin.argument(position).kind
@@ -34,7 +34,9 @@ def refused_constant(plan: NodePlan) -> Iterator[Report]:
             yield _unlikely_modifier(entry, plugin, argument)
 
 
-@live_node_rule("plugin-arguments", when=lambda node: node.executes or node.reads_nodes)
+@live_node_rule(
+    "plugin-arguments", when=lambda node: node.executes or (node.reads_nodes and (node.calls_plugins or node.uses))
+)
 def refused_property(review: Review, plan: NodePlan) -> Iterator[Report]:
     verdicts = review.kept.setdefault("refused_properties", {})  # many lines may look things up in one large table
     for entry, plugin, position, argument in _judged_arguments(plan.steps):
@@ -51,7 +53,9 @@ def refused_property(review: Review, plan: NodePlan) -> Iterator[Report]:
 def _judged_arguments(entries: Iterable[Entry]) -> Iterator[tuple[Entry, Plugin, int, Source]]:
     for entry in entries:
         call = entry.source
-        if isinstance(call, PluginCall) and (plugin := call.plugin) and not plugin.count_problem(len(call.arguments)):
+        if type(call) is not PluginCall or not (plugin := call.plugin) or JUDGED_KINDS.isdisjoint(plugin.kinds):
+            continue
+        if not plugin.count_problem(len(call.arguments)):
             for position, argument in enumerate(call.arguments):
                 if plugin.argument(position).kind in JUDGED_KINDS:
                     yield entry, plugin, position, argument

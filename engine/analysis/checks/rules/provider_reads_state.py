@@ -35,6 +35,8 @@ def item_read_from_state(review: Review, plan: NodePlan) -> Iterator[Report]:
 
 @flow_rule("cached-poll", names_other_nodes=True)
 def second_call_is_cached(review: Review) -> Iterator[Report]:
+    if not review.users:  # so there is no fetcher
+        return
     sharers: dict[str, list[NodePlan]] = {}
     providers: dict[str, NodePlan] = {}
     for key in review.flow.order:

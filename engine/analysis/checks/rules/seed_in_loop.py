@@ -21,11 +21,14 @@ _MOST_SEEDS = 20  # looked at in one loop, because each costs a walk round it
 def seed_in_loop(review: Review) -> Iterator[Report]:
     """A total that a loop of nodes seeds and adds to once a pass. More additions may be a pass's own sum."""
     for loop in review.loops:
-        members = [review.nodes[key] for key in loop]
-        seeds = [(plan, e) for plan in members for e in plan.steps if e.writes and sets_a_number(e)]
+        seeds = []
+        for key in loop:
+            for entry in review.nodes[key].steps:
+                if entry.writes and sets_a_number(entry):
+                    seeds.append((review.nodes[key], entry))
         for seeder, seed in seeds[:_MOST_SEEDS]:
             keys = seeder.written_by(seed)
-            adder = _only_adder(review, members, seed, keys)
+            adder = _only_adder([review.nodes[key] for key in loop], seed, keys)
             if adder and not any(
                 _goes_round_without(review.flow, *pair) for pair in permutations((adder.key, seeder.key))
             ):
@@ -34,7 +37,7 @@ def seed_in_loop(review: Review) -> Iterator[Report]:
                 )
 
 
-def _only_adder(review: Review, members: list[NodePlan], seed: Entry, keys: Keys) -> NodePlan | None:
+def _only_adder(members: list[NodePlan], seed: Entry, keys: Keys) -> NodePlan | None:
     writes = [
         (plan, entry)
         for plan in members

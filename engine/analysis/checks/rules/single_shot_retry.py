@@ -15,10 +15,14 @@ from engine.language.plan.skills import CALLING_SKILLS
 def single_shot_retry(review: Review) -> Iterator[Report]:
     flow = review.flow
     for loop in review.loops:
-        calls = [review.nodes[key] for key in loop if review.nodes[key].role in CALLING_SKILLS]
-        failing = [plan.key for plan in calls if flow.routes[plan.key].handler in flow.loop_of[loop[0]]]
+        calls, failing = [], []
+        for key in loop:
+            if (plan := review.nodes[key]).role in CALLING_SKILLS:
+                calls.append(plan)
+                if plan.route.handler in flow.loop_of[key]:
+                    failing.append(key)
         once = {f.key for f in calls if failing and review.environment.single_shot(review.graph, f.node)}
-        for key in failing:
+        for key in failing if once else ():
             for repeated in once.intersection(_run_again(flow, key) if once else ()):
                 if repeated == key and review.nodes[key].is_async:  # it fails only if it has started nothing
                     continue

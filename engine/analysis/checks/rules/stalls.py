@@ -16,7 +16,7 @@ from engine.language.plan.node_plan import NodePlan
 @flow_rule("starved-join", "dead-end", "end-unreachable", names_other_nodes=True)
 def stalls(review: Review) -> Iterator[Report]:
     flow = review.flow
-    if review.drafting and not any(flow.routes[key].kind == "join" for key in review.downstream):
+    if review.drafting and flow.joins.isdisjoint(review.downstream):
         return  # any other stall only lacks a connection
     found = flow.stalls
     # A branch that ends in plain data is an anchor for that data, and stops on purpose.

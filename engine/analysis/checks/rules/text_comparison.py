@@ -28,7 +28,7 @@ from engine.language.plan.keys import NAMESPACES
 from engine.language.plan.node_plan import NodePlan
 
 
-@live_node_rule("text-comparison", when=lambda node: node.executes or node.reads_nodes)
+@live_node_rule("text-comparison", when=lambda node: node.expanded and (node.executes or node.reads_nodes))
 def text_comparison(review: Review, plan: NodePlan) -> Iterator[Report]:
     for entry in plan.expanded:
         expression = entry.expression

@@ -6,8 +6,8 @@ from engine.analysis.checks.finding import Report, report_line
 from engine.analysis.checks.registry import neighbour_rule
 from engine.analysis.checks.review import Review
 from engine.base.errors import clip
+from engine.language.plan.http_lines import LOG_REQUEST, LOG_RESPONSE
 from engine.language.plan.node_plan import NodePlan
-from engine.runtime.skills.fetcher import LOG_REQUEST, LOG_RESPONSE
 
 
 @neighbour_rule("unknown-feature", when=lambda node: "feature" in node.by_key)
