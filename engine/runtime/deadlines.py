@@ -10,6 +10,7 @@ from engine.runtime.program import Program
 DEFAULT_TTL_MS = 30_000
 SHORTEST_TTL_MS = 1_000
 
+_ASKING = "the x-ttl header (in a dry run, model.ttl; for an async child, its node's ttl)"
 _IN_THE_BACKGROUND = (
     "A caller that cannot wait can run a deployed graph in the background: call_graph with background=true, "
     "or the header Prefer: respond-async."
@@ -36,9 +37,8 @@ def more_time(program: Program, ttl_ms: int, limits: Limits, is_child: bool) -> 
     if ttl_ms >= limits.ttl_ms:
         return "That is the owner's limit: raise ttl_ms under [limits] in minigraph.toml, and set deadline= on root."
     if own is not None and ttl_ms < own:
-        return (
-            f"The call cut short root's deadline={duration_text(own)}: leave out the x-ttl header "
-            f"(in a dry run, model.ttl; for an async child, its node's ttl). {_IN_THE_BACKGROUND}"
-        )
+        return f"The call cut short root's deadline={duration_text(own)}: leave out {_ASKING}. {_IN_THE_BACKGROUND}"
     longer = duration_text(min(max(600_000, 2 * ttl_ms), limits.ttl_ms) // 1000 * 1000)
-    return f"Allow longer with deadline={longer} on root. {_IN_THE_BACKGROUND}"
+    was_asked_for = own is None and ttl_ms != DEFAULT_TTL_MS
+    and_ask = f", and leave out {_ASKING}" if was_asked_for else ""
+    return f"Allow longer with deadline={longer} on root{and_ask}. {_IN_THE_BACKGROUND}"

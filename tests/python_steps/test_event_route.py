@@ -86,6 +86,12 @@ def test_the_callers_deadline_holds(served):
     assert call(served, "echo.step", http={"x-ttl": "soon"})[0] == 400
 
 
+def test_a_step_has_the_deadline_of_its_graph(served):
+    endless = step("def run():\n    while True:\n        pass", name="endless.step")
+    served.deploy("endless", [endless.replace("purpose=Test", "purpose=Test\ndeadline=1s")])
+    assert call(served, "endless.step")[1]["body"] == "endless.step did not answer within 1000 ms"
+
+
 def test_bytes_that_are_no_event_are_refused(served):
     response = served.http.post("/api/event", content=b'{"to": "echo.step"}')
     assert response.status_code == msgpack.unpackb(response.content)["status"] == 400

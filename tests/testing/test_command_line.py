@@ -34,13 +34,13 @@ def test_every_shipped_example_has_tests_that_pass_and_cover_it(tmp_path):
 
 
 def test_the_manuals_cases_and_its_ci_job_pass_in_a_new_workspace(home):
-    retry, purchase, job = blocks(MANUAL, "yaml")
+    retry, purchase, refund, job = blocks(MANUAL, "yaml")
     steps = [step.get("run", "").split() for step in yaml.safe_load(job)["jobs"]["test"]["steps"]]
     assert [minigraph(*step[1:], cwd=home).returncode for step in steps if step[:1] == ["minigraph"]] == [0, 0]
-    for graph_id, text in (("example-retry", retry), ("example-purchase", purchase)):
+    for graph_id, text in (("example-retry", retry), ("example-purchase", purchase), ("example-refund", refund)):
         (home / f"graph-tests/{graph_id}.yaml").write_text(text, encoding="utf-8")
     done = minigraph("test", cwd=home)
-    assert (done.returncode, done.stderr) == (0, "") and "OK: 5 passed" in done.stdout
+    assert (done.returncode, done.stderr) == (0, "") and "OK: 6 passed" in done.stdout
 
 
 def test_init_never_overwrites(home):

@@ -75,6 +75,8 @@ def test_three_slow_calls_need_a_deadline_and_the_408_says_so(tools):
     assert played(tools, graph("10m", *nodes, path="root a b c end"), mocks)["ok"]
     failure = error_of(played(tools, graph("10m", *nodes, path="root a b c end"), mocks, headers={"x-ttl": "9000"}))
     assert "leave out the x-ttl header" in failure["fix"]
+    failure = error_of(played(tools, graph(None, *nodes, path="root a b c end"), mocks, headers={"x-ttl": "9000"}))
+    assert "deadline=10m on root, and leave out the x-ttl header" in failure["fix"]
 
 
 def test_a_batch_of_a_thousand_finishes(tools):
