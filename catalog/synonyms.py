@@ -51,5 +51,5 @@ SYNONYMS = {
     "reviewing": "review, diff, versions, version, rollback, roll back, file-changed, unseen-edit, broken-caller, "
     "changed_by_others",
     "deploying": "deploy, deploy_graph, as_tool, publish, input_schema, mcp_tool, delete_graph, package",
-    "production": "serve, workers, operator, health, readiness, calls_at_once",
+    "production": "serve, workers, operator, health, readiness, calls_at_once, environments, logging, opentelemetry",
 }
