@@ -34,6 +34,9 @@ class Limits:
     call_depth: int = 32
     nested_calls: int = 12_000
     calls_at_once: int = 1_000
+    background_runs: int = 50
+    queued_runs: int = 10_000
+    kept_read_bytes: int = 32_000_000
     leftover_runs: int = 1_000
     async_children: int = 10_000
     async_stop_ms: int = 1_500

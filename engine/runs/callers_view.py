@@ -7,6 +7,7 @@ the graph itself answered, or a sentence from this file. The operator finds the 
 from typing import Any
 
 from engine.base.errors import Problem
+from engine.base.masking import Masker
 from engine.base.values import Value, publish
 from engine.runs.record import RunRecord
 from engine.runtime.ports import Answer, error_answer
@@ -25,11 +26,15 @@ _OF_A_WORKFLOW = ("graph_id", "cid", "index", "state", "previous", "wakes")
 
 
 def callers_answer(record: RunRecord, workspace: Workspace) -> Answer:
+    return answer_in_production(record, workspace.masker) if workspace.is_production else record.outcome.response()
+
+
+def answer_in_production(record: RunRecord, masker: Masker) -> Answer:
     answer, problem = record.outcome.response(), record.outcome.problem
-    if not (workspace.is_production and answer.failed):
+    if not answer.failed:
         return answer
     body = answer.body if problem is None else _told(problem, answer.status) | {"run_id": record.run_id}
-    return Answer(answer.status, workspace.masker.mask(body))
+    return Answer(answer.status, masker.mask(body))
 
 
 def callers_report(record: RunRecord, workspace: Workspace) -> dict[str, Any]:

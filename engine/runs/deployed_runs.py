@@ -21,7 +21,7 @@ _SHORTEST_CREDENTIAL = 8  # a shorter text would turn up by chance
 
 def is_worth_storing(record: RunRecord) -> bool:
     """Every deployed call pays for this question, so it must stay cheap."""
-    return record.outcome.status >= 400 or bool(_pausing_graphs(record))
+    return record.outcome.status >= 400 or record.launch.in_background or bool(_pausing_graphs(record))
 
 
 def filing_of(record: RunRecord, masker: Masker) -> Filing:

@@ -22,6 +22,7 @@ from engine.runtime.library import Library
 from engine.runtime.mocks import Mocks
 from engine.runtime.ports import Answer, Call
 from engine.runtime.run import Run, RunWarning
+from engine.runtime.scopes import Keeper, Scope
 from engine.runtime.skills.registry import compile_skill
 from engine.runtime.trace import TRACE_VERSION, TraceLog
 from engine.runtime.walk import Walk
@@ -62,6 +63,8 @@ class Execution:
             cuts_ttl=launch.kind == "async",  # its parent cannot be told of a refusal
         )
         self.walk.wakeup = launch.wakeup
+        if launch.in_background:
+            self.walk.scope = Scope(None, self.walk.is_forked)
         self.run.abort = self.walk.fail
         self.walk.state.host = host = GraphHost(self.run, launch.program.plan)
         if launch.losses:
@@ -89,6 +92,10 @@ class Execution:
     def start_children_with(self, start: Callable[[Call], Awaitable[Answer]]) -> None:
         assert isinstance(self._world, LiveWorld)
         self._world.start_children = start
+
+    def keep_with(self, keeper: Keeper) -> None:
+        assert isinstance(self._world, LiveWorld)
+        self._world.keeper = keeper
 
     async def finish(self) -> RunRecord:
         self._began = time.time_ns() // 1_000_000, time.perf_counter()

@@ -17,6 +17,7 @@ from engine.base.masking import Masker
 from engine.base.values import ITEM_BYTES, weigh
 from engine.runs.deployed_runs import callers_credentials, digest_of, filing_of, is_worth_storing, runs_of
 from engine.runs.record import Launch, RunRecord
+from engine.runs.run_ids import is_background
 from engine.workspace.storage.runs import Filing, StoredRuns
 from engine.workspace.workspace import Workspace
 
@@ -66,6 +67,9 @@ class History:
             from engine.runs.replay.stored import load_stored
 
             return load_stored(run_id, stored, self._workspace)
+        if is_background(run_id):
+            message = f"Run {run_id} has not ended, ran on another machine, or is no longer kept whole"
+            raise Problem("unknown-run", message, "follow_run says where it stands, and gives its answer.")
         count = self._workspace.limits.stored_runs
         fix = (
             f"Run the graph again for a new run_id. The last {count} runs are stored for each session, each workflow "
@@ -116,7 +120,9 @@ class History:
         return [record.launch for record in whole if not record.outcome.response().failed]
 
     def _held(self, run_id: str) -> RunRecord | None:
-        return next((record for record in (*self._large, *self._small) if record.run_id == run_id), None)
+        """The latest, since the attempts at a background run share its id."""
+        found = (record for record in (*self._large, *self._small) if record.run_id == run_id)
+        return max(found, key=lambda record: record.started_ms, default=None)
 
     def _store(self, record: RunRecord, filing: Filing, also_hidden: Masker | None = None) -> bool:
         """Returns whether the database now has all of it."""

@@ -52,6 +52,7 @@ class Launch:
     trace_headers: dict[str, str] | None = None  # the trace to continue, in place of that in the request's headers
     trace_id: str = ""  # set when the run starts, if its spans are sent
     wakeup: Wakeup | None = None  # the one that this call is
+    in_background: bool = False  # all its calls then pass a keeper, which notes them
 
     @property
     def deadline_ms(self) -> int:

@@ -20,6 +20,7 @@ from engine.runs.history import History
 from engine.runs.record import Launch, RunRecord
 from engine.runs.tracing import TracedRun, open_telemetry
 from engine.runtime.deployed import request_state
+from engine.runtime.library import Library
 from engine.runtime.mocks import Mock, Mocks
 from engine.runtime.program import Program
 from engine.runtime.rates import Rates
@@ -40,6 +41,8 @@ class Runner:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
         self.log: CallLog = lambda entry: None  # told of each deployed call and each child; a way in sets its own
+        self.warn: Callable[[str, dict[str, Value]], None] = lambda message, fields: None  # of what no caller hears
+        self.is_server = False  # whether the process stays, and so can take background runs from the queue
         self.notices: list[str] = []  # for stderr, as the process starts
         self.background = Background(lambda: workspace.limits, self._keep_child, lambda entry: self.log(entry))
         self.history = History(workspace, self.background)
@@ -79,7 +82,12 @@ class Runner:
         return Launch("deployed", program, state, mocks, losses=losses)
 
     def prepare(
-        self, launch: Launch, decision: Decision | None = None, log: TraceLog | None = None, journal_bytes: int = 0
+        self,
+        launch: Launch,
+        decision: Decision | None = None,
+        log: TraceLog | None = None,
+        journal_bytes: int = 0,
+        library: Library | None = None,
     ) -> Execution:
         """With no `decision`, the graph is a deployed one, whose writes were approved when it was deployed."""
         workspace = self.workspace
@@ -101,7 +109,7 @@ class Runner:
                 workspace.ports, limits, guard=guard, budget=journal_bytes, make_keeper=make_keeper, rates=self._rates
             )
             traced = TracedRun(self._telemetry, limits.run_spans) if self._telemetry else None
-            return Execution(launch, world, workspace, limits, log, mocks, traced)
+            return Execution(launch, world, library or workspace, limits, log, mocks, traced)
 
         def prepare_child(child: Launch, mocks: Mocks) -> Execution:
             """It has its parent's approval, and meets the same workflows, real or dry."""
@@ -112,9 +120,9 @@ class Runner:
         Family(prepare_child, self.background.add, limits).adopt(execution)
         return execution
 
-    async def call(self, launch: Launch, watch: Watch | None = None) -> RunRecord:
-        """Call a deployed graph."""
-        execution = self.prepare(launch)
+    async def call(self, launch: Launch, watch: Watch | None = None, library: Library | None = None) -> RunRecord:
+        """Call a deployed graph. A `library` stands in for the workspace's graphs and flows."""
+        execution = self.prepare(launch, library=library)
         if watch is not None:
             watch(execution)
         channels, reporter = self.workspace.ports.progress.by_token, execution.walk.reporter
@@ -132,7 +140,8 @@ class Runner:
             self.calls_running -= 1
         self.log(entry_of(record))
         self.history.add(record, None)
-        self.let_finish(execution)
+        if (leftovers := self.let_finish(execution)) and launch.in_background:  # they need its claim
+            await asyncio.wait([leftovers])
         return record
 
     def let_finish(self, execution: Execution) -> asyncio.Task[None] | None:

@@ -11,11 +11,13 @@ from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import Value, scrub
 from engine.language.dialects import MERCURY_4_11, Dialect
+from engine.workspace import server_extra
 from engine.workspace.auth_tables import DEMO_AUTH, AuthTable
 from engine.workspace.folders import PASSING
 from engine.workspace.location import CONFIG_FILE
 from engine.workspace.owner_values import values_to_mask
 from engine.workspace.proxies import Proxy
+from engine.workspace.schedules import Schedule
 from engine.workspace.services import Services
 
 Writes = Literal["ask", "allow", "deny"]
@@ -51,6 +53,7 @@ class Config:
     store_in_doubt: bool = False  # falling back to SQLite would restart workflows that wait elsewhere
     python_steps: bool = True
     event_tasks: tuple[str, ...] = ()  # what POST /api/event runs, beside Python steps
+    schedules: dict[str, Schedule] = field(default_factory=dict)
     dialect: Dialect = MERCURY_4_11  # of flows, and of graphs that name none
     portable: bool = False  # whatever Mercury would ignore or lack is an error
     problems: tuple[Problem, ...] = ()
@@ -84,7 +87,8 @@ class Config:
     def notices(self) -> list[str]:
         """The problems, and each listed secret that has no value. The file is not at fault for those."""
         unset = (name for name in self.secret_names if not os.environ.get(name) and name not in self.values)
-        return [*map(str, self.problems), *map(_unset_secret, unset)]
+        lacking = [server_extra.missing("Schedules")] if self.schedules and not server_extra.is_installed() else []
+        return [*map(str, (*self.problems, *lacking)), *map(_unset_secret, unset)]
 
     @property
     def store_kind(self) -> StoreKind:

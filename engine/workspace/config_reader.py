@@ -22,6 +22,7 @@ from engine.workspace.config_tables.document import Document, Table, shown
 from engine.workspace.config_tables.environments import laid_over, may_be_incomplete, take_environments
 from engine.workspace.config_tables.functions import read_features, read_tasks
 from engine.workspace.config_tables.network import read_network
+from engine.workspace.config_tables.schedules import read_schedules
 from engine.workspace.config_tables.store import read_store_url
 from engine.workspace.config_tables.values import read_values
 from engine.workspace.doubtful_secrets import variables_named_in
@@ -151,6 +152,7 @@ def _read(root: Path, document: Document) -> Config:
         store_in_doubt=store_url is None and "store" in document.doubted,
         python_steps=_python_steps(document),
         event_tasks=document.texts("event.tasks", document.table("event", ["tasks"]).get("tasks", [])),
+        schedules=read_schedules(document, limits),
         dialect=_dialect(document, compat.get("mercury", MERCURY_4_11.name)),
         portable=document.flag("compat.portable", compat.get("portable", False), if_malformed=True),
         secrets_in_doubt="secrets" in document.doubted,  # last, since reading any table may raise the doubt

@@ -14,6 +14,7 @@ from engine.authoring.session.state import SessionState
 from engine.base.errors import Problem
 from engine.language.model import Graph
 from engine.runs.approval import decide
+from engine.runs.durable.outlook import unfired_timers
 from engine.runs.long_work import run_unblocking
 from engine.runs.tool_lists import learn_tools
 from engine.workspace.graphs import GraphFile, file_name_of
@@ -75,10 +76,13 @@ async def deploy(session: SessionState, command: Deploy, options: Options, reply
     reply.facts |= {"graph_id": graph_id, "path": str(path), "replaced": replaced is not None, "version": version}
     told = {"restores": command.version, "tool": mark_of(marked), "broken_callers": broken}
     told["notice"] = notice and f"This replaced {notice}. It is kept as version {version - 1}."
+    told["no_server"] = await unfired_timers(session.runner, graph_id, graph)
     reply.facts |= {key: value for key, value in told.items() if value}
     reply.say(f"Graph deployed as {graph_id}, version {version}")
     if notice:
         reply.say(reply.facts["notice"])
+    if told["no_server"]:
+        reply.say(reply.facts["no_server"])
     if broken:
         reply.say(f"It breaks {', '.join(each['graph_id'] for each in broken)}")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import OrderedDict
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +18,7 @@ from engine.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from engine.authoring.session.session import Session
+    from engine.runs.durable.service import DurableRuns
     from engine.workspace.adapters.outside.connections import Connect
 
 DEFAULT_SESSION = "default"
@@ -37,6 +39,12 @@ class Workbench:
         instances = (session.instance for session in self.open_sessions.values())
         is_serving = self.runner.calls_running > 0 or len(self.runner.background) > 0
         return is_serving or any(each is not None and each.turn.locked() for each in instances)
+
+    @cached_property
+    def durable(self) -> DurableRuns:
+        from engine.runs.durable.service import DurableRuns
+
+        return DurableRuns(self.runner)
 
     def session(self, name: str) -> Session:
         """A new name starts an empty draft."""
@@ -73,6 +81,8 @@ class Workbench:
         self._heavy.pop(session, None)
 
     async def aclose(self) -> None:
+        if "durable" in vars(self):
+            await self.durable.aclose(self.workspace.limits.async_stop_ms / 1000)
         await self.runner.aclose()
         await self.workspace.aclose()
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from engine.workspace.workspace import Workspace
 
 FORMAT = "minigraph-capture"
-VERSION = 2
+VERSION = 3
 _RECAPTURE = "Restore the file, or save another with minigraph run --capture FILE."
 
 

@@ -49,10 +49,16 @@ def load_problem(saved: Fields) -> Problem:
 
 def dump_program(program: Program) -> Fields:
     """In the shape of a graph file, but with settings filled in and nothing reordered."""
-    graph = program.graph
+    return {"id": program.graph_id, "mercury": program.plan.dialect.name, **dump_graph(program.graph)}
+
+
+def load_program(saved: Fields, limits: Limits) -> Program:
+    dialect = DIALECTS[saved.get("mercury", MERCURY_4_11.name)]
+    return Program(typed(saved["id"], str), load_graph(saved), limits, dialect)
+
+
+def dump_graph(graph: Graph) -> Fields:
     return {
-        "id": program.graph_id,
-        "mercury": program.plan.dialect.name,
         "nodes": [
             {"alias": node.alias, "types": list(node.types), "properties": node.properties}
             for node in graph.nodes.values()
@@ -61,15 +67,14 @@ def dump_program(program: Program) -> Fields:
     }
 
 
-def load_program(saved: Fields, limits: Limits) -> Program:
+def load_graph(saved: Fields) -> Graph:
     nodes = [Node(each["alias"], tuple(each["types"]), typed(each["properties"], dict)) for each in saved["nodes"]]
     links = [
         Connection(each["source"], each["target"], tuple(Relation(**relation) for relation in each["relations"]))
         for each in saved["connections"]
     ]
     by_ends = {(link.source.lower(), link.target.lower()): link for link in links}
-    graph = Graph({node.key: node for node in nodes}, by_ends)
-    return Program(typed(saved["id"], str), graph, limits, DIALECTS[saved.get("mercury", MERCURY_4_11.name)])
+    return Graph({node.key: node for node in nodes}, by_ends)
 
 
 def dump_marks(marks: Marks) -> Fields:

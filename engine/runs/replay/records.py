@@ -107,6 +107,7 @@ def _dump_launch(launch: Launch) -> Fields:
         "approval": launch.approval,
         "refusal": optional(plain_values.dump_problem, launch.refusal),
         "progress_token": launch.progress_token,
+        "in_background": launch.in_background,
     }
 
 
@@ -128,6 +129,7 @@ def _load_launch(saved: Fields | None, summary: Fields, limits: Limits) -> Launc
         optional(dict, saved["approval"]),
         optional(plain_values.load_problem, saved["refusal"]),
         progress_token=typed(saved.get("progress_token", ""), str),
+        in_background=typed(saved.get("in_background", False), bool),
     )
 
 

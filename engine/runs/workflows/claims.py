@@ -169,6 +169,20 @@ class Claim:
         finally:
             self._stop()  # if the store failed, the lease runs out
 
+    async def set_aside(
+        self, entries: list[Entry], decision: dict[str, Any] | None, for_ms: int | None, details: dict[str, Any]
+    ) -> None:
+        """For a background run, which never expires. It is woken after `for_ms`, or else once it has been steered."""
+        now_ms = self._now_ms()
+        details = details | {"since_ms": now_ms, "expires_ms": None, "decision": decision, "wake_ms": now_ms}
+        wake_ms = None if for_ms is None else now_ms + for_ms
+        status = Status(NEEDS_DECISION if decision else WAITING, now_ms, details=details, wake_ms=wake_ms)
+        await self._close(status, None, entries)
+
+    def abandon(self) -> None:
+        """Renew it no more."""
+        self._stop()
+
     async def release_unchanged(self) -> None:
         try:
             await self.store.close(self._held, self.before.status, self._held.record, self.notes)

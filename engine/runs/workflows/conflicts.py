@@ -11,18 +11,19 @@ from engine.runs.workflows.writes import UNKNOWN, unpacked
 from engine.workspace.stores.store import NEEDS_DECISION, RUNNING, Key, Saved
 
 STOPPED, MOVED_ON = "workflow-stopped", "workflow-moved-on"
+BUSY, TAKEN, UNDECIDED = "workflow-busy", "workflow-taken", "workflow-needs-decision"
 UNCERTAIN, DIFFERENT = "uncertain", "different"
 
 
 def busy(key: Key) -> Problem:
     fix = "Nothing was done. Try again, or allow longer with deadline= on root."
-    return _conflict("workflow-busy", f"Another call still holds {key}", fix, key, RUNNING)
+    return _conflict(BUSY, f"Another call still holds {key}", fix, key, RUNNING)
 
 
 def own_claim(key: Key) -> Problem:
     message = f"This run already holds {key}, and would wait for itself"
     fix = "Call a graph that pauses once at a time, and never from within itself."
-    return _conflict("workflow-busy", message, fix, key, RUNNING)
+    return _conflict(BUSY, message, fix, key, RUNNING)
 
 
 def ended(saved: Saved, masker: Masker, *, waited: bool) -> Problem:
@@ -67,19 +68,17 @@ def needs_decision(key: Key, decision: dict[str, Any]) -> Problem:
         DIFFERENT: "Use steer_workflow: skip to keep the earlier write, retry to send the new one as well",
     }
     message = f"The {key} waits for a decision. {decision['question']}"
-    return _conflict("workflow-needs-decision", message, f"{choices[decision['why']]}, or cancel.", key, NEEDS_DECISION)
+    return _conflict(UNDECIDED, message, f"{choices[decision['why']]}, or cancel.", key, NEEDS_DECISION)
 
 
 def claim_lost(key: Key) -> Problem:
     message = f"This run's claim on {key} lapsed, and another call has taken it"
-    return _conflict("workflow-taken", message, "See where it stands with list_workflows.", key, None)
+    return _conflict(TAKEN, message, "See where it stands with list_workflows.", key, None)
 
 
 def record_changed(key: Key) -> Problem:
     message = f"Another engine changed the record of {key} during this run, so the record was left as it is"
-    return _conflict(
-        "workflow-taken", message, "Mercury ignores claims: send a cid to one engine at a time.", key, None
-    )
+    return _conflict(TAKEN, message, "Mercury ignores claims: send a cid to one engine at a time.", key, None)
 
 
 def attempt_over(key: Key) -> Problem:

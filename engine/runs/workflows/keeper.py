@@ -153,6 +153,7 @@ class RunKeeper:
             nonlocal record
             if terms.wakeup is not None and not _awaits(saved, terms.wakeup):
                 raise conflicts.moved_on(saved)
+            self._require_expected(saved)
             store_tasks.require_no_decision(saved)
             has_just_ended = changed_while_waiting and saved.state in (FINISHED, CANCELLED)
             if has_just_ended or (terms.once and saved.state in ENDED):
@@ -173,6 +174,12 @@ class RunKeeper:
         is_woken = terms.wakeup is not None or is_tried
         attempt = self._attempts[key.text] = Attempt(self._workflows, claim, terms.once, is_woken)
         self._frames[scope] = Frame(attempt, scope)
+        try:
+            await self._note_turn(claim.before)
+        except Problem:
+            attempt.fail()
+            del self._frames[scope]
+            raise
         instance = attempt.drawn("instance", terms.instance)
         headers = {
             scopes.TURN_HEADER: scopes.CLAIMED,
@@ -181,6 +188,12 @@ class RunKeeper:
             scopes.WOKEN_HEADER: "true" if is_woken else None,
         }
         return Answer(200, record, {name: text for name, text in headers.items() if type(text) is str})
+
+    def _require_expected(self, saved: Saved) -> None:
+        """For a keeper whose run may have had an earlier attempt."""
+
+    async def _note_turn(self, saved: Saved) -> None:
+        """Likewise."""
 
     def _require_free(self, key: Key) -> None:
         if key.text in self._attempts:

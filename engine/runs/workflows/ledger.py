@@ -16,6 +16,7 @@ from engine.runs.workflows.writes import REFUSED, SUCCEEDED, UNKNOWN
 from engine.workspace.stores.store import Notes
 
 OPEN = "open"  # a child with no answer to reuse: it runs again, and the entries within it decide
+KEPT = "kept"  # no write: something else that a background run needs again, under the name in its fingerprint
 ANY_REQUEST = "*"  # the fingerprint of a write that a person has vouched for
 
 
@@ -66,7 +67,7 @@ class Ledger:
         self._binding = {each for entry in (*acted, *settled) for each in self.chain(entry)}
         self._unused: defaultdict[int, dict[int, Entry]] = defaultdict(dict)  # by parent, in order
         self._alike: defaultdict[tuple[int, str], list[Entry]] = defaultdict(list)
-        for entry in loaded:
+        for entry in (each for each in loaded if each.outcome != KEPT):
             self._unused[entry.parent][entry.number] = entry
             self._alike[entry.parent, entry.fingerprint].append(entry)
 
@@ -133,7 +134,8 @@ def notes_of(entries: Iterable[Entry]) -> dict[str, str]:
 
 def writes_among(entries: Iterable[Entry]) -> list[Entry]:
     """Without the children whose own writes are listed."""
-    return [entry for entry in entries if not entry.is_child or (entry.moved and entry.outcome != OPEN)]
+    calls = (entry for entry in entries if entry.outcome != KEPT)
+    return [entry for entry in calls if not entry.is_child or (entry.moved and entry.outcome != OPEN)]
 
 
 def has_acted(entry: Entry) -> bool:

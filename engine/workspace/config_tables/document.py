@@ -14,7 +14,7 @@ Table = dict[str, Any]
 
 TABLES = (
     *("config", "secrets", "tasks", "features", "files", "network", "store", "limits"),
-    *("auth", "python", "mcp", "llm", "event", "compat"),
+    *("auth", "python", "mcp", "llm", "event", "compat", "schedules"),
 )
 
 

@@ -12,7 +12,8 @@ from engine.base.values import scrub
 from engine.workspace.storage.database import Database
 
 _SWEEPS = 16  # how often the total is checked while that many bytes are written
-_INSERT = "INSERT INTO runs (id, started_ms, record, session, graph_id, cid, summary) VALUES (?, ?, ?, ?, ?, ?, ?)"
+_INSERT = """INSERT OR REPLACE INTO runs (id, started_ms, record, session, graph_id, cid, summary)
+    VALUES (?, ?, ?, ?, ?, ?, ?)"""  # the attempts at a background run share its id
 _TRIM_GROUP = """DELETE FROM runs WHERE rowid IN (
     SELECT rowid FROM runs WHERE session = ? ORDER BY started_ms DESC, rowid DESC LIMIT -1 OFFSET ?)"""
 _TRIM_ALL = """DELETE FROM runs WHERE rowid <= (

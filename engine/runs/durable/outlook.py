@@ -1,0 +1,37 @@
+"""What will be fired, and whether any server is there to do it."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from engine.base.errors import Problem
+from engine.language.model import Graph
+from engine.language.timing import moment_text, waking_nodes
+from engine.runs.runner import Runner
+from engine.workspace import server_extra
+from engine.workspace.schedules import Schedule
+
+
+def schedule_row(schedule: Schedule) -> dict[str, Any]:
+    row = {"id": schedule.name, "graph_id": schedule.graph_id, "cron": schedule.cron, "timezone": schedule.timezone}
+    if server_extra.is_installed():
+        row["next"] = moment_text(int(schedule.next_after(datetime.now(UTC)).timestamp() * 1000))
+    return row
+
+
+async def unfired_timers(runner: Runner, graph_id: str, graph: Graph) -> str | None:
+    """What to tell whoever deploys this graph, if it has wake-ups or schedules that nothing would fire."""
+    timers = [f"the wake-up at {node}" for node in waking_nodes(graph)]
+    schedules = runner.workspace.config.schedules.values()
+    timers += [f"the schedule {each.name}" for each in schedules if each.graph_id == graph_id]
+    if not timers:
+        return None
+    try:
+        if any((await runner.workflows.store(None).present()).values()):
+            return None
+    except Problem as problem:
+        return f"It is not known whether a server is running to fire {' and '.join(timers)}. {problem}"
+    install = "" if server_extra.is_installed() else f" It needs the package dbos. {server_extra.INSTALL}"
+    return (
+        f"No server is running to fire {' and '.join(timers)}. Start `minigraph serve` on this workspace, and keep it "
+        f"running; wake-ups that fall due before then fire when it starts.{install}"
+    )
