@@ -66,6 +66,7 @@ async def _serve(root: Path, playground_port: int | None, **options: bool) -> No
         wire = Wire(present_limits)
         mask_printing(server.workbench.workspace)
         log_children(server.workbench)
+        server.workbench.runner.is_server = True
     for notice in server.workbench.runner.notices:
         click.echo(notice, err=True)
     if playground_port is not None:

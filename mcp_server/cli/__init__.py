@@ -29,6 +29,7 @@ _COMMANDS = (
     "sign",
     "render",
     "workflows",
+    "runs",
     "backup",
     "restore",
 )

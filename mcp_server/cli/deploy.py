@@ -58,7 +58,11 @@ def command(
 
 def _told(facts: dict[str, Any]) -> str:
     restores = f", which restores version {facts['restores']}" if "restores" in facts else ""
-    lines = [f"Deployed {facts['path']} as version {facts['version']}{restores}", facts.get("notice")]
+    lines = [
+        f"Deployed {facts['path']} as version {facts['version']}{restores}",
+        facts.get("notice"),
+        facts.get("no_server"),
+    ]
     lines += [f"Now {text}" for text in facts.get("failing_tests", ())]
     lines += [
         f"It breaks {each['graph_id']}: {text}" for each in facts.get("broken_callers", ()) for text in each["reasons"]

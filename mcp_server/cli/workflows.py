@@ -67,7 +67,7 @@ def command(
         if move:
             moved = await move_workflows(runner.workflows, graph_id, cid)
             is_whole = "not_moved" not in moved
-            return Report(GOOD if is_whole else GRAPH_AT_FAULT, {"ok": is_whole, **moved}, _fields(moved))
+            return Report(GOOD if is_whole else GRAPH_AT_FAULT, {"ok": is_whole, **moved}, fields(moved))
         if action or clear:
             body = None if answer is None else common.json_argument("--answer", answer, workbench.workspace.limits)
             decision: dict[str, Any] = {
@@ -78,20 +78,21 @@ def command(
                 "session": session,
             }
             done = await steer_workflow(runner.workflows, graph_id, cid, action or "clear", **decision)
-            return Report(GOOD, {"ok": True, **done}, _fields(done))
+            return Report(GOOD, {"ok": True, **done}, fields(done))
         page = await list_workflows(
             runner.workflows, runner.history, graph_id, cid, state, session=session, cursor=cursor
         )
         rows = page["workflows"]
-        text = "\n\n".join(map(_fields, rows)) if cid else table(rows, _COLUMNS)
+        text = "\n\n".join(map(fields, rows)) if cid else table(rows, _COLUMNS)
         more = f"There are more. Repeat with --cursor {json.dumps(page['cursor'])}" if "cursor" in page else ""
-        notes = common.printable(more) or ("" if rows else "No workflows."), page.get("note")
+        undecided = "Background runs wait too: minigraph runs --state needs-decision" * ("background_runs" in page)
+        notes = common.printable(more) or ("" if rows else "No workflows."), page.get("note"), undecided
         return Report(GOOD, {"ok": True, **page}, text, "\n".join(filter(None, notes)))
 
     common.conclude(workspace, as_json, work)
 
 
-def _fields(row: dict[str, Any]) -> str:
+def fields(row: dict[str, Any]) -> str:
     lines = []
     for name, value in row.items():
         if type(value) is list:

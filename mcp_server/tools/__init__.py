@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mcp_server.tools import authoring, edits, inspecting, library, openapi, runs, testing, workflows
+from mcp_server.tools import authoring, background, edits, inspecting, library, openapi, runs, testing, workflows
 from mcp_server.tools.tool import Tool
 
 _ALL: list[Tool[Any]] = [
@@ -29,6 +29,7 @@ _ALL: list[Tool[Any]] = [
     testing.test_graph,
     library.deploy_graph,
     runs.call_graph,
+    background.follow_run,
     workflows.list_workflows,
     workflows.steer_workflow,
 ]

@@ -20,14 +20,14 @@ _BEST_MATCHES = 10
 
 class ListArguments(Arguments):
     query: Annotated[str, Field(description="Words to rank by: purpose, inputs, outputs")] = ""
-    kind: Literal["graphs", "flows", "tasks", "exports", "sessions"] = "graphs"
+    kind: Literal["graphs", "flows", "tasks", "exports", "sessions", "schedules"] = "graphs"
     offset: Offset = 0
 
 
 @tool(ListArguments, READS)
 async def list_graphs(call: ToolCall, arguments: ListArguments) -> Result:
     """Find what can be called or reused: deployed graphs with their purpose and contract (the default), flows, tasks,
-    exports, or the sessions' drafts."""
+    exports, drafts or schedules."""
     kind, start = arguments.kind, arguments.offset
     if kind == "sessions":
         await call.workbench.drafts.ready()

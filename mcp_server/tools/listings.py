@@ -104,6 +104,13 @@ def _sessions(workbench: Workbench, query: str) -> Listing:
     return _listing_of(rows, query)
 
 
+def _schedules(workbench: Workbench, query: str) -> Listing:
+    from engine.authoring.surface.background import schedule_row
+
+    config = workbench.workspace.config
+    return _listing_of(list(map(schedule_row, config.schedules.values())), query, list(map(str, config.problems)))
+
+
 LISTINGS: dict[str, Callable[[Workbench, str], Listing]] = {
     "graphs": lambda workbench, query: _graphs(
         workbench.workspace,
@@ -122,4 +129,5 @@ LISTINGS: dict[str, Callable[[Workbench, str], Listing]] = {
     "flows": _flows,
     "tasks": _tasks,
     "sessions": _sessions,
+    "schedules": _schedules,
 }

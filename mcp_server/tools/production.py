@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field, create_model
 
-from mcp_server.tools import inspecting, workflows
+from mcp_server.tools import background, inspecting, workflows
 from mcp_server.tools.arguments import Arguments, Offset
 from mcp_server.tools.results import Result
 from mcp_server.tools.tool import READS, Tool, ToolCall, tool
@@ -39,8 +39,8 @@ list_workflows = _without_dry_runs(workflows.list_workflows, workflows.list_work
 steer_workflow = _without_dry_runs(
     workflows.steer_workflow,
     "Give a person's decision on a write in doubt, then repeat the call: retry sends it again, skip counts it as made. "
-    "cancel ends a workflow.",
+    "cancel ends a workflow or a background run.",
 )
 
 FOR_CALLERS: list[Tool[Any]] = []  # beside the published graphs
-FOR_OPERATOR: list[Tool[Any]] = [*FOR_CALLERS, list_workflows, steer_workflow, inspect]
+FOR_OPERATOR: list[Tool[Any]] = [*FOR_CALLERS, list_workflows, steer_workflow, background.follow_run, inspect]

@@ -10,6 +10,7 @@ from engine.authoring.surface.runs import TRACE_VERSION, entry_of_refusal, error
 from engine.authoring.surface.sessions import Execute, Load, Run, RunAfresh, require_structure
 from engine.authoring.surface.values import Problem, publish
 from mcp_server.tools.arguments import Arguments, Body, ConfirmWrites, Headers, InSession, MockList, Model, Object
+from mcp_server.tools.background import start_in_background
 from mcp_server.tools.replies import rest_of_run
 from mcp_server.tools.results import Result, failure
 from mcp_server.tools.tool import REPLACES, RUNS, ToolCall, tool
@@ -85,6 +86,7 @@ class CallArguments(Arguments):
     body: Body = None
     headers: Annotated[Object | None, Field(description="x-correlation-id names a workflow to start or resume")] = None
     query: Object | None = None
+    background: Annotated[bool, Field(description="Answer 202 at once, with a run_id")] = False
     confirm_writes: Annotated[bool, Field(description="Not needed: approved at deployment")] = False
 
 
@@ -98,6 +100,8 @@ async def call_graph(call: ToolCall, arguments: CallArguments) -> Result:
         if call.workspace.is_production:  # elsewhere its user is an author, who could remove the requirement
             refuse_if_signed(program)
         launch = call.marked(runner.deployed_launch(program, body, arguments.headers, arguments.query), "mcp")
+        if arguments.background:
+            return await start_in_background(call, launch)
     except Problem as problem:
         cid = (arguments.headers or {}).get("x-correlation-id")
         runner.log(entry_of_refusal(arguments.graph_id, cid, "mcp", call.visitor.name, problem, began))

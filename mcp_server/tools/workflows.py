@@ -19,6 +19,7 @@ class ListArguments(Arguments):
     state: Literal["waiting", "running", "needs-decision", "finished", "cancelled", "expired"] | None = None
     session: DryRuns = None
     cursor: str | None = None
+    background: Annotated[bool, Field(description="List background runs")] = False
 
 
 @tool(ListArguments, READS)
@@ -32,17 +33,21 @@ async def list_workflows(call: ToolCall, arguments: ListArguments) -> Result:
     # Cutting a page would hide rows that the cursor has passed, so a smaller one is asked for instead.
     while True:
         page = await workflows.list_workflows(runner.workflows, runner.history, **asked, size=size)
-        if size_of(compact(page)) <= budget or len(page["workflows"]) <= 1:
+        rows = page["background_runs" if arguments.background else "workflows"]
+        if size_of(compact(page)) <= budget or len(rows) <= 1:
             break
-        size = len(page["workflows"]) // 2
+        size = len(rows) // 2
     if "cursor" in page:
-        page["rest"] = call_text("list_workflows", **asked | {"cursor": page["cursor"]})
+        page["rest"] = call_text(
+            "list_workflows", **asked | {"cursor": page["cursor"], "background": arguments.background or None}
+        )
     return Result({"ok": True, **page}, "The command `minigraph workflows --json` gives all of it")
 
 
 class SteerArguments(Arguments):
     graph_id: str | None = None
     cid: str | None = None
+    run_id: Annotated[str | None, Field(description="Or a background run")] = None
     action: Literal["retry", "skip", "cancel", "clear"]
     answer: Annotated[Any, Field(description="For skip: the body that the write got")] = None
     status: int | None = None
@@ -55,7 +60,11 @@ class SteerArguments(Arguments):
 async def steer_workflow(call: ToolCall, arguments: SteerArguments) -> Result:
     """Give a person's decision on a write in doubt, then repeat the call: retry sends it again, skip counts it as made.
     cancel ends a workflow; clear forgets a session's."""
-    from engine.authoring.surface import workflows
+    from engine.authoring.surface import background, workflows
 
-    done = await workflows.steer_workflow(call.workbench.runner.workflows, **dict(arguments))
+    asked = dict(arguments)
+    if (run_id := asked.pop("run_id")) is None:
+        done = await workflows.steer_workflow(call.workbench.runner.workflows, **asked)
+    else:
+        done = await background.steer(call.workbench.durable, run_id.strip(), **asked)
     return Result({"ok": True, **done})

@@ -18,9 +18,20 @@ async def serve(server: MiniGraphServer, web: WebServer, listeners: list[socket]
         steps.enter_context(logging_calls(server.workbench))
         steps.push_async_callback(server.workbench.aclose)
         # What else lasts as long as the process is entered here. It ends after the calls in flight, in reverse order.
+        steps.callback(asyncio.create_task(_work_in_background(server)).cancel)
         await web.serve(listeners)
     sys.stdout.flush()
     os._exit(0)  # a task's threads must not keep a stopped server alive
+
+
+async def _work_in_background(server: MiniGraphServer) -> None:
+    """Runs in the background are handed back as soon as the server is told to stop, and not waited for."""
+    from engine.authoring.surface.background import fire_timers
+
+    server.workbench.runner.is_server = True
+    fire_timers(server.workbench.durable)
+    await server.stopping.wait()
+    await server.workbench.durable.aclose(None)
 
 
 def run(main: Coroutine[Any, Any, None]) -> None:

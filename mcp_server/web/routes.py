@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from mcp_server.server import MiniGraphServer
 from mcp_server.visitors import Role
-from mcp_server.web import operating
+from mcp_server.web import operating, run_routes
 from mcp_server.web.api_documents import deployed_document
 from mcp_server.web.background import Background
 from mcp_server.web.deployed import call_deployed
@@ -46,6 +46,9 @@ def service_routes(server: MiniGraphServer, background: Background) -> list[Serv
         ServiceRoute("/api/graph/{graph_id}", call, ("GET", "POST"), Role.CALLER, runs_graph=True),  # never HEAD
         ServiceRoute("/api/stream/graph/{graph_id}", stream, POST, Role.CALLER, runs_graph=True, way_in="stream"),
         ServiceRoute("/api/event", event, POST, Role.CALLER, runs_graph=True, way_in="event"),
+        ServiceRoute("/api/runs/{run_id}", partial(run_routes.show, workbench=workbench), GET, Role.CALLER),
+        ServiceRoute("/api/runs/{run_id}", partial(run_routes.cancel, workbench=workbench), ("DELETE",), Role.CALLER),
+        ServiceRoute("/api/runs/{run_id}/result", partial(run_routes.fetch, workbench=workbench), GET, Role.CALLER),
         ServiceRoute("/api/openapi/{graph_id}", document, GET, Role.CALLER, refuses_in_text=True),
         ServiceRoute("/api/operator/workflows", partial(operating.list_workflows, server), GET, Role.OPERATOR),
         ServiceRoute("/api/operator/workflows/steer", partial(operating.steer_workflow, server), POST, Role.OPERATOR),

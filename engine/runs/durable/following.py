@@ -57,12 +57,14 @@ class Standing:
         outline = {"run_id": self.run_id, "graph_id": run_ids.graph_of(self.run_id), "state": self.state}
         return outline | ({"since": moment_text(self.since_ms)} if self.since_ms else {})
 
+    def particulars(self) -> dict[str, Any]:
+        return {name: part for name, part in self.details.items() if part}
+
     def report(self) -> dict[str, Any]:
         """Not yet masked. A run that has finished has the fields of `call_graph`."""
         answer = self.answer
         ended = {"status": answer.status, "body": publish(answer.body), "headers": answer.headers} if answer else {}
-        details = {name: part for name, part in self.details.items() if part}
-        return {"ok": not (answer and answer.failed), **self.outline(), **ended, **self.told, **details}
+        return {"ok": not (answer and answer.failed), **self.outline(), **ended, **self.told, **self.particulars()}
 
 
 async def follow(runs: DurableRuns, run_id: str, wait_s: float = 0) -> Standing:
@@ -92,19 +94,27 @@ async def cancel(runs: DurableRuns, run_id: str) -> Standing:
 
 
 async def steer(runs: DurableRuns, run_id: str, action: str, **decision: Any) -> dict[str, Any]:
-    """Unlike a workflow, a run goes on by itself afterwards, since its request is kept."""
+    """Takes the arguments of `steer_workflow`. A run goes on by itself afterwards, since its request is kept."""
+    others = {name: decision.pop(name, None) for name in ("graph_id", "cid", "index", "session")}
+    if action == "clear" or any(part for name, part in others.items() if name != "graph_id"):
+        fix = "Give run_id alone, with retry, skip or cancel."
+        raise Problem("bad-argument", "A background run has no cid, index or session, and cannot be cleared", fix)
     if action == "cancel":
         standing = await cancel(runs, run_id)
         if standing.state == FINISHED:
             raise Problem("run-ended", f"Run {run_id} has finished already", "follow_run gives its answer.", status=409)
-        return standing.report()
+        return standing.outline() | standing.particulars()
     saved, standing = await _look(runs, run_id)
     if standing.state != NEEDS_DECISION:
         message = f"Run {run_id} is {standing.state}, and waits for no decision"
         raise Problem("bad-argument", message, "follow_run shows where it stands.", status=409)
     key = _awaited(saved) or saved.key
     done = await steering.steer_workflow(runs.runner.workflows, key.graph, key.cid, action, index=key.item, **decision)
-    return (await follow(runs, run_id)).report() | {"decided": done.get("decided")}
+    standing = await follow(runs, run_id)
+    onward = (
+        "Decide on the next write." if standing.state == NEEDS_DECISION else "It goes on: follow_run gives its answer."
+    )
+    return standing.outline() | standing.particulars() | {"decided": done.get("decided"), "next": onward}
 
 
 async def look_again(runs: DurableRuns, saved: Saved) -> None:
@@ -131,7 +141,7 @@ async def _look(runs: DurableRuns, run_id: str) -> tuple[Saved, Standing]:
         if in_queue == "cancelled":
             await _end_if_idle(runs, run_id)
         saved = await store.read(saved.key)
-    standing = Standing(run_id, QUEUED, saved.status and saved.status.since_ms)
+    standing = Standing(run_id, QUEUED, saved.status.since_ms if saved.status else None)
     if saved.state in ENDED:
         standing.state = CANCELLED if saved.state == CANCELLED else FINISHED
     elif saved.state is None and in_queue in (None, "over"):

@@ -3,12 +3,14 @@
 That knows nothing of them, so a call would start one afresh and make its writes again. It is refused until they move.
 """
 
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
 
 from engine.base.errors import Problem
 from engine.runs.workflows.service import Workflows
 from engine.workspace.stores.store import (
+    RUN_MARK,
     RUNNING,
     UNDER_WAY,
     WAITING,
@@ -57,16 +59,25 @@ async def move_workflows(workflows: Workflows, graph_id: str | None = None, cid:
     if former is None:
         fix = "Set [store] url in minigraph.toml first."
         raise Problem("bad-argument", "Workflows can only move to PostgreSQL or Redis, and neither is configured", fix)
-    moved, stayed, cursor = 0, list[dict[str, str]](), None
-    while True:
-        page = await former.page(Filter(graph_id, cid), cursor, _READ_AT_ONCE)
-        for key in (listed.key for listed in page.found):
+    moved, stayed = 0, list[dict[str, str]]()
+    of_runs = Filter(graph_id and RUN_MARK + graph_id, cid, of_runs=True)
+    for wanted in (Filter(graph_id, cid), of_runs):
+        async for key in _keys(former, wanted):
             if reason := await workflows.complete(_move(former, workflows.store(None), key)):
                 stayed.append({"graph_id": key.graph, "cid": key.cid, "why": reason})
             else:
                 moved += 1
+    return {"moved": moved} | ({"not_moved": stayed[:_NAMED], "not_moved_total": len(stayed)} if stayed else {})
+
+
+async def _keys(store: Store, wanted: Filter) -> AsyncIterator[Key]:
+    cursor = None
+    while True:
+        page = await store.page(wanted, cursor, _READ_AT_ONCE)
+        for listed in page.found:
+            yield listed.key
         if (cursor := page.cursor) is None:
-            return {"moved": moved} | ({"not_moved": stayed[:_NAMED], "not_moved_total": len(stayed)} if stayed else {})
+            return
 
 
 async def _move(source: Store, target: Store, key: Key) -> str | None:

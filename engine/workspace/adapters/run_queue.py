@@ -20,7 +20,7 @@ from typing import Any, Literal, TypeVar
 
 import sqlalchemy
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
-from dbos.error import DBOSException
+from dbos import error as dbos_errors
 
 from engine.base.errors import Problem, clip
 
@@ -116,7 +116,7 @@ class RunQueue:
 
     async def bring_back(self, queue: str, run_id: str) -> None:
         def rewind() -> None:
-            with suppress(DBOSException):  # another process has just done so
+            with suppress(dbos_errors.DBOSException):  # another process has just done so
                 DBOS.rewind_workflow(run_id, queue_name=queue)
 
         await self._call(rewind)
@@ -180,7 +180,7 @@ class RunQueue:
                 return await self._loop.run_in_executor(self._threads, work)
         except TimeoutError:
             reason = f"it did not answer within {patience_s} s"
-        except (DBOSException, sqlalchemy.exc.SQLAlchemyError, sqlite3.Error, OSError) as error:
+        except (dbos_errors.DBOSException, sqlalchemy.exc.SQLAlchemyError, sqlite3.Error, OSError) as error:
             reason = clip(str(getattr(error, "orig", None) or error).strip().partition("\n")[0], 300)
         where = self._database.name if isinstance(self._database, Path) else "the PostgreSQL of [store] url"
         message = f"The queue of background runs failed: {reason}"

@@ -129,9 +129,11 @@ class PostgresStore(JsonRecords):
 
     async def page(self, wanted: Filter, cursor: str | None, size: int) -> Page:
         """The most recently changed come first."""
-        named: dict[str, Any] = {name: part and _escaped(part) for name, part in wanted._asdict().items()}
-        tests = zip((_OF_GRAPH, _OF_CID, _IN_STATE.get(wanted.state, _IN_STORED_STATE)), wanted, strict=True)
-        chosen = " AND ".join([_REMEMBERED, *(test for test, part in tests if part is not None)])
+        given = {"graph": wanted.graph, "cid": wanted.cid, "state": wanted.state}
+        named: dict[str, Any] = {name: part and _escaped(part) for name, part in given.items()}
+        tests = zip((_OF_GRAPH, _OF_CID, _IN_STATE.get(wanted.state, _IN_STORED_STATE)), given.values(), strict=True)
+        of_kind = f"starts_with(graph, '{store.RUN_MARK}') = {wanted.of_runs}"
+        chosen = " AND ".join([_REMEMBERED, of_kind, *(test for test, part in tests if part is not None)])
         after = ""
         if cursor is not None:
             if (place := _CURSOR.fullmatch(cursor)) is None:

@@ -115,7 +115,8 @@ class RedisStore:
         place = _CURSOR.fullmatch(cursor or "0:0")
         if place is None:
             raise store.bad_cursor(cursor or "")
-        pattern = f"*graph:{_literal(wanted.graph)}:{_literal(wanted.cid)}*"
+        mark = store.RUN_MARK if wanted.of_runs and wanted.graph is None else ""
+        pattern = f"*graph:{mark}{_literal(wanted.graph)}:{_literal(wanted.cid)}*"
         step, done, found = place[1].encode(), int(place[2]), list[Saved]()
         while step is not None and len(found) < size:
             asked = step, done, pattern, wanted.state or "", size - len(found), wanted.cid or ""
@@ -226,7 +227,8 @@ def _literal(text: str | None) -> str:
 
 
 def _is_wanted(key: Key, wanted: Filter) -> bool:
-    return wanted.graph in (None, key.graph) and wanted.cid in (None, key.cid)
+    is_of_kind = key.graph.startswith(store.RUN_MARK) == wanted.of_runs
+    return is_of_kind and wanted.graph in (None, key.graph) and wanted.cid in (None, key.cid)
 
 
 def _refuse_extension(code: int, content: bytes) -> None:

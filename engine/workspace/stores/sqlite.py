@@ -21,6 +21,7 @@ _PURGED_AT_ONCE = 2_000  # so that the call which happens to purge is not held u
 
 _STATE_NOW = """CASE WHEN lease_ms > :now THEN 'running' WHEN expires_ms <= :now THEN 'expired' ELSE state END"""
 _MAY_NEED_DECISION = "lease_ms <= :now AND expires_ms IS NULL AND state IN ('waiting', 'needs-decision')"
+_IS_RUN = f"(substr(graph, 1, 1) = '{store.RUN_MARK}')"
 _STATUS = "state, since_ms, node, expires_ms, forget_ms, details, wake_ms"
 _COLUMNS = f"graph, cid, item, {_STATE_NOW}, version, {_STATUS}"
 _REMEMBERED = "session = :session AND (forget_ms IS NULL OR forget_ms > :now)"
@@ -102,7 +103,9 @@ class SqliteStore(JsonRecords):
         named = {"session": self._session, "now": self._now_ms(), "size": size + 1, **wanted._asdict()}
         in_state = _MAY_NEED_DECISION if wanted.state == store.NEEDS_DECISION else f"{_STATE_NOW} = :state"
         tests = {"graph = :graph": wanted.graph, "cid = :cid": wanted.cid, in_state: wanted.state}
-        chosen = " AND ".join([_REMEMBERED, *(test for test, value in tests.items() if value is not None)])
+        chosen = " AND ".join(
+            [_REMEMBERED, f"{_IS_RUN} = :of_runs", *(test for test, value in tests.items() if value is not None)]
+        )
         table = f"workflows INDEXED BY {'workflows_by_time' if wanted.cid is None else 'workflows_by_cid'}"
         [(total,)] = await self._query(f"SELECT count(*) FROM {table} WHERE {chosen}", named)
         if cursor is not None:

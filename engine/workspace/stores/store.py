@@ -18,6 +18,7 @@ FINISHED, CANCELLED, EXPIRED = "finished", "cancelled", "expired"
 UNDER_WAY = (WAITING, RUNNING, NEEDS_DECISION)
 ENDED = (FINISHED, CANCELLED, EXPIRED)
 
+RUN_MARK = "~"  # before the graph in the key of a background run, which is kept like a workflow
 STATUS_FORMAT = 1
 LEASE_MS = 8_000  # a claim lapses this long after it was last renewed
 
@@ -69,6 +70,7 @@ class Filter(NamedTuple):
     cid: str | None = None
     # Needs-decision also finds those that wait with no expiry, since they may have a write in doubt.
     state: str | None = None
+    of_runs: bool = False  # background runs, in place of workflows
 
 
 class Page(NamedTuple):

@@ -1,0 +1,47 @@
+"""Following a run that `call_graph` left in the background."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from engine.authoring.surface.runs import Launch
+from mcp_server.tools.arguments import Arguments
+from mcp_server.tools.replies import call_text
+from mcp_server.tools.results import Result
+from mcp_server.tools.tool import READS, ToolCall, tool
+
+_WAIT_S = 30  # well within what clients allow a tool
+
+
+class FollowArguments(Arguments):
+    run_id: str
+    wait_s: Annotated[int, Field(ge=0, description="Wait so long for it to end")] = 0
+
+
+@tool(FollowArguments, READS)
+async def follow_run(call: ToolCall, arguments: FollowArguments) -> Result:
+    """Where a background run stands, and its answer once it has one."""
+    from engine.authoring.surface.background import follow
+
+    run_id = arguments.run_id.strip()
+    standing = await follow(call.workbench.durable, run_id, arguments.wait_s)
+    report = standing.report()
+    if not standing.is_settled:
+        report["next"] = next_call(run_id)
+    elif "decision" in report:
+        report["next"] = (
+            "Ask a person to find out from that system. Then steer_workflow with this run_id: "
+            "skip if the write took effect, retry if it did not, or cancel."
+        )
+    return Result(report, call_text("inspect", run_id=run_id, key="output.body"))
+
+
+async def start_in_background(call: ToolCall, launch: Launch) -> Result:
+    run_id = await call.workbench.durable.start(launch)
+    accepted = {"run_id": run_id, "graph_id": launch.program.graph_id, "state": "queued"}
+    terms = {"run_id": run_id, "deadline_ms": launch.deadline_ms, "next": next_call(run_id)}
+    return Result({"ok": True, "status": 202, "body": accepted, "headers": {}, **terms})
+
+
+def next_call(run_id: str) -> str:
+    return call_text("follow_run", run_id=run_id, wait_s=_WAIT_S)
