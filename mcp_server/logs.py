@@ -23,13 +23,20 @@ _as_json = False  # while a server logs to anything but a terminal
 
 
 def log_children(workbench: Workbench) -> None:
-    """Nobody waits for a child that async=true started, so the log is where its outcome is told."""
+    """Nobody waits for a child that async=true started, or for a timer, so the log is where they are told of."""
 
     def log(entry: CallEntry) -> None:
         if entry.parent_run_id:
             print(_call_line(entry, time.time(), workbench.workspace.masker.text, quotes=True), file=sys.stderr)
 
-    workbench.runner.log = log
+    def warn(message: str, fields: Fields) -> None:
+        mask = workbench.workspace.masker.text
+        shown = {name: _shown(part, mask) if type(part) is str else part for name, part in fields.items()}
+        print(
+            _render({"event": _shown(message, mask, 1000), "level": "warning", **shown}, time.time()), file=sys.stderr
+        )
+
+    workbench.runner.log, workbench.runner.warn = log, warn
 
 
 def log_as_a_server() -> None:

@@ -1,9 +1,5 @@
 """Following a run that `call_graph` left in the background."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from engine.authoring.surface.runs import Launch
 from mcp_server.tools.arguments import Arguments
 from mcp_server.tools.replies import call_text
@@ -15,12 +11,12 @@ _WAIT_S = 30  # well within what clients allow a tool
 
 class FollowArguments(Arguments):
     run_id: str
-    wait_s: Annotated[int, Field(ge=0, description="Wait so long for it to end")] = 0
+    wait_s: int = 0
 
 
 @tool(FollowArguments, READS)
 async def follow_run(call: ToolCall, arguments: FollowArguments) -> Result:
-    """Where a background run stands, and its answer once it has one."""
+    """A background run's state and answer."""
     from engine.authoring.surface.background import follow
 
     run_id = arguments.run_id.strip()

@@ -86,7 +86,7 @@ class CallArguments(Arguments):
     body: Body = None
     headers: Annotated[Object | None, Field(description="x-correlation-id names a workflow to start or resume")] = None
     query: Object | None = None
-    background: Annotated[bool, Field(description="Answer 202 at once, with a run_id")] = False
+    background: Annotated[bool, Field(description="Answer 202 at once")] = False
     confirm_writes: Annotated[bool, Field(description="Not needed: approved at deployment")] = False
 
 

@@ -19,12 +19,12 @@ class ListArguments(Arguments):
     state: Literal["waiting", "running", "needs-decision", "finished", "cancelled", "expired"] | None = None
     session: DryRuns = None
     cursor: str | None = None
-    background: Annotated[bool, Field(description="List background runs")] = False
+    background: bool = False
 
 
 @tool(ListArguments, READS)
 async def list_workflows(call: ToolCall, arguments: ListArguments) -> Result:
-    """Who waits where, and since when. With cid: also the saved model, writes and runs."""
+    """Who waits where. With cid: also the saved model, writes and runs."""
     from engine.authoring.surface import workflows
 
     runner = call.workbench.runner
@@ -47,7 +47,7 @@ async def list_workflows(call: ToolCall, arguments: ListArguments) -> Result:
 class SteerArguments(Arguments):
     graph_id: str | None = None
     cid: str | None = None
-    run_id: Annotated[str | None, Field(description="Or a background run")] = None
+    run_id: str | None = None
     action: Literal["retry", "skip", "cancel", "clear"]
     answer: Annotated[Any, Field(description="For skip: the body that the write got")] = None
     status: int | None = None
@@ -59,7 +59,7 @@ class SteerArguments(Arguments):
 @tool(SteerArguments, REPLACES)
 async def steer_workflow(call: ToolCall, arguments: SteerArguments) -> Result:
     """Give a person's decision on a write in doubt, then repeat the call: retry sends it again, skip counts it as made.
-    cancel ends a workflow; clear forgets a session's."""
+    cancel ends it; clear forgets a session's."""
     from engine.authoring.surface import background, workflows
 
     asked = dict(arguments)

@@ -21,8 +21,8 @@ _RESPOND_ASYNC = re.compile(r"(?:^|,)\s*respond-async\s*(?:[;,]|$)", re.I)
 _WAIT = re.compile(r'(?:^|,)\s*wait\s*=\s*"?([0-9]{1,9})', re.I)
 
 
-def prefers_async(prefer: str) -> bool:
-    return _RESPOND_ASYNC.search(prefer) is not None
+def prefers_async(request: Request) -> bool:
+    return _RESPOND_ASYNC.search(_preferences(request)) is not None
 
 
 async def accept(request: Request, workbench: Workbench, launch: Launch) -> Response:
@@ -75,8 +75,12 @@ def _run_id(request: Request) -> str:
     return run_id
 
 
+def _preferences(request: Request) -> str:
+    return ", ".join(request.headers.getlist("prefer"))
+
+
 def _wait_s(request: Request) -> int:
-    found = _WAIT.search(", ".join(request.headers.getlist("prefer")))
+    found = _WAIT.search(_preferences(request))
     return int(found[1]) if found else 0
 
 

@@ -77,7 +77,7 @@ async def test_the_tool_list_is_small_flat_and_annotated(tmp_path):
     for tool in tools:
         assert_clients_take(tool.input_schema)
     assert {tool.name for tool in tools if tool.annotations.read_only_hint} == {
-        *("help", "inspect", "check_graph", "describe_graph", "list_graphs", "list_workflows")
+        *("help", "inspect", "check_graph", "describe_graph", "list_graphs", "list_workflows", "follow_run")
     }
     assert {tool.name for tool in tools if tool.annotations.open_world_hint} == {
         *("build", "command", "run", "execute_node", "call_graph", "test_graph", "deploy_graph", "import_openapi")

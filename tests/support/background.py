@@ -1,5 +1,6 @@
 """Graphs and servers for tests of background runs, wake-ups and schedules."""
 
+import os
 import time
 
 from engine.language.graph.file_format import write_graph
@@ -88,6 +89,9 @@ class Server(Served):
         reply = self.http.post("/api/operator/workflows/steer", json={"action": action, **arguments})
         assert reply.status_code == 200, reply.text
         return reply.json()
+
+    def logged(self):
+        return os.pread(self._stderr.fileno(), 1 << 24, 0).decode()
 
     def kill(self):
         self.process.kill()

@@ -1,4 +1,4 @@
-"""A workflow with a wake-up, which writes to a `Shop`."""
+"""Workflows with a wake-up, which write to a `Shop`."""
 
 from tests.support.workflows import node, workflow, write
 
@@ -25,3 +25,15 @@ def reminding(wake_after="2d", ttl="9d"):
     )
     nodes = [wait, write("remind"), again, write("ship")]
     return workflow(nodes, "resume wait", "remind again", "ship done", ttl=ttl)
+
+
+def escalating(wake_after="1s", ttl="1h"):
+    """It pauses, and then either ships or, if it is woken, escalates."""
+    wait = node(
+        "wait",
+        "math",
+        f"wake_after={wake_after}",
+        "statement[]='''\nIF: {model.run} == 'fresh'\nTHEN: suspend\nELSE: next\n'''",
+        "statement[]='''\nIF: {model.run} == 'wake'\nTHEN: escalate\nELSE: ship\n'''",
+    )
+    return workflow([wait, write("escalate"), write("ship")], "resume wait", "escalate done", "ship done", ttl=ttl)
