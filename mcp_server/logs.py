@@ -136,4 +136,11 @@ def _renderer(as_json: bool) -> Any:
 
     if as_json:
         return structlog.processors.JSONRenderer(encode)
-    return structlog.dev.ConsoleRenderer(colors=False, repr_native_str=True, sort_keys=False)
+    console = structlog.dev.ConsoleRenderer(colors=False, sort_keys=False)
+    return lambda _logger, level, fields: console(_logger, level, {key: _tame(key, fields[key]) for key in fields})
+
+
+def _tame(key: str, value: Any) -> Any:
+    """structlog passes on most control characters, with which a caller's text could drive a terminal."""
+    is_raw = type(value) is str and key != "exception" and not value.isprintable()
+    return repr(value)[1:-1] if is_raw else value

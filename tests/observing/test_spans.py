@@ -1,9 +1,11 @@
 """OpenTelemetry's spans, as a receiver of OTLP over HTTP gets them."""
 
+import hmac
 import json
 import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
@@ -105,6 +107,26 @@ def test_a_served_call_continues_its_callers_trace_and_passes_it_on(receiver, st
     assert [span.parent for span in receiver.named("run greeter")] == [PARENT, PARENT]
     assert ({span.trace for span in receiver.spans}, receiver.services) == ({TRACE}, {"shop"})
     assert [text for text in (SECRET, "private") if text in str(receiver.spans)] == []
+
+
+def test_a_signed_call_in_the_background_is_checked_logged_and_traced(receiver, stub, tmp_path):
+    make_workspace(tmp_path)
+    signed = "webhook_signature=github", "signature_secret=WEB_TEST_SECRET"
+    deploy(tmp_path, "hook", with_root(fetcher(f"{stub.url}/echo", "POST"), *signed))
+    headers = {"prefer": "respond-async", "traceparent": TRACEPARENT}
+    signature = {"x-hub-signature-256": f"sha256={hmac.new(SECRET.encode(), b'{}', 'sha256').hexdigest()}"}
+    token = {"authorization": "Bearer a-callers-long-token"}
+    with Served(tmp_path, "--production", "--token", "a-callers-long-token", env=receiver.env) as server:
+        assert server.http.post("/api/graph/hook", content=b"{}", headers=headers | token).status_code == 401
+        accepted = server.http.post("/api/graph/hook", content=b"{}", headers=headers | signature)
+        assert accepted.status_code == 202
+        run_id = accepted.json()["run_id"]
+        while (result := server.http.get(f"/api/runs/{run_id}/result", headers=token)).status_code == 202:
+            time.sleep(0.05)
+    (call,), (_, line) = receiver.named("POST service"), server.calls
+    assert result.json()["headers"]["traceparent"] == f"00-{TRACE}-{call.id}-01"
+    assert (line["way_in"], line["run_id"], line["status"], line["trace_id"]) == ("background", run_id, 200, TRACE)
+    assert receiver.named("run hook")[0].about["minigraph.run_id"] == run_id
 
 
 def test_parallel_branches_and_their_children_keep_their_own_spans(traced, receiver, stub, tmp_path):
