@@ -119,3 +119,15 @@ def test_a_limit_that_is_lowered_later_cuts_the_deadline(tools, tmp_path):
     assert desk.deploy(tells_its_ttl("1h"))["ok"]
     (tmp_path / "minigraph.toml").write_text("limits.ttl_ms = 60000", encoding="utf-8")
     assert desk.call()["body"] == {"ttl": 60_000}
+
+
+def test_a_diff_plays_each_version_under_its_own_deadline(tools):
+    def named(deadline):
+        return graph(deadline, slow_task()).replace("purpose=", "name=order\npurpose=")
+
+    assert Desk(tools).deploy(named(None))["ok"]
+    case = {"name": "slow", "mocks": [{"target": "no.op", "delay_ms": 100_000}], "expect": {"status": 408}}
+    tools.ok("test_graph", graph_id="order", cases=[case], save=True)
+    tools.ok("build", script=named("10m"))
+    [changed] = tools.ok("describe_graph", format="diff")["answers"]["changed"]
+    assert {"path": "status", "was": 408, "now": 200} in changed["differences"]

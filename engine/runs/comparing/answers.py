@@ -10,7 +10,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import partial
-from itertools import islice, zip_longest
+from itertools import count, islice, zip_longest
 from typing import Any, NamedTuple
 
 from engine.base.errors import Problem, clip
@@ -75,7 +75,7 @@ class Answers:
                 self.skip("test", case.name, "It is live, and so makes real calls")
                 continue
             bodies = [{"wait": duration_text(each.ms)} if isinstance(each, Wait) else each.body for each in case.steps]
-            player = partial(_play_case, self.runner, case, [], case.clock_ns or time.time_ns())
+            player = partial(_play_case, self.runner, case, os.urandom(16).hex(), case.clock_ns or time.time_ns())
             await compare("test", case.name, bodies if bodies[1:] else bodies[0], player)
         for record in runs:
             if reason := _why_unplayable(record):
@@ -133,15 +133,13 @@ class Answers:
         return {"input": shown(given), "differences": differences, "calls": calls, "text": text}
 
 
-async def _play_case(runner: Runner, case: Case, launches: list[Launch], began_ns: int, subject: Subject) -> Play:
-    """The first play fills `launches`, so that the others have the same cid and the same instance."""
-    if not launches:
-        cid = os.urandom(16).hex()
-        launches += [launch_of(runner, subject, step, cid, ()) for step in case.calls]
-    sandbox, reach = SteadySandbox(subject.workspace, began_ns), Reach()
+async def _play_case(runner: Runner, case: Case, cid: str, began_ns: int, subject: Subject) -> Play:
+    """Every play has the same cid and the same instances. Each version has its own deadline."""
+    sandbox, reach, numbers = SteadySandbox(subject.workspace, began_ns), Reach(), count()
     mocks, answers = WatchedMocks(unmasked_mocks(case, subject.workspace.masker), subject), list[dict[str, Any]]()
 
     async def answer(launch: Launch) -> dict[str, Any]:
+        launch.state["model"]["instance"] = f"{cid[:24]}{next(numbers):08x}"
         seen = reach if launch.program is subject.compiled else Reach()  # a wake-up may be a sub-graph's
         record = await run_sealed(launch, sandbox, subject, mocks, seen.watch)
         if sandbox.vetoes:
@@ -149,7 +147,6 @@ async def _play_case(runner: Runner, case: Case, launches: list[Launch], began_n
         seen.note(record)
         return answer_of(record)
 
-    calls = iter(launches)
     for step in case.steps:
         if isinstance(step, Wait):
             wakeups = [
@@ -158,7 +155,7 @@ async def _play_case(runner: Runner, case: Case, launches: list[Launch], began_n
             ]
             answers.append({"wakeups": wakeups})
         else:
-            answers.append(await answer(relaunch(next(calls), subject.compiled)))
+            answers.append(await answer(launch_of(runner, subject, step, cid, ())))
     return Play(answers, _sent_outside(mocks.calls), reach)
 
 
