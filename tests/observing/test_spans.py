@@ -129,6 +129,17 @@ def test_a_signed_call_in_the_background_is_checked_logged_and_traced(receiver, 
     assert receiver.named("run hook")[0].about["minigraph.run_id"] == run_id
 
 
+def test_a_background_run_continues_the_trace_of_an_mcp_request(receiver, tmp_path):
+    deploy(tmp_path, "greeter", GREETER)
+    with ServerProcess(tmp_path, env=receiver.env | {"OTEL_BSP_SCHEDULE_DELAY": "20"}) as server:
+        arguments = {"graph_id": "greeter", "background": True}
+        server.request("tools/call", name="call_graph", arguments=arguments, _meta={"traceparent": TRACEPARENT})
+        gives_up = time.monotonic() + 60
+        while not receiver.named("run greeter") and time.monotonic() < gives_up:
+            time.sleep(0.05)
+    assert [(span.trace, span.parent) for span in receiver.named("run greeter")] == [(TRACE, PARENT)]
+
+
 def test_parallel_branches_and_their_children_keep_their_own_spans(traced, receiver, stub, tmp_path):
     deploy(tmp_path, "slow", fetcher(f"{stub.url}/slow/50"))
     each = "extension=slow", "for_each[]=input.body.items -> model.item", "input[]=model.item -> n", "concurrency=3"

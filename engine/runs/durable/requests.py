@@ -54,6 +54,7 @@ def dump_request(launch: Launch, workspace: Workspace) -> str:
         "wakeup": optional(list, launch.wakeup),
         "refusal": optional(dump_problem, launch.refusal),
         "caller": launch.caller,
+        "trace_headers": launch.trace_headers,
     }
     return json.dumps({"version": VERSION, "request": dump_exact(request)}, separators=(",", ":"))
 
@@ -68,6 +69,7 @@ def load_request(text: str, workspace: Workspace) -> Request:
     launch = Launch("deployed", program, program.initial_state | saved["state"], caller=saved["caller"])
     launch.wakeup = optional(lambda parts: Wakeup(*parts), saved["wakeup"])
     launch.refusal = optional(load_problem, saved["refusal"])
+    launch.trace_headers = saved.get("trace_headers")
     return Request(launch, library)
 
 
