@@ -37,12 +37,12 @@ class Holder(Protocol):
 class Pool:
     """What the graphs and flows of one run hold at once, within `run_bytes`."""
 
-    __slots__ = ("_ceiling", "_charged", "_limits", "_on_overflow", "holders")
+    __slots__ = ("_ceiling", "_charged", "_limits", "holders", "on_overflow")
 
     def __init__(self, limits: Limits, on_overflow: Callable[[Problem], Problem]) -> None:
         self.holders: set[Holder] = set()
         self._limits = limits
-        self._on_overflow = on_overflow
+        self.on_overflow: Callable[[Problem], Problem] | None = on_overflow  # None once the run is over
         self._charged = 0
         self._ceiling = limits.run_bytes
 
@@ -60,5 +60,6 @@ class Pool:
             self._charged = sum(holder.held_bytes(True) for holder in self.holders)
         if self._charged > most:
             what = "The graphs, flows and calls of this run hold too much data at once"
-            raise self._on_overflow(self._limits.exceeded("run_bytes", what))
+            problem = self._limits.exceeded("run_bytes", what)
+            raise self.on_overflow(problem) if self.on_overflow else problem
         self._ceiling = max(most, self._charged + most // 4)

@@ -141,6 +141,11 @@ class Execution:
         self.run.abandon()
         self._let_go()
 
+    def break_cycles(self) -> None:
+        """For a run that is over. Collecting its parts as garbage would cost a small call a third more."""
+        assert isinstance(self._world, LiveWorld)
+        self.run.abort = self.run.pool.on_overflow = self._world.scheduler = self._world.start_children = None
+
     async def _conclude(self) -> None:
         scheduler = self.run.scheduler
         concluded = scheduler.promise()

@@ -1,5 +1,7 @@
 """Runs in the live world."""
 
+from __future__ import annotations
+
 import asyncio
 import os
 from collections.abc import Callable, Sequence
@@ -56,7 +58,7 @@ class Runner:
             self.notices.append(str(problem))
 
     @cached_property
-    def workflows(self) -> "Workflows":
+    def workflows(self) -> Workflows:
         from engine.runs.workflows.service import Workflows
 
         return Workflows(self.workspace)
@@ -140,7 +142,9 @@ class Runner:
             self.calls_running -= 1
         self.log(entry_of(record))
         self.history.add(record, None)
-        if (leftovers := self.let_finish(execution)) and launch.in_background:  # they need its claim
+        if (leftovers := self.let_finish(execution)) is None:
+            execution.break_cycles()
+        elif launch.in_background:  # they need its claim
             await asyncio.wait([leftovers])
         return record
 

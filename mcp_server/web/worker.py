@@ -32,6 +32,7 @@ _GIVES_WAY_FOR_S = 0.05  # the other may be stuck
 
 
 def work(root: Path, listener: socket, access: Access, board: Board, number: int) -> None:
+    listener.set_inheritable(False)  # or a process that a task starts would keep the port after we have gone
     workbench = Workbench(root, connect)
     workbench.workspace.enter_production()
     mask_printing(workbench.workspace)
