@@ -61,4 +61,6 @@ def interruption(error: BaseException) -> Problem:
     """What to tell of a run that ended by this exception, and so has no outcome."""
     if isinstance(error, Exception):
         return Problem("internal", "The run met a bug", status=500)
+    if error.args and isinstance(error.args[0], Problem):  # whoever cancelled it has said why
+        return error.args[0]
     return Problem("stopped", "The run was stopped", status=503)

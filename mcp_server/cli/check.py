@@ -16,6 +16,7 @@ from engine.authoring.surface.analysis import (
     graph_upgrade,
     load_flow,
 )
+from engine.authoring.surface.background import schedule_problems
 from engine.authoring.surface.graphs import each_mistake
 from engine.authoring.surface.review import problems_as_caller
 from engine.authoring.surface.runs import learn_tools
@@ -95,8 +96,8 @@ async def _check_workspace(workspace: Workspace) -> dict[str, list[Finding]]:
     ]
     if of_flows := [*of_flows, *map(Finding.of, workspace.flows.hidden())]:
         found["flows"] = of_flows
-    if workspace.config.problems:
-        found["minigraph.toml"] = list(map(Finding.of, workspace.config.problems))
+    if problems := [*workspace.config.problems, *schedule_problems(workspace)]:
+        found["minigraph.toml"] = list(map(Finding.of, problems))
     if not found and not workspace.flows.has_own():
         raise _nothing_to_check(workspace)
     return found

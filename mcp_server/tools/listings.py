@@ -105,10 +105,11 @@ def _sessions(workbench: Workbench, query: str) -> Listing:
 
 
 def _schedules(workbench: Workbench, query: str) -> Listing:
-    from engine.authoring.surface.background import schedule_row
+    from engine.authoring.surface.background import schedule_problems, schedule_row
 
     config = workbench.workspace.config
-    return _listing_of(list(map(schedule_row, config.schedules.values())), query, list(map(str, config.problems)))
+    problems = map(str, (*config.problems, *schedule_problems(workbench.workspace)))
+    return _listing_of(list(map(schedule_row, config.schedules.values())), query, list(problems))
 
 
 LISTINGS: dict[str, Callable[[Workbench, str], Listing]] = {

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.background import configure
+from tests.support.redis_server import redis_server  # noqa: F401
 from tests.support.shop_service import Shop, running
 
 

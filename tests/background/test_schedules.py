@@ -1,12 +1,13 @@
 """Reading `[schedules.NAME]`, and the times that it means."""
 
+import subprocess
 from datetime import datetime
 
 import pytest
 
 from engine.workspace.config_reader import load_config
 from engine.workspace.schedules import Schedule
-from tests.support.server import ServerProcess
+from tests.support.server import CLI, ServerProcess
 
 GOOD = '[schedules.nightly]\ngraph = "report"\ncron = "30 2 * * *"\n'
 
@@ -80,5 +81,8 @@ def test_an_environment_switches_a_schedule_on(tmp_path):
 def test_an_author_sees_when_each_fires_next(tmp_path):
     config_of(tmp_path, GOOD + 'timezone = "Asia/Tokyo"\n')
     with ServerProcess(tmp_path) as server:
-        [row] = server.ok("list_graphs", kind="schedules")["schedules"]
+        listed = server.ok("list_graphs", kind="schedules")
+    [row], [problem] = listed["schedules"], listed["problems"]
+    checked = subprocess.run([CLI, "check", "--workspace", tmp_path], capture_output=True, text=True, timeout=60)
+    assert "No graph named 'report'" in problem and "[schedules.nightly] cannot be fired" in checked.stdout
     assert row["graph_id"] == "report" and row["next"].endswith("T17:30:00Z")

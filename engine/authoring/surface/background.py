@@ -1,7 +1,7 @@
 """Background runs, wake-ups and schedules."""
 
 from engine.runs.durable.following import LONGEST_WAIT_S, Standing, cancel, follow, steer, unknown_run
-from engine.runs.durable.outlook import schedule_row, unfired_timers
+from engine.runs.durable.outlook import schedule_problems, schedule_row
 from engine.runs.durable.timers import fire_timers
 from engine.runs.run_ids import ASKED, is_background, kind_of
 
@@ -14,8 +14,8 @@ __all__ = [
     "follow",
     "is_background",
     "kind_of",
+    "schedule_problems",
     "schedule_row",
     "steer",
-    "unfired_timers",
     "unknown_run",
 ]

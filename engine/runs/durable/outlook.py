@@ -1,5 +1,6 @@
 """What will be fired, and whether any server is there to do it."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -9,6 +10,7 @@ from engine.language.timing import moment_text, waking_nodes
 from engine.runs.runner import Runner
 from engine.workspace import server_extra
 from engine.workspace.schedules import Schedule
+from engine.workspace.workspace import Workspace
 
 
 def schedule_row(schedule: Schedule) -> dict[str, Any]:
@@ -16,6 +18,15 @@ def schedule_row(schedule: Schedule) -> dict[str, Any]:
     if server_extra.is_installed():
         row["next"] = moment_text(int(schedule.next_after(datetime.now(UTC)).timestamp() * 1000))
     return row
+
+
+def schedule_problems(workspace: Workspace) -> Iterator[Problem]:
+    """Of the schedules whose graph cannot be called."""
+    for schedule in workspace.config.schedules.values():
+        try:
+            workspace.program(schedule.graph_id)
+        except Problem as problem:
+            yield Problem("bad-config", f"[schedules.{schedule.name}] cannot be fired. {problem.message}", problem.fix)
 
 
 async def unfired_timers(runner: Runner, graph_id: str, graph: Graph) -> str | None:

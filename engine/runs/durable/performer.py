@@ -26,6 +26,9 @@ LOOK_AGAIN_MS = 5_000  # at a run that waits for something other than its own de
 _WAKE_UP_RETRIES_S = (5, 30, 120, 600, 1_800, 3_600, 7_200, 21_600)
 _STORE_RETRIES_S = (1, 2, 5, 10, 30, 60)
 _TRY_AGAIN = (408, 429)
+# For the log:
+_CANCELLED = Problem("cancelled", "The run was cancelled", status=410)
+_HANDED_BACK = Problem("handed-back", "The server is stopping, and another will go on with the run", status=202)
 
 
 class _NotToRun(Exception):
@@ -49,7 +52,7 @@ class Taken:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self.keeper.hold(), patience_s)
         finally:
-            self.task.cancel()
+            self.task.cancel(_CANCELLED if self.is_cancelled else _HANDED_BACK)
         await asyncio.wait([self.task])
 
 
@@ -62,7 +65,7 @@ class Performer:
         self._store_url = runner.workspace.config.store_url
 
     async def perform(self, run_id: str, request: str) -> bool:
-        """Whether the run is over. Cancellation leaves it for another process."""
+        """Whether the run is over. If its task is cancelled, the queue is told nothing."""
         task = asyncio.current_task()
         assert task is not None
         taken = Taken(run_id, task)
@@ -76,10 +79,6 @@ class Performer:
                 except Problem:  # the store is down, or another process still holds the run
                     await asyncio.sleep(1)
             raise asyncio.CancelledError
-        except asyncio.CancelledError:
-            if taken.is_cancelled:
-                return True
-            raise
         finally:
             self.taken.discard(taken)
 

@@ -99,7 +99,8 @@ class _Timers:
         if (moment := schedule.last_between(until, now)) is None:
             return
         if schedule.catch_up or now - moment <= _LATE:
-            headers = schedule.headers | {"x-schedule": schedule.name, "x-scheduled-time": _text(moment)}
+            headers = {"x-correlation-id": f"{schedule.name}-{moment:%Y%m%dT%H%M%SZ}", **schedule.headers}
+            headers |= {"x-schedule": schedule.name, "x-scheduled-time": _text(moment)}
             runner = self._runs.runner
             launch = runner.deployed_launch(self._workspace.program(schedule.graph_id), schedule.body, dict(headers))
             await self._runs.start(launch, run_ids.scheduled_id(schedule.graph_id, schedule.name, moment))

@@ -195,5 +195,6 @@ class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
         message = record.getMessage().partition("\n")[0]
-        if not isinstance(error, _SetAside | _HandedBack) and "cancelled" not in message.lower():
+        is_expected = isinstance(error, _SetAside | _HandedBack | dbos_errors.DBOSAwaitedWorkflowCancelledError)
+        if not is_expected and "no longer owned" not in message:  # a run that is cancelled or taken over as it ends
             self._warn(clip(f"{message} {error or ''}".strip().partition("\n")[0], 300))
