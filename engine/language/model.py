@@ -61,13 +61,17 @@ class Node:
 
     def all_text(self) -> str:
         """Every key and value, run together: a quick way to see that no property holds some word."""
-        texts: list[Any] = list(self.properties)
-        for value in self.properties.values():
-            texts += value if type(value) is list else (value,)
-        try:
-            return "\n".join(texts)
-        except TypeError:  # not all of them are text
-            return repr(self.properties)
+        text: str | None = self.derived.get("all text")
+        if text is None:
+            texts: list[Any] = [*self.properties]
+            for value in self.properties.values():
+                texts += value if type(value) is list else (value,)
+            try:
+                text = "\n".join(texts)
+            except TypeError:  # not all of them are text
+                text = repr(self.properties)
+            self.derived["all text"] = text
+        return text
 
 
 @dataclass(frozen=True, slots=True)

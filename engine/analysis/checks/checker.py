@@ -19,8 +19,8 @@ from engine.analysis.checks.registry import (
     node_rule,
 )
 from engine.analysis.checks.review import Review
-from engine.analysis.checks.shape import shape_of
 from engine.analysis.dialects.newer import newer_lines
+from engine.analysis.shape import shape_of
 from engine.language.dialects import MERCURY_4_11
 from engine.language.model import Graph
 from engine.language.plan.graph_plan import GraphPlan

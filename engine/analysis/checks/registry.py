@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from engine.analysis.checks.finding import Report
 from engine.analysis.checks.review import Review
-from engine.analysis.checks.shape import SHAPES_KEPT, Shape
+from engine.analysis.shape import SHAPES_KEPT, Shape
 from engine.language.plan.node_plan import NodePlan
 
 Check = TypeVar("Check", bound=Callable[..., Iterable[Report]])

@@ -21,7 +21,7 @@ from engine.language.precision import PRECISION, parse_places
 from engine.language.settings import fill_settings
 from engine.language.sources import PathRead, invalid_query, parse_source
 from engine.language.statements import Delay, If, Next, Reset
-from engine.language.templates import Template, is_logical, no_variables, query_variable_problem
+from engine.language.templates import Template, Variable, is_logical, no_variables, query_variable_problem
 
 Lines = Iterator[tuple[Entry | str, Verdict]]
 
@@ -36,8 +36,9 @@ def escaped_target_backslashes(plan: NodePlan) -> Lines:
     for entry in plan.statements:
         if entry.reads and entry.source is None:
             for template in _jump_templates(entry):
-                if "{" in template.text and is_logical(template.text):
-                    yield entry, any(variable.wrapped for variable in template.variables)
+                for part in template.parts:
+                    if type(part) is Variable and part.wrapped:
+                        yield entry, is_logical(template.text)
 
 
 def no_query_variables(plan: NodePlan) -> Lines:
@@ -102,6 +103,11 @@ def refused_with(codes: tuple[str, ...], plan: NodePlan) -> Lines:
     for problem in call_problems(plan.node, MERCURY_4_12):
         if problem.code in codes:
             yield problem.line or script_line("skill", plan.role, listed=False), True
+
+
+def task_needs_its_skill(plan: NodePlan) -> Lines:
+    if (plan.role == TASK) != bool(plan.properties.get("task")):
+        yield from refused_with(("idle-task", "missing-property"), plan)
 
 
 def bad_precision(plan: NodePlan) -> Lines:

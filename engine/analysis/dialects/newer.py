@@ -58,7 +58,7 @@ def may_have_ignored_lines(node: Node) -> bool:
     known: bool | None = node.derived.get("may have ignored lines")
     if known is None:
         known = not _NEWER_KEYS.isdisjoint(map(first_key, node.properties))
-        known = node.derived["may have ignored lines"] = known or bool(_TELLTALE.search(repr(node.properties)))
+        known = node.derived["may have ignored lines"] = known or bool(_TELLTALE.search(node.all_text()))
     return known
 
 

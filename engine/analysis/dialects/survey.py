@@ -11,6 +11,7 @@ from engine.analysis.dialects.sighting import Sighting
 from engine.analysis.dialects.surroundings import Deployed, Surroundings, Verdict
 from engine.analysis.dialects.table import IN_EXPRESSIONS, IN_NODES, IN_SOURCES, InNode
 from engine.analysis.flow.data import DataFlow
+from engine.analysis.shape import SHAPES_KEPT, Shape, shape_of
 from engine.language.dialects import MERCURY_4_11
 from engine.language.plan.entry import Entry
 from engine.language.plan.graph_plan import GraphPlan
@@ -59,8 +60,8 @@ def _search(plan: NodePlan) -> list[_Candidate]:
             if readings := Readings.of(source, scan, plan.limits):
                 found += [(name, entry, True) for name, differs in IN_SOURCES.items() if differs(readings)]
     text = " ".join(texts)
-    for difference, finder in _node_finders(*plan.properties):
-        if (not finder.word or finder.word in text) and (finder.when is None or finder.when(plan)):
+    for difference, finder in _node_finders(shape_of(plan)):
+        if finder.word in text:
             for line, verdict in finder.find(plan):
                 if verdict:
                     found.append((difference, line, verdict))
@@ -73,6 +74,6 @@ def _expression_finders(marks: str) -> list[tuple[str, Callable[[Calculation], V
     return [(name, each.find) for name, each in IN_EXPRESSIONS.items() if not each.marks or present & set(each.marks)]
 
 
-@lru_cache(maxsize=256)
-def _node_finders(*keys: str) -> list[tuple[str, InNode]]:
-    return [(name, each) for name, each in IN_NODES.items() if not each.keys or set(keys) & set(each.keys)]
+@lru_cache(maxsize=SHAPES_KEPT)
+def _node_finders(shape: Shape) -> list[tuple[str, InNode]]:
+    return [(name, each) for name, each in IN_NODES.items() if each.when is None or each.when(shape)]

@@ -11,9 +11,11 @@ from engine.analysis.dialects.in_expressions import Calculation
 from engine.analysis.dialects.in_nodes import Lines, refused_with
 from engine.analysis.dialects.in_sources import Readings
 from engine.analysis.dialects.surroundings import Verdict
+from engine.analysis.shape import Shape
 from engine.base.records import record
-from engine.language.model import TASK
+from engine.language.model import MAPPER, MATH, TASK
 from engine.language.plan.node_plan import DICTIONARY, NodePlan
+from engine.language.plan.skills import SKILLS
 from engine.language.precision import PRECISION
 
 
@@ -26,8 +28,7 @@ class InExpression:
 @record
 class InNode:
     find: Callable[[NodePlan], Lines]
-    keys: tuple[str, ...] = ()  # only a node with one of these properties is looked at; with none, every node is
-    when: Callable[[NodePlan], object] | None = None
+    when: Callable[[Shape], object] | None = None  # which nodes are looked at; without it, every one is
     word: str = ""  # that one of its lines must have
 
 
@@ -51,30 +52,47 @@ IN_SOURCES: dict[str, Callable[[Readings], bool]] = {
     "queries_checked_first": in_sources.queries_checked_first,
 }
 
+
+def _has(*keys: str) -> Callable[[Shape], bool]:
+    return lambda node: not set(keys).isdisjoint(node.properties)
+
+
+def _has_data(node: Shape) -> bool:
+    return node.role not in SKILLS or not {"skill", *node.by_key}.issuperset(node.properties)
+
+
 IN_NODES: dict[str, InNode] = {
-    "typed_statements": InNode(in_nodes.bad_precision, (PRECISION,)),
-    "checked_text_variables": InNode(in_nodes.stored_formulas, ("statement",), lambda plan: plan.reads_nodes),
-    "escaped_target_backslashes": InNode(in_nodes.escaped_target_backslashes, ("statement",)),
-    "no_query_variables": InNode(in_nodes.no_query_variables, word="$"),
-    "reserved_iteration_index": InNode(in_nodes.reserved_iteration_index, word="iteration_index"),
+    "typed_statements": InNode(in_nodes.bad_precision, _has(PRECISION)),
+    "checked_text_variables": InNode(in_nodes.stored_formulas, lambda node: node.statements and node.reads_nodes),
+    "escaped_target_backslashes": InNode(
+        in_nodes.escaped_target_backslashes, lambda node: node.statements and node.has_braces
+    ),
+    "no_query_variables": InNode(in_nodes.no_query_variables, lambda node: node.has_dollar),
+    "reserved_iteration_index": InNode(
+        in_nodes.reserved_iteration_index, lambda node: node.mappings, word="iteration_index"
+    ),
     "absent_source_keeps_target": InNode(
-        in_nodes.absent_source_keeps_target, ("mapping", "statement"), lambda plan: plan.mappings
+        in_nodes.absent_source_keeps_target, lambda node: node.mappings and node.role in (MAPPER, MATH)
     ),
-    "call_output_clears_model": InNode(in_nodes.call_output_clears_model, ("output",), lambda plan: plan.node.skill),
-    "queries_checked_first": InNode(in_nodes.invalid_defaults, ("provider",), lambda plan: plan.role == DICTIONARY),
-    "failure_ends_node": InNode(in_nodes.failure_ends_node, ("for_each", "dictionary"), lambda plan: plan.calls),
+    "call_output_clears_model": InNode(
+        in_nodes.call_output_clears_model, lambda node: node.has_skill and "output" in node.by_key
+    ),
+    "queries_checked_first": InNode(
+        in_nodes.invalid_defaults, lambda node: node.role == DICTIONARY and "provider" in node.properties
+    ),
+    "failure_ends_node": InNode(
+        in_nodes.failure_ends_node, lambda node: node.calls and (node.iterates or "dictionary" in node.by_key)
+    ),
     "task_headers": InNode(in_nodes.task_headers, word="header"),
-    "item_positions": InNode(in_nodes.item_positions, ("for_each",), lambda plan: plan.iterates),
-    "async_children": InNode(partial(refused_with, ("bad-async",)), ("async",)),
-    "progress_events": InNode(partial(refused_with, ("bad-progress",)), ("progress", "input")),
-    "node_servers": InNode(in_nodes.node_servers, ("server",)),
-    "caller_in_input": InNode(in_nodes.caller_in_input, word="input"),
+    "item_positions": InNode(in_nodes.item_positions, lambda node: node.iterates),
+    "async_children": InNode(partial(refused_with, ("bad-async",)), _has("async")),
+    "progress_events": InNode(partial(refused_with, ("bad-progress",)), _has("progress", "input")),
+    "node_servers": InNode(in_nodes.node_servers, _has("server")),
+    "caller_in_input": InNode(in_nodes.caller_in_input, lambda node: node.mappings, word="input"),
     "task_needs_its_skill": InNode(
-        partial(refused_with, ("idle-task", "missing-property")),
-        ("task", "skill"),
-        lambda plan: (plan.role == TASK) != bool(plan.properties.get("task")),
+        in_nodes.task_needs_its_skill, lambda node: node.role == TASK or "task" in node.properties
     ),
-    "empty_values_dropped": InNode(in_nodes.empty_values_dropped),
+    "empty_values_dropped": InNode(in_nodes.empty_values_dropped, lambda node: node.has_dollar or _has_data(node)),
 }
 
 # Found by `newer` or by `in_flows`, and by nothing above.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import cached_property
-from itertools import filterfalse
 from typing import NamedTuple
 
 from engine.analysis.flow.digraph import components, gather, reachable, reverse, runs_forward, walk_order
@@ -65,10 +64,12 @@ class Branches:
         """Fall-through only, and never into a join or an island."""
         flow = self._flow
         stops = flow.joins | flow.islands
-        edges = {}
-        for key in flow.order:
-            targets = flow.falls_to[key]
-            edges[key] = targets if stops.isdisjoint(targets) else list(filterfalse(stops.__contains__, targets))
+        edges = {key: flow.falls_to[key] for key in flow.order}
+        for key, targets in edges.items() if stops else ():
+            if stops.issuperset(targets):
+                edges[key] = []
+            elif not stops.isdisjoint(targets):
+                edges[key] = [target for target in targets if target not in stops]
         return edges
 
     @cached_property

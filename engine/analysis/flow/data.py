@@ -29,9 +29,8 @@ class DataFlow:
         writes = PathIndex()
         for key in self._writers():
             plan, bit = self._graph_plan.nodes[key], self._flow.bit[key]
-            for entry in plan.steps:
-                if entry.writes:
-                    writes.add(plan.written_by(entry), bit)
+            for keys in plan.written_paths():
+                writes.add(keys, bit)
             if plan.role == SUSPEND:
                 writes.add(("output", "body"), bit)
         return writes

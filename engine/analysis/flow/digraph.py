@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 Edges = Mapping[str, Sequence[str]]
 
+_GO_BACK = ""  # on the stack of a walk, under the targets of a node
+
 
 def reverse(edges: Edges) -> dict[str, list[str]]:
     back: dict[str, list[str]] = {node: [] for node in edges}
@@ -29,23 +31,24 @@ def walk_order(starts: Iterable[str], edges: Edges) -> list[str]:
     """The reachable nodes, each before its targets unless a cycle prevents it."""
     finished, seen = [], set()
     way_here: list[str] = []
-    pending: list[str | None] = [*starts]
-    pending.reverse()
-    while pending:
-        node = pending.pop()
-        if node is None:  # all targets of the last node on the way have been walked
+    pending = [None, *reversed(list(starts))]
+    for node in iter(pending.pop, None):
+        if node == _GO_BACK:
             finished.append(way_here.pop())
         elif node not in seen:
             seen.add(node)
             way_here.append(node)
-            pending.append(None)
-            pending += edges[node]
+            pending += (_GO_BACK, *edges[node])
     return finished[::-1]
 
 
 def runs_forward(rank: Mapping[str, int], edges: Edges) -> bool:
     """Whether every edge leads to a later node, so that there is no cycle."""
-    return all(rank[target] > place for node, place in rank.items() for target in edges[node])
+    for node, place in rank.items():
+        for target in edges[node]:
+            if rank[target] <= place:
+                return False
+    return True
 
 
 def components(order: Sequence[str], back: Edges) -> list[list[str]]:

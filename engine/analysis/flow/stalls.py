@@ -54,9 +54,9 @@ def _every_outcome_goes_on(flow: Routes) -> bool:
     if not flow.rank.keys().isdisjoint(flow.joins) or "root" not in (onward := flow.toward_end):
         return False
     for key in flow.order:
-        _, _, falls, jumps, handler, retries, _, _ = flow.routes[key]
-        if jumps or handler or retries or "suspend" in flow.connected[key]:
-            if SINK in jumps or handler == SINK or (falls and onward.isdisjoint(flow.falls_to[key])):
+        route = flow.routes[key]
+        if route.jumps or route.handler or route.retries or "suspend" in flow.connected[key]:
+            if SINK in route.jumps or route.handler == SINK or (route.falls and onward.isdisjoint(flow.falls_to[key])):
                 return False
             if not onward.issuperset(flow.targets[key]):
                 return False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Protocol
@@ -208,7 +208,8 @@ class NodePlan:
                     lower(entry, self)
         self._index_entries()
         self.steps: Sequence[Entry] = () if node.skill is None else self.entries  # all that runs, borrowed lines too
-        self.route = self._route_by_connections()
+        if not self.statements or self.key == "end":  # else the role's `finish` works it out from them
+            self.route = self._route_by_connections()
         if dialect.progress_events and type(self.properties.get("progress")) is str:
             self.progress = self._entries("progress", listed=False)[0].text.strip()
         if declaration.finish is not None:
@@ -256,6 +257,17 @@ class NodePlan:
         """The path that the line writes when this node runs it; empty if there is none."""
         keys = entry.writes
         return (self.alias, *keys) if keys and keys[0] == "result" else keys
+
+    def written_paths(self) -> Collection[Keys]:
+        """All that its steps write, in their order and each once."""
+        paths: dict[Keys, None] | None = self.derived.get("written paths")
+        if paths is None:
+            paths = {}
+            for entry in self.steps:
+                if entry.writes:
+                    paths[self.written_by(entry)] = None
+            self.derived["written paths"] = paths
+        return paths
 
     @property
     def is_async(self) -> bool:
@@ -311,7 +323,8 @@ class NodePlan:
 
     def _entries(self, key: str, listed: bool) -> list[Entry]:
         value = self.properties[key]
-        if self.dialect.empty_values_dropped and type(value) is not str:
+        drops_empty = self.dialect.empty_values_dropped
+        if drops_empty and type(value) is not str:
             value = without_empty({key: value}).get(key)
             if value is None:
                 return []
@@ -323,7 +336,7 @@ class NodePlan:
                 asked = {name: self.setting(name) for name in setting_keys(text)}
                 entry.text = fill_settings(text, asked.get)
                 entry.hidden = tuple(text_form(each) for each in asked.values() if each not in (None, ""))
-        while listed and entries and entries[-1].written and not entries[-1].text and self.dialect.empty_values_dropped:
+        while drops_empty and listed and entries and entries[-1].written and not entries[-1].text:
             entries.pop()  # an unset ${…}
         return entries
 
@@ -335,16 +348,16 @@ class NodePlan:
         self.reads_nodes = False  # whether a line reads a path that starts with a node's name
         self.has_faulty_line = self.calls_plugins = self.writes_output = False
         for entry in self.entries:
-            if entry.problem is not None:
-                self.has_faulty_line = True
             if entry.source is not None:
                 self.mappings.append(entry)
                 if type(entry.source) is PluginCall:
                     self.calls_plugins = True
                 if entry.writes and entry.writes[0] == "output":
                     self.writes_output = True
-            if entry.names:
+            elif entry.names:
                 self.naming.append(entry)
+            if entry.problem is not None:
+                self.has_faulty_line = True
             for read in entry.reads:
                 if read.keys and read.keys[0] not in NAMESPACES:
                     self.reads_nodes = True

@@ -25,7 +25,7 @@ def absent_values(review: Review, plan: NodePlan) -> Iterator[Report]:
             keys = read.keys
             if keys in earlier or data.is_given(keys) or _is_own(plan, entry, keys):
                 continue
-            if read.optional and (keys == plan.written_by(entry) or keys in _written_paths(plan)):
+            if read.optional and keys in plan.written_paths():
                 continue
             if earlier and (index := index or PathIndex(earlier)).meeting(keys):
                 continue
@@ -36,13 +36,6 @@ def absent_values(review: Review, plan: NodePlan) -> Iterator[Report]:
             earlier.add(written := plan.written_by(entry))
             if index is not None:
                 index.add(written)
-
-
-def _written_paths(plan: NodePlan) -> set[Keys]:
-    paths: set[Keys] | None = plan.derived.get("written paths")
-    if paths is None:
-        paths = plan.derived["written paths"] = set(map(plan.written_by, plan.steps))
-    return paths
 
 
 def _is_own(plan: NodePlan, entry: Entry, keys: Keys) -> bool:

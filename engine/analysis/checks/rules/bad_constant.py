@@ -37,9 +37,9 @@ _OTHER_KINDS = {"string": "text", "str": "text", "bool": "boolean", "integer": "
 @node_rule("bad-constant", when=lambda node: node.mappings or Delay in node.kinds)
 def bad_constant(plan: NodePlan) -> Iterator[Report]:
     for entry in plan.entries:
-        if type(entry.statement) is Delay and "{" not in entry.written:
-            yield from _bad_delay(entry, entry.statement.milliseconds.text)
-        if entry.source is None or ("(" not in entry.text and "$" not in entry.written):
+        if entry.source is None:
+            if type(entry.statement) is Delay and "{" not in entry.written:
+                yield from _bad_delay(entry, entry.statement.milliseconds.text)
             continue
         if "${" in entry.written and (dollar := _SETTING_AS_PATH.search(entry.written)):
             if plan.settings.get(dollar[1]) is None:

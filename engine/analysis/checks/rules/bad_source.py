@@ -41,9 +41,13 @@ class Fault(NamedTuple):
 
 @neighbour_rule("bad-source", when=lambda node: node.entries)
 def bad_source(review: Review, plan: NodePlan) -> Iterator[Report]:
+    right: set[str] = review.kept.setdefault("plainly right paths", set())  # most are read by several lines
     for entry in plan.entries:
         for read in entry.reads:
-            if _PLAINLY_RIGHT.fullmatch(read.path) or (read.path == "result" and read.keys[0] == plan.alias):
+            if read.path in right or (read.path == "result" and read.keys[0] == plan.alias):
+                continue
+            if _PLAINLY_RIGHT.fullmatch(read.path):
+                right.add(read.path)
                 continue
             if plan.role == PROVIDER and read.use == "source" and not (read.keys and read.keys[0] in _PARTS):
                 continue  # it may be a parameter

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from engine.analysis.checks.finding import Report, report_line
 from engine.analysis.checks.registry import neighbour_rule
 from engine.analysis.checks.review import Review
-from engine.analysis.checks.shape import Shape
+from engine.analysis.shape import Shape
 from engine.base.errors import Problem
 from engine.base.suggest import nearest
 from engine.base.text_forms import text_form

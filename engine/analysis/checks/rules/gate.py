@@ -56,11 +56,12 @@ def gate(review: Review) -> Iterator[Report]:
 
 
 def _needs_resolving(plan: NodePlan) -> bool:
-    if "needs_resolving" not in plan.derived:
+    needs: bool | None = plan.derived.get("needs resolving")
+    if needs is None:
         properties = plan.node.properties
         has_empty = plan.dialect.empty_values_dropped and without_empty(properties) != properties
-        plan.derived["needs_resolving"] = has_empty or "${" in plan.node.all_text()
-    return bool(plan.derived["needs_resolving"])
+        needs = plan.derived["needs resolving"] = has_empty or "${" in plan.node.all_text()
+    return needs
 
 
 def _dropped_reports(plan: NodePlan, resolved: Node) -> Iterator[Report]:

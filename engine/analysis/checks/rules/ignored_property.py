@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from engine.analysis.checks.clues import one_edit_apart
 from engine.analysis.checks.finding import Report
 from engine.analysis.checks.registry import node_rule
-from engine.analysis.checks.shape import Shape
+from engine.analysis.shape import Shape
 from engine.base.text_forms import text_form
 from engine.language.model import MAPPER, MATH
 from engine.language.plan.entry import script_line

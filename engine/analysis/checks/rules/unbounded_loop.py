@@ -20,9 +20,8 @@ def unbounded_loop(review: Review) -> Iterator[Report]:
         watched: list[Entry] = []
         for key in loop:
             plan = review.nodes[key]
+            changing.update(plan.written_paths())
             for entry in plan.steps:
-                if entry.writes:
-                    changing.add(plan.written_by(entry))
                 # The lines that bear on which way the node sends a run: its tests, and what its call is sent.
                 if type(entry.statement) is If or (entry.key in _SENT and plan.role in CALLING_SKILLS):
                     watched.append(entry)

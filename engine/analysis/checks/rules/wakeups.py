@@ -6,8 +6,8 @@ from engine.analysis.checks.clues import one_edit_apart
 from engine.analysis.checks.finding import MORE_EDITS, Report
 from engine.analysis.checks.registry import live_node_rule, neighbour_rule
 from engine.analysis.checks.review import Review
-from engine.analysis.checks.shape import Shape
 from engine.analysis.flow.digraph import reachable
+from engine.analysis.shape import Shape
 from engine.base.errors import Problem
 from engine.language.model import RESUME
 from engine.language.numbers import parse_duration

@@ -1,4 +1,4 @@
-"""What kind of node a plan is, in the few terms that decide which rules can apply to it.
+"""What kind of node a plan is, in the few terms that decide which rules and which differences can apply to it.
 
 Most nodes of a graph have one of a few shapes, so the rules for each shape are chosen once.
 """
@@ -26,7 +26,7 @@ class Shape:
     has_faulty_line: bool
     calls_plugins: bool
     writes_output: bool
-    has_dollar: bool  # in one of its lines, so that it may have a query or a setting
+    has_dollar: bool  # in one of its properties, so that it may have a query or a setting
     has_braces: bool
     has_progress_braces: bool
     entries: bool
@@ -53,7 +53,7 @@ _shared = lru_cache(maxsize=SHAPES_KEPT)(Shape)  # nodes of one shape share one 
 def shape_of(plan: NodePlan) -> Shape:
     shape: Shape | None = plan.derived.get("shape")
     if shape is None:
-        text = "".join([entry.written for entry in plan.entries])
+        text = plan.node.all_text()
         shape = plan.derived["shape"] = _shared(
             plan.role,
             plan.dialect,
