@@ -41,6 +41,6 @@ class Change(NamedTuple):
             return bool(self.connected)
         return (
             "root" in self.written
-            or any(target in self.written for _, target in graph.connections)
+            or not self.written.isdisjoint([target for _, target in graph.connections])
             or any(not self.written.isdisjoint(node.mentioned) for node in plans.values())
         )

@@ -1,6 +1,8 @@
 """Running the rules, on a whole graph or on what one edit touched."""
 
+from collections import Counter
 from itertools import chain
+from operator import itemgetter
 
 from engine.analysis.checks import rules
 from engine.analysis.checks.change import Change
@@ -41,19 +43,19 @@ def new_findings(before: Graph, after: Graph, environment: Environment) -> list[
         change = change._replace(written=set(after.nodes))
     review = Review(graph_plan, environment, change)
     reports = _reports(review)
-    if maybe_old := [report for report in reports if _was_possible(report, before)]:
+    if maybe_old := _possible_in(before, reports):
         known = set(map(_identity, _reports(review.of_earlier(before, maybe_old))))
         reports = [report for report in reports if _identity(report) not in known]
     return list(map(Finding.of_report, one_for_each_cause(reports)))
 
 
-def _was_possible(report: Report, before: Graph) -> bool:
+def _possible_in(before: Graph, reports: list[Report]) -> list[Report]:
     """A fork and a meeting point each take two connections, which is far cheaper to see than the earlier flow."""
-    if report.code == "next-fans-out":
-        return len(before.successors.get(report.node.lower(), ())) > 1
-    if report.code == "missing-join":
-        return len(before.predecessors.get(report.node.lower(), ())) > 1
-    return True
+    for code, end in (("next-fans-out", itemgetter(0)), ("missing-join", itemgetter(1))):
+        if any(report.code == code for report in reports):
+            connections = Counter(map(end, before.connections))
+            reports = [report for report in reports if report.code != code or connections[report.node.lower()] > 1]
+    return reports
 
 
 def _reports(review: Review) -> list[Report]:

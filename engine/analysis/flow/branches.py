@@ -5,7 +5,15 @@ from __future__ import annotations
 from functools import cached_property
 from typing import NamedTuple
 
-from engine.analysis.flow.digraph import components, gather, reachable, reverse, runs_forward, walk_order
+from engine.analysis.flow.digraph import (
+    components,
+    gather,
+    gather_forward,
+    reachable,
+    reverse,
+    runs_forward,
+    walk_order,
+)
 from engine.analysis.flow.routes import Routes
 
 
@@ -84,7 +92,8 @@ class Branches:
 
     @cached_property
     def _onward(self) -> dict[str, int]:
-        return gather(reversed(self._groups), self._edges, self._flow.bit)
+        order, bit = self._flow.order, self._flow.bit
+        return gather_forward(order, self._edges, bit) or gather(reversed(self._groups), self._edges, bit)
 
     @cached_property
     def _behind(self) -> dict[str, int]:

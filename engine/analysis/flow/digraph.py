@@ -38,7 +38,8 @@ def walk_order(starts: Iterable[str], edges: Edges) -> list[str]:
         elif node not in seen:
             seen.add(node)
             way_here.append(node)
-            pending += (_GO_BACK, *edges[node])
+            pending.append(_GO_BACK)
+            pending += edges[node]
     return finished[::-1]
 
 
@@ -80,6 +81,20 @@ def gather(groups: Iterable[Sequence[str]], edges: Edges, own: Mapping[str, int]
                     bits = bits | more if bits else more
         for node in group:
             gathered[node] = bits
+    return gathered
+
+
+def gather_forward(order: Sequence[str], edges: Edges, own: Mapping[str, int]) -> dict[str, int] | None:
+    """As `gather`, in one pass. None unless every edge leads to a later node of `order`."""
+    gathered: dict[str, int] = {}
+    try:
+        for node in reversed(order):
+            bits = own[node]
+            for target in edges[node]:
+                bits |= gathered[target]
+            gathered[node] = bits
+    except KeyError:
+        return None
     return gathered
 
 
