@@ -1,6 +1,7 @@
 """uvicorn's HTTP on httptools, which parses several times faster than h11 but lacks two things that h11 has."""
 
-from typing import Any
+import asyncio
+from typing import Any, cast
 
 import httptools
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -47,6 +48,8 @@ class HttpProtocol(HttpToolsProtocol):
         else:
             super().on_headers_complete()
             self.headers = []  # trailers come here, and must not join the headers that were checked
+            if self.scope["method"] != "HEAD":
+                self.cycle.transport = cast(asyncio.Transport, _OneWrite(self.transport))
 
     def on_body(self, body: bytes) -> None:
         self._held_bytes = 0
@@ -60,3 +63,29 @@ class HttpProtocol(HttpToolsProtocol):
         start = b"%s %s HTTP/%s" % (self.scope["method"].encode(), self.url, self.parser.get_http_version().encode())
         headers = (b"%s: %s" % header for header in self.headers if header[0] != b"upgrade")
         return b"\r\n".join([start, *headers, b"", b""])
+
+
+class _OneWrite:
+    """Sends the head of a response together with its body, which saves a system call and wakes the client once.
+
+    Only a head with a length is held, since the first piece of a stream may be long in coming.
+    """
+
+    __slots__ = ("_has_held", "_head", "_transport")
+
+    def __init__(self, transport: asyncio.Transport) -> None:
+        self._transport = transport
+        self._head = b""
+        self._has_held = False
+
+    def write(self, data: bytes) -> None:
+        if self._head:
+            self._transport.writelines((self._head, data))
+            self._head = b""
+        elif not self._has_held and data.startswith(b"HTTP/") and b"\r\ncontent-length: " in data:
+            self._head, self._has_held = data, True
+        else:
+            self._transport.write(data)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._transport, name)
