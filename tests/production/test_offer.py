@@ -20,7 +20,7 @@ from tests.support.scripts import mapper, through
 from tests.support.server import minigraph
 
 ERAS = pytest.mark.parametrize("mode", ["legacy", "auto"])
-OPERATORS_TOOLS = {"list_workflows", "steer_workflow", "inspect"}
+OPERATORS_TOOLS = {"list_workflows", "steer_workflow", "follow_run", "inspect"}
 
 
 def test_any_of_the_tokens_calls_a_graph_and_none_is_printed(production):
@@ -68,7 +68,9 @@ def test_examples_and_broken_graphs_are_as_absent_as_unknown_ones(production, wa
 @pytest.mark.parametrize("callee", ["example-echo", "flow://echo-flow"])
 def test_a_graph_cannot_call_an_example_either(production, callee):
     path = production.deploy("calls", through("skill=graph.extension", f"extension={callee}", "input[]=int(1) -> n"))
-    assert production.http.post(path).status_code >= 400
+    run_id = production.http.post(path).json()["run_id"]
+    error = production.http.get(f"/api/operator/runs/{run_id}", headers=bearer(OPERATOR)).json()["run"]["error"]
+    assert re.search("(No graph|no flow) named", error), error
 
 
 def test_there_is_no_demo_api(production):
