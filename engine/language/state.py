@@ -21,6 +21,7 @@ SHORT_TEXT = 256  # text up to this long is written without being weighed
 _WORTH_WEIGHING = 20_000
 
 Watcher = Callable[[Site, str, Value], None]
+Maps = tuple[tuple[str, str], ...]  # those on the way down a path: the key of each, and its own path
 
 
 class Host(Protocol):
@@ -50,7 +51,7 @@ class Host(Protocol):
 class Tree:
     """A map written by path, within the limits."""
 
-    __slots__ = ("_ceiling", "_long_lists", "_weight", "limits", "open", "open_maps", "pool", "root")
+    __slots__ = ("_ceiling", "_long_lists", "_offers_maps", "_weight", "limits", "open", "open_maps", "pool", "root")
 
     def __init__(self, root: dict[str, Value], limits: Limits) -> None:
         self.root = root.copy()
@@ -58,6 +59,7 @@ class Tree:
         self.open: dict[str, Value] = {}
         # The open containers that compiled writers may assign into directly.
         self.open_maps: dict[str, dict[str, Value]] = {}
+        self._offers_maps = True
         self.pool: Pool | None = None  # of the run, if this is one of many states in it
         self._weight = 0
         self._ceiling = limits.state_bytes
@@ -100,15 +102,15 @@ class Tree:
             self._charge(weigh(value, self.limits, len(steps)) + ITEM_BYTES * (len(steps) - 1))
         container: Value = self.root
         step: Step = steps[0]
-        at = str(step)
+        at = f"{step}"
         for following in steps[1:]:
             if type(following) is str:
-                container = self._opened(container, step, at, dict)
+                container = self._opened_map(container, step, at)
                 step, at = following, f"{at}.{following}"
             elif self._long_lists and following is None and self._append_to_long(container, step, at, path, value):
                 return f"{at}[{len(container[step]) - 1}]"
             else:
-                container = self._opened(container, step, at, list)
+                container = self._opened_list(container, step, at)
                 step = following if type(following) is int else len(container)
                 at = f"{at}[{step}]"
                 self._pad(container, step)
@@ -158,20 +160,25 @@ class Tree:
             return False
         return self._long_lists.append(parent, step, item)
 
-    def _opened(self, parent: Value, step: Step, at: str, kind: type) -> Value:
-        container = self.open.get(at)
-        if type(container) is kind:
-            return container
-        if container is not None:
+    def _opened_map(self, parent: Value, step: Step, at: str) -> Value:
+        if at in self.open:
+            if type(container := self.open[at]) is dict:
+                return container
             self.close(at)
         existing = parent.get(step) if type(step) is str else parent[step]
-        container = parent[step] = self.open[at] = kind(existing) if type(existing) is kind else kind()
-        if kind is dict:
-            self._offer(at, container)
+        container = parent[step] = self.open[at] = {**existing} if type(existing) is dict else {}
+        if self._offers_maps:
+            self.open_maps[at] = container
         return container
 
-    def _offer(self, at: str, container: dict[str, Value]) -> None:
-        self.open_maps[at] = container
+    def _opened_list(self, parent: Value, step: Step, at: str) -> Value:
+        if at in self.open:
+            if type(container := self.open[at]) is list:
+                return container
+            self.close(at)
+        existing = parent.get(step) if type(step) is str else parent[step]
+        container = parent[step] = self.open[at] = [*existing] if type(existing) is list else []
+        return container
 
     def _pad(self, items: list[Value], index: int) -> None:
         gap = index - len(items)
@@ -202,6 +209,7 @@ class State(Tree):
         super().__init__(root, limits)
         self.host = host
         self.watcher = watcher
+        self._offers_maps = watcher is None  # so that every watched write comes through `write`
         self.notices: list[tuple[str, str, str]] = []
 
     def notice(self, code: str, message: str, fix: str) -> None:
@@ -213,11 +221,18 @@ class State(Tree):
         if self.watcher is not None:
             self.watcher(site, written, value)
 
+    def write_small(self, maps: Maps, key: str, text: str, value: Value, site: Site) -> None:
+        """As `write`, for a number or a short text, and for a path of keys that was taken apart beforehand."""
+        self._charge(weigh(value, self.limits, len(maps) + 1) + ITEM_BYTES * len(maps))
+        container = self.root
+        for step, at in maps:
+            container = self._opened_map(container, step, at)
+        if text in self.open:
+            self.close(text)
+        container[key] = value
+        if self.watcher is not None:
+            self.watcher(site, text, value)
+
     def remove(self, path: Path, site: Site) -> None:
         if self.drop(path) and self.watcher is not None:
             self.watcher(site, path.text, None)
-
-    def _offer(self, at: str, container: dict[str, Value]) -> None:
-        # A watched state offers no shortcut, so that every write comes through `write`.
-        if self.watcher is None:
-            self.open_maps[at] = container

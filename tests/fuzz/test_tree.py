@@ -2,16 +2,17 @@
 
 from copy import deepcopy
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.base.errors import Problem
+from engine.base.errors import Problem, Site
 from engine.base.limits import Limits
 from engine.base.values import ITEM_BYTES, weigh
 from engine.language.long_lists import LONG
 from engine.language.paths import path_of
 from engine.language.state import State
-from engine.runtime.compile.mappings import compile_mapping
+from engine.runtime.compile.mappings import compile_mapping, compile_writer
 from tests.fuzz.targets import Host
 from tests.support.plans import mapping_entry
 
@@ -31,6 +32,7 @@ def paths(*more):
 SOURCES, TARGETS = paths("a", "b", 0, 1), paths("a", "b", 0, 1, None)
 ACTIONS = st.one_of(
     st.tuples(st.just("put"), VALUES, TARGETS),
+    st.tuples(st.just("write"), VALUES, TARGETS),
     st.tuples(st.just("map"), SOURCES | st.just(("model",)), TARGETS),
     st.tuples(st.just("constant"), st.integers(0, 9), TARGETS),
     st.tuples(st.just("read"), SOURCES, st.none()),
@@ -68,9 +70,12 @@ def test_the_state_behaves_as_if_every_read_and_write_copied(first, actions):
     state = State({"model": first}, Limits(), Host())
     outside = [(first, deepcopy(first))]  # everything that the state was given or gave out, and how it looked then
     for action, subject, target in actions:
-        if action == "put":
+        if action in ("put", "write"):
             outside.append((subject, deepcopy(subject)))
-            state.put(path_of(*target), subject)
+            if action == "put":
+                state.put(path_of(*target), subject)
+            else:
+                compile_writer(path_of(*target), Site("node"))(state, subject)
             expected = with_value(expected, target, subject)
         elif action in ("map", "constant"):
             source = path_of(*subject).text if action == "map" else f"int({subject})"
@@ -82,6 +87,17 @@ def test_the_state_behaves_as_if_every_read_and_write_copied(first, actions):
             outside.append((value, deepcopy(value)))
         assert state.root == expected
     assert all(value == as_it_was for value, as_it_was in outside)
+
+
+@pytest.mark.parametrize("value", [7, "text"])
+def test_a_compiled_first_write_is_charged_and_watched_like_any_other(value):
+    path, site, seen = path_of("sum", "result", "total"), Site("sum"), []
+    compiled, plain = (State({}, Limits(), Host(), lambda *write: seen.append(write)) for _ in range(2))
+    compile_writer(path, site)(compiled, value)
+    plain.write(path, value, site)
+    assert compiled.root == plain.root == {"sum": {"result": {"total": value}}}
+    assert compiled.written_bytes == plain.written_bytes > 0
+    assert seen == [(site, "sum.result.total", value)] * 2
 
 
 def plain_weight(value):

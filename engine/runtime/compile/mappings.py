@@ -1,6 +1,7 @@
 """Mappings as closures."""
 
 from collections.abc import Callable, Container
+from itertools import accumulate
 
 from engine.base.errors import Problem, Site
 from engine.base.values import Value
@@ -8,7 +9,7 @@ from engine.language.paths import Path, parse_path, require_path
 from engine.language.plan.entry import Entry
 from engine.language.plan.mapping_lines import refusal_of
 from engine.language.sources import PathRead, Query, Source
-from engine.language.state import SHORT_TEXT, State
+from engine.language.state import SHORT_TEXT, Maps, State
 from engine.runtime.compile.sources import Rebase, compile_source, compile_template, failing
 
 Action = Callable[[State], object]
@@ -46,7 +47,7 @@ def compile_assignment(entry: Entry, source: Source, rebase: Rebase | None = Non
             write(state, value)
 
     path = parse_path(target)
-    if path is None or (slot := _map_slot(path)) is None:
+    if path is None or (slot := map_slot(path)) is None:
         return assign
     text, parent_text, key = slot
 
@@ -90,10 +91,11 @@ def compile_on_null(entry: Entry, rebase: Rebase | None = None) -> Action:
 
 
 def compile_writer(path: Path, site: Site) -> Writer:
-    slot = _map_slot(path)
+    slot = map_slot(path)
     if slot is None:
         return lambda state, value: state.write(path, value, site)
     text, parent_text, key = slot
+    maps = _maps_above(path)
 
     def write(state: State, value: Value) -> None:
         # A small value going into an open map needs no weighing and no copying.
@@ -104,15 +106,24 @@ def compile_writer(path: Path, site: Site) -> Writer:
             if parent is not None and text not in state.open:
                 parent[key] = value
                 return
+            if maps:  # as for each math node's first result, which has its maps yet to open
+                state.write_small(maps, key, text, value, site)
+                return
         state.write(path, value, site)
 
     return write
 
 
-def _map_slot(path: Path) -> tuple[str, str, str] | None:
+def map_slot(path: Path) -> tuple[str, str, str] | None:
     """The path, its parent and its key, if it always names the same entry of a map."""
     key = path.steps[-1]
     return (path.text, path.text[: -len(key) - 1], key) if type(key) is str and None not in path.steps else None
+
+
+def _maps_above(path: Path) -> Maps:
+    """Empty if the path goes through a list."""
+    keys = [step for step in path.steps[:-1] if type(step) is str]
+    return tuple(zip(keys, accumulate(keys, "{}.{}".format), strict=True)) if len(keys) == len(path.steps) - 1 else ()
 
 
 def _is_present(entry: Entry, rebase: Rebase, state: State) -> bool:

@@ -1,14 +1,15 @@
 """Statements as closures over the state. One that concerns the walk returns an order, and the skill carries it out."""
 
 from collections.abc import Callable
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from engine.base.errors import Problem, Site, clip
+from engine.base.records import record
 from engine.base.text_forms import variable_form
 from engine.language.mappings import RESERVED_PROPERTIES, first_key
 from engine.language.model import Graph, Node, unknown_node
 from engine.language.numbers import parse_whole
-from engine.language.paths import path_of
+from engine.language.paths import parse_path, path_of
 from engine.language.plan.entry import Entry
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import NodePlan
@@ -36,12 +37,14 @@ from engine.runtime.compile.mappings import (
     compile_target,
     compile_writer,
     failing_line,
+    map_slot,
 )
 from engine.runtime.compile.operands import Evaluator, shown
 from engine.runtime.compile.sources import compile_source, compile_template
 
 
-class Verdict(NamedTuple):
+@record
+class Verdict:
     """An IF was evaluated."""
 
     condition: bool
@@ -49,13 +52,15 @@ class Verdict(NamedTuple):
     jumps: bool
 
 
-class Destination(NamedTuple):
+@record
+class Destination:
     """A NEXT named where to go after the list."""
 
     target: str
 
 
-class Resetting(NamedTuple):
+@record
+class Resetting:
     """A RESET named these nodes."""
 
     nodes: tuple[Node, ...]
@@ -113,7 +118,8 @@ def _from_template(template: Template, site: Site, read: Callable[[str], Action]
 
 def _compute(statement: Compute, evaluate: Evaluator, entry: Entry, node: Node) -> Action:
     site, name, target = entry.site, statement.name, f"{node.alias}.result.{statement.name}"
-    write = compile_target(target, site)
+    write, path = compile_target(target, site), parse_path(target)
+    text, parent_text, key = (path and map_slot(path)) or ("", "", "")  # no open map has the empty path
 
     def warn_of_size(state: State, value: float) -> None:
         if value - value:  # NaN for NaN and the infinities, else zero
@@ -126,7 +132,13 @@ def _compute(statement: Compute, evaluate: Evaluator, entry: Entry, node: Node) 
         value = evaluate(state)
         if not -9e15 < value < 9e15:  # NaN too
             warn_of_size(state, value)
-        write(state, value)
+        # The shortcut of `compile_writer`, in line, for a value that is always a number or a boolean.
+        # Calling it adds 4% to a for_each sum, which is more room than `loop-10k` has.
+        parent = state.open_maps.get(parent_text)
+        if parent is not None and text not in state.open:
+            parent[key] = value
+        else:
+            write(state, value)
 
     action = (lambda state: write(state, evaluate(state))) if statement.keyword == "decimal" else compute
     if not (name.startswith(("model.", "output.", f"{node.alias}.result.")) or "{" in name):
