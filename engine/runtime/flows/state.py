@@ -75,4 +75,4 @@ class FlowState(State):
         self.root.update(keys)
 
     def _model(self) -> Value:
-        return self._opened(self.root, "model", "model", dict)
+        return self._opened_map(self.root, "model", "model")
