@@ -200,7 +200,8 @@ class NodePlan:
                 self.by_key[key] = self._entries(key, declared[key].listed)
         self.iterates = bool(self.by_key.get("for_each"))
         self.statements: Sequence[Entry] = self.by_key.get("statement", ())
-        self.runs_in_lower_case = _has_execute(self.statements)  # Mercury lower-cases the statements of such a node
+        # Mercury lower-cases the statements of a node that has an EXECUTE.
+        self.runs_in_lower_case = "execute:" in [entry.text.lstrip()[:8].lower() for entry in self.statements]
         for key, entries in self.by_key.items():
             self.entries += entries
             if lower := declared[key].form.lower:
@@ -380,11 +381,3 @@ class NodePlan:
             return Route(self.key, "end", False)
         passage, handler = self.declaration.passage, self.text("exception")
         return Route(self.key, passage, passage != "island", (), "" if handler == "next" else handler.lower())
-
-
-def _has_execute(statements: Sequence[Entry]) -> bool:
-    for entry in statements:
-        text = entry.text.lstrip()
-        if text[:1] in "Ee" and text[:8].lower() == "execute:":
-            return True
-    return False

@@ -22,7 +22,7 @@ def single_shot_retry(review: Review) -> Iterator[Report]:
                 if plan.route.handler in flow.loop_of[key]:
                     failing.append(key)
         once = {f.key for f in calls if failing and review.environment.single_shot(review.graph, f.node)}
-        for key in failing if once else ():
+        for key in failing:
             for repeated in once.intersection(_run_again(flow, key) if once else ()):
                 if repeated == key and review.nodes[key].is_async:  # it fails only if it has started nothing
                     continue
