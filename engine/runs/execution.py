@@ -190,6 +190,8 @@ class Execution:
         warnings = [*self.launch.warnings, *of_dialects, *self.run.warnings.values()]
         if self._owns_mocks and self.launch.refusal is None and not self.children:  # a child may yet use them
             warnings += unused_mock_warnings(self.run.mocks)
+        if outcome.problem and outcome.problem.code == "deadline" and self.run.http_writes and not walk.workflow:
+            warnings.append(_writes_before_deadline(self.run.http_writes))
         return RunRecord(
             self.run_id,
             started_ms,
@@ -214,6 +216,12 @@ def _item_index(launch: Launch) -> str:
     if launch.kind == "async":
         return str(launch.state["input"]["header"].get(INDEX_HEADER, ""))
     return item_index_in(launch.state, launch.program.plan.dialect)
+
+
+def _writes_before_deadline(count: int) -> RunWarning:
+    message = f"Before its deadline the run had sent {count:,} writes, and nothing has undone them"
+    fix = "Running it again sends them again. First find out what took effect, or give each write an idempotency-key."
+    return RunWarning("writes-before-deadline", "", "", message, fix)
 
 
 def unused_mock_warnings(mocks: Mocks) -> list[RunWarning]:

@@ -10,6 +10,7 @@ import os
 import re
 from datetime import UTC, datetime
 
+from engine.base.errors import Problem, clip
 from engine.runtime.scopes import Wakeup
 from engine.workspace.stores.store import RUN_MARK, Key
 
@@ -53,8 +54,17 @@ def scheduled_id(graph_id: str, name: str, moment: datetime) -> str:
     return f"{schedule_prefix(graph_id, name)}{int(moment.timestamp()):0{_TIME_DIGITS}x}"
 
 
+def prefix_of(scheduled_id: str) -> str:
+    return scheduled_id[:-_TIME_DIGITS]
+
+
 def scheduled_moment(run_id: str) -> datetime:
     return datetime.fromtimestamp(int(run_id[-_TIME_DIGITS:], 16), UTC)
+
+
+def unknown_run(run_id: str) -> Problem:
+    fix = "Give the run_id that came with status 202. An answer is kept for [limits] ended_workflow_days."
+    return Problem("unknown-run", f"No background run '{clip(run_id)}' is known", fix, status=404)
 
 
 def _digest(*parts: object) -> str:

@@ -29,6 +29,7 @@ class Branches:
         self._queued: set[Step] = set()  # arrived at, and yet to start
         self._first_returns: dict[Step, float] = {}
         self._repeats: dict[Step, int] = {}
+        self._recalled_by: dict[Step, int] = {}  # the run's count of recalled answers when a node's window began
         if spans := walk.run.spans:
             self._within = spans.current  # the span of the run, or of the call that started this walk
 
@@ -209,7 +210,10 @@ class Branches:
         walk = self._walk
         if step.is_join:
             return
-        if walk.scheduler.now_ms - self._first_returns[step] > _LOOP_WINDOW_MS:
+        # A pass that an earlier attempt made at its own pace goes by in no time when it is made from the notes.
+        was_recalled = self._recalled_by.get(step, 0) != walk.run.recalled_answers
+        if was_recalled or walk.scheduler.now_ms - self._first_returns[step] > _LOOP_WINDOW_MS:
+            self._recalled_by[step] = walk.run.recalled_answers
             self._first_returns[step], self._repeats[step] = walk.scheduler.now_ms, 0
             return
         self._repeats[step] = self._repeats.get(step, 0) + 1

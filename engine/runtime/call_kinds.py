@@ -150,6 +150,12 @@ def effect_of_call(call: Call, task_effect: Callable[[str], str | None]) -> Call
     return call_kind(call.kind).effect(callee)
 
 
+def changes_something(call: Call) -> bool:
+    """Of an HTTP call. Unlike `effect_of_call` it reads no URL, so every call can afford it."""
+    assert call.http is not None
+    return call.effect not in ("none", "read") if call.effect in EFFECTS else call.http.method not in _READING_METHODS
+
+
 def refusal_to_send(call: Call) -> Answer | None:
     """Only a kind that a replay can answer may leave the run."""
     if call_kind(call.kind).journaled:

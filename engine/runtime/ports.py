@@ -84,6 +84,7 @@ class Answer:
     repeated: dict[str, list[str]] = field(default_factory=dict)  # headers that came twice; `headers` has the last
     delivery: Delivery = "answered"
     printed: str = ""  # by a Python step
+    is_recalled: bool = False  # an earlier attempt got it, so it took no time
     losses: Losses | None = field(default=None, compare=False)  # of the body, when it was read from JSON
 
     def header_lines(self, name: str) -> list[str]:

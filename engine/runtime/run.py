@@ -19,7 +19,7 @@ from engine.language.digits import SEND_AS_TEXT
 from engine.language.plan.lone_matches import need_of_argument
 from engine.language.precision import PRECISION_SETTING, configured_places
 from engine.language.state import State
-from engine.runtime.call_kinds import call_kind, refusal_to_send
+from engine.runtime.call_kinds import call_kind, changes_something, refusal_to_send
 from engine.runtime.diagnosis import explain_absence
 from engine.runtime.http_warnings import warn_of_surprises
 from engine.runtime.mocks import Mocks
@@ -71,6 +71,8 @@ class Run:
         self.losses = Losses()  # the nulls of the request, and of the answers so far
         self.pool = Pool(limits, self.halt)
         self.nested_calls = 0
+        self.http_writes = 0  # that were sent
+        self.recalled_answers = 0
         self._calls = 0
         self._decimal_places: int | None = None
         if log is not None:
@@ -111,6 +113,7 @@ class Run:
             if self.mocks.covers(call.target):
                 fix = "Loosen its when, raise its times, or add a mock without either."
                 self.warn("unmocked-call", Site(call.node), f"No mock of {call.target} fitted this call", fix)
+            self.http_writes += call.http is not None and changes_something(call)
             tickets.append(scheduler.send(replace(call, deadline_ms=round(deadline_ms)), answered.settle))
         answer = await answered
         if spans:
@@ -118,6 +121,7 @@ class Run:
             spans.current = caller
         for ticket in tickets:
             scheduler.cancel(ticket)
+        self.recalled_answers += answer.is_recalled
         if answer.veto is not None and self.abort is not None:
             self.abort(answer.veto.again().at(Site(call.node)))
         if answer.losses is not None:

@@ -13,12 +13,14 @@ from mcp_server.cli.workflows import fields, table
 
 _STATES = ("waiting", "running", "needs-decision", "finished", "cancelled")
 _COLUMNS = ("run_id", "kind", "state", "since", "status", "code")
+_OF_WRITES = ("write", "node", "outcome", "status", "call", "body")
 
 
 @click.command("runs")
 @click.argument("run_id", required=False)
 @click.argument("action", type=click.Choice(["retry", "skip", "cancel"]), required=False)
 @click.option("--wait", type=click.IntRange(0), default=0, metavar="SECONDS", help="Wait so long for the run to end.")
+@click.option("--writes", is_flag=True, help="List the run's writes, each with the start of its body.")
 @click.option("--graph", "graph_id", metavar="ID", help="List only this graph's.")
 @click.option("--state", type=click.Choice(_STATES), help="List only these.")
 @click.option("--cursor", help="Go on from an earlier page.")
@@ -32,6 +34,7 @@ def command(
     run_id: str | None,
     action: str | None,
     wait: int,
+    writes: bool,
     graph_id: str | None,
     state: str | None,
     cursor: str | None,
@@ -62,16 +65,19 @@ def command(
             body = None if answer is None else common.json_argument("--answer", answer, workbench.workspace.limits)
             done = mask(await steer(workbench.durable, run_id, action, answer=body, status=status, write=write))
             return Report(GOOD, {"ok": True, **done}, fields(done))
-        if run_id:
+        if run_id and not writes:
             report = mask((await follow(workbench.durable, run_id, wait)).report())
             return Report(GOOD if report["ok"] else GRAPH_AT_FAULT, report, fields(report))
         page = await list_workflows(
-            runner.workflows, runner.history, graph_id, None, state, cursor=cursor, background=True
+            runner.workflows, runner.history, graph_id, run_id, state, cursor=cursor, background=True
         )
-        rows = page["background_runs"]
+        rows, columns = (page["writes"], _OF_WRITES) if "writes" in page else (page["background_runs"], _COLUMNS)
         more = f"There are more. Repeat with --cursor {json.dumps(page['cursor'])}" if "cursor" in page else ""
         return Report(
-            GOOD, {"ok": True, **page}, table(rows, _COLUMNS), common.printable(more) or ("" if rows else "No runs.")
+            GOOD,
+            {"ok": True, **page},
+            table(rows, columns),
+            common.printable(more) or ("" if rows else "There are none."),
         )
 
     common.conclude(workspace, as_json, work)

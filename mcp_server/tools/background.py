@@ -27,8 +27,10 @@ async def follow_run(call: ToolCall, arguments: FollowArguments) -> Result:
     elif "decision" in report:
         report["next"] = (
             "Ask a person to find out from that system. Then steer_workflow with this run_id: "
-            "skip if the write took effect, retry if it did not, or cancel."
+            "skip if the write took effect, retry if it did not, or cancel. Each write in doubt needs a decision."
         )
+    if standing.is_settled and any(name.startswith("writes_") for name in report):
+        report["every_write"] = call_text("list_workflows", cid=run_id)
     return Result(report, call_text("inspect", run_id=run_id, key="output.body"))
 
 
@@ -37,6 +39,13 @@ async def start_in_background(call: ToolCall, launch: Launch) -> Result:
     accepted = {"run_id": run_id, "graph_id": launch.program.graph_id, "state": "queued"}
     terms = {"run_id": run_id, "deadline_ms": launch.deadline_ms, "next": next_call(run_id)}
     return Result({"ok": True, "status": 202, "body": accepted, "headers": {}, **terms})
+
+
+async def no_server_field(call: ToolCall, timers: str) -> dict[str, str]:
+    from engine.authoring.surface.background import no_server_for
+
+    warning = await no_server_for(call.workbench.runner, timers)
+    return {"no_server": warning} if warning else {}
 
 
 def next_call(run_id: str) -> str:

@@ -8,6 +8,7 @@ from engine.authoring.surface.sessions import Deploy, Export, ImportFile, Import
 from engine.authoring.surface.values import Problem, clip, did_you_mean
 from engine.authoring.surface.workspace import file_name_of, ids_in
 from mcp_server.tools.arguments import Arguments, ConfirmWrites, Editing, InSession, Offset
+from mcp_server.tools.background import no_server_field
 from mcp_server.tools.cutting import page_budget, page_of_items
 from mcp_server.tools.listings import LISTINGS
 from mcp_server.tools.replies import call_text, edit_result
@@ -37,6 +38,8 @@ async def list_graphs(call: ToolCall, arguments: ListArguments) -> Result:
     shown = listing.ids[start : start + _BEST_MATCHES if arguments.query else None]
     page = page_of_items(map(listing.row, shown), min(_LISTED_BYTES, page_budget(call.workspace.limits.result_bytes)))
     data: dict[str, Any] = {"ok": True, "total": len(listing.ids), kind: page}
+    if kind == "schedules" and page:
+        data |= await no_server_field(call, "these")
     if listing.problems:
         data["problems"] = listing.problems
     if (end := start + len(page)) < len(listing.ids):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from mcp_server.tools.arguments import Arguments
+from mcp_server.tools.background import no_server_field
 from mcp_server.tools.cutting import compact, page_budget, size_of
 from mcp_server.tools.replies import call_text
 from mcp_server.tools.results import Result
@@ -33,10 +34,12 @@ async def list_workflows(call: ToolCall, arguments: ListArguments) -> Result:
     # Cutting a page would hide rows that the cursor has passed, so a smaller one is asked for instead.
     while True:
         page = await workflows.list_workflows(runner.workflows, runner.history, **asked, size=size)
-        rows = page["background_runs" if arguments.background else "workflows"]
+        rows = next(page[name] for name in ("workflows", "background_runs", "writes") if name in page)
         if size_of(compact(page)) <= budget or len(rows) <= 1:
             break
         size = len(rows) // 2
+    if any("wakes" in row for row in rows) and arguments.session is None:
+        page |= await no_server_field(call, "these wake-ups")
     if "cursor" in page:
         page["rest"] = call_text(
             "list_workflows", **asked | {"cursor": page["cursor"], "background": arguments.background or None}

@@ -59,6 +59,7 @@ def test_the_latest_time_is_found_after_years_of_a_frequent_schedule():
         ("30 2 * * *", "0 0 31 2 *", 3, "never comes"),
         ('graph = "report"', "", 1, "id of a deployed graph"),
         ("\ncron", '\ntimezone = "Europe/Pariss"\ncron', 3, "Europe/Paris?"),
+        ("\ncron", '\ntimezone = "CST"\ncron', 3, "Give an IANA name"),
         ("\ncron", '\nzone = "UTC"\ncron', 3, "timezone"),
         ("\ncron", '\nbody = "text"\ncron', 3, "neither a table nor a list"),
         ("\ncron", "\nheaders = { a = 1 }\ncron", 3, "must be texts"),
@@ -85,4 +86,5 @@ def test_an_author_sees_when_each_fires_next(tmp_path):
     [row], [problem] = listed["schedules"], listed["problems"]
     checked = subprocess.run([CLI, "check", "--workspace", tmp_path], capture_output=True, text=True, timeout=60)
     assert "No graph named 'report'" in problem and "[schedules.nightly] cannot be fired" in checked.stdout
-    assert row["graph_id"] == "report" and row["next"].endswith("T17:30:00Z")
+    assert row["graph_id"] == "report" and row["next"].endswith("T02:30:00+09:00")
+    assert "No server is running" in listed["no_server"]

@@ -1,7 +1,9 @@
 """Wake-ups and schedules, fired by real servers."""
 
+import sqlite3
 import time
 from collections import Counter
+from contextlib import closing
 
 import pytest
 
@@ -106,3 +108,43 @@ def test_of_the_times_that_passed_with_no_server_only_the_latest_is_fired(root, 
     with Server(root):
         until(lambda: max(body["time"] for _, body in shop.done) > max(missed))
     assert not missed & {body["time"] for _, body in shop.done}
+
+
+def test_a_wakeup_holds_back_while_a_call_is_half_done(root, shop):
+    """It would take another path, and the caller has been told to repeat the call."""
+    deploy(
+        root,
+        "order",
+        escalating().replace(
+            "connect ship to done", write("label") + "connect ship to label with then\nconnect label to done"
+        ),
+    )
+    shop.will("label", 503)
+    with ServerProcess(root) as author:
+        author.ok("call_graph", **call_of())
+        assert author.tool("call_graph", **call_of())["status"] == 503
+        with Server(root) as server:
+            [run] = until(lambda: server.runs(state="waiting") and [run for run in server.runs() if "code" in run])
+            assert (run["code"], run["cid"], state_of(server, "A")) == ("workflow-half-done", "A", "waiting")
+            assert server.call("order").headers["x-workflow-state"] == "finished"
+    assert shop.names() == ["ship", "label"]
+
+
+def test_a_schedule_whose_very_first_time_was_missed_catches_up(root, shop):
+    configure(root, shop, more=EVERY_SECOND.replace("* * * * * *", "0 0 1 1 *") + "catch_up = true\n")
+    deploy(root, "job", line(STAMPED))
+    with Server(root) as server:
+        server.settled(server.start("job"))
+        until(lambda: _scheduled_in_queue(root))
+    time.sleep(1)
+    second = time.gmtime()
+    once_a_year = f"{second.tm_sec} {second.tm_min} {second.tm_hour} {second.tm_mday} {second.tm_mon} *"
+    configure(root, shop, more=EVERY_SECOND.replace("* * * * * *", once_a_year) + "catch_up = true\n")
+    with Server(root):
+        until(lambda: len(shop.done) == 2)
+    assert shop.done[1][1]["time"] == time.strftime("%Y-%m-%dT%H:%M:%SZ", second)
+
+
+def _scheduled_in_queue(root):
+    with closing(sqlite3.connect(root / ".minigraph/queue.db")) as connection:
+        return connection.execute("SELECT 1 FROM workflow_status WHERE workflow_uuid LIKE 'job~s%'").fetchall()

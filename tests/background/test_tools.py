@@ -154,3 +154,34 @@ def test_ordinary_calls_neither_open_the_queue_nor_load_it(root):
         imported = {line.rpartition("|")[2].strip() for line in server.stderr().splitlines()}
     assert "httpx" in imported and "dbos" not in imported
     assert not (root / ".minigraph/queue.db").exists()
+
+
+def test_a_batch_that_is_cut_off_names_the_item_in_doubt_and_charges_no_declined_card_again(root, shop):
+    each = ("for_each[]=input.body.items -> model.item", "input[]=model.item -> body.item", "concurrency=1")
+    pay = write("pay", *each, "settle=true").replace("output[]=result.receipt -> model.pay", "")
+    deploy(root, "job", line(pay))
+    shop.will("pay", 200, 402)
+    hold = shop.hold("pay")
+    with ServerProcess(root) as server:
+        run_id = start(server, items=["paid", "declined", "cut", "last"])
+        hold.wait()
+        server.process.kill()
+    with ServerProcess(root) as server:
+        assert '"cut"' in end_of(server, run_id)["decision"]["body"]
+        server.ok("steer_workflow", run_id=run_id, action="skip", answer={})
+        ended = end_of(server, run_id)
+        assert (ended["status"], ended["writes_made"], ended["writes_refused"]) == (200, 3, 1)
+        writes = server.ok("list_workflows", cid=run_id)["writes"]
+    assert [body["item"] for _, body, _ in shop.requests] == ["paid", "declined", "cut", "last"]
+    assert [(json.loads(each["body"])["item"], each["status"]) for each in writes][:2] == [
+        ("paid", 200),
+        ("declined", 402),
+    ]
+    assert cli(root, run_id, "--writes", "--cursor", "3")["writes"] == writes[3:]
+
+
+def test_a_call_that_runs_out_of_time_says_that_it_had_written(root, shop):
+    deploy(root, "job", line(write("pay"), node("wait", "math", "statement[]=DELAY: 600000"), root=["deadline=3s"]))
+    with ServerProcess(root) as server:
+        late = server.tool("call_graph", **call_of("job"))
+    assert late["status"] == 408 and "writes-before-deadline" in [warning["code"] for warning in late["warnings"]]

@@ -58,7 +58,7 @@ def until(found):
 
 
 class Server(Served):
-    may_log = (TAKEN_OVER,)
+    may_log = (TAKEN_OVER, "Times of a schedule were missed")
 
     def start(self, graph_id, cid="A", **body):
         reply = self.http.post(f"/api/graph/{graph_id}", json=body, headers=ASYNC | {"x-correlation-id": cid})

@@ -51,7 +51,8 @@ def test_an_unknown_outcome_waits_for_a_decision(desk, shop, status, action, pay
     assert desk.call()["status"] == status
     assert [verdict(desk.call()) for _ in "12"] == [ASKS, ASKS]
     row = desk.row(state="needs-decision")
-    assert row["writes"] == [{"write": 1, "node": "pay", "call": f"POST {shop.url}/pay", "outcome": "unknown"}]
+    sent = {"write": 1, "node": "pay", "call": f"POST {shop.url}/pay", "body": '{"amount":1,"cid":"A"}'}
+    assert row["writes"] == [sent | {"outcome": "unknown", "status": status}]
     assert "expires" not in row and shop.names() == ["charge", "pay"]
     assert desk.steer(**action)["state"] == "waiting"
     assert desk.call()["ok"]
@@ -245,3 +246,18 @@ def test_a_recorded_answer_can_be_replaced_by_naming_its_write(desk, shop):
     assert desk.steer("skip", answer={})["code"] == "bad-argument"
     assert desk.steer("skip", write=1, answer={"receipt": "corrected"})["ok"]
     assert desk.call()["body"]["ship"] == "corrected"
+
+
+def test_a_write_that_was_only_in_the_way_of_another_node_is_not_forgotten_by_retry(desk, shop):
+    choose = node("choose", "math", "statement[]='''\nIF: {input.body.way} == 'pay'\nTHEN: pay\nELSE: notify\n'''")
+    nodes = [write("charge"), choose, write("pay"), write("ship"), write("notify")]
+    desk.start(
+        workflow(nodes, "resume charge suspend", "charge choose", "pay ship done", "notify suspend", "notify pay")
+    )
+    shop.will("ship", 503)
+    assert desk.call(way="pay")["status"] == 503
+    assert verdict(desk.call(way="notify")) == ASKS
+    desk.steer("retry")
+    assert desk.call(way="notify")["workflow"]["state"] == "waiting"
+    assert desk.call(way="pay")["workflow"]["state"] == "finished"
+    assert shop.names() == ["charge", "pay", "notify", "ship"]

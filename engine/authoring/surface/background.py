@@ -1,9 +1,9 @@
 """Background runs, wake-ups and schedules."""
 
-from engine.runs.durable.following import LONGEST_WAIT_S, Standing, cancel, follow, steer, unknown_run
-from engine.runs.durable.outlook import schedule_problems, schedule_row
+from engine.runs.durable.following import LONGEST_WAIT_S, Standing, cancel, follow, steer
+from engine.runs.durable.outlook import no_server_for, schedule_problems, schedule_row
 from engine.runs.durable.timers import fire_timers
-from engine.runs.run_ids import ASKED, is_background, kind_of
+from engine.runs.run_ids import ASKED, is_background, kind_of, unknown_run
 
 __all__ = [
     "ASKED",
@@ -14,6 +14,7 @@ __all__ = [
     "follow",
     "is_background",
     "kind_of",
+    "no_server_for",
     "schedule_problems",
     "schedule_row",
     "steer",

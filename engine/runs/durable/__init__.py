@@ -6,6 +6,7 @@ workflow, with a claim and a record of writes, so it is safe to begin again wher
     requests    what is queued: the call, and the graphs and flows as they were
     record      a run's claim and notes in the workflow store
     keeper      the run's calls, answered from those notes or added to them
+    ending      whether an attempt ends its run, or sets it aside
     performer   one process's runs, from the queue to their end
     service     this process's part in the queue: accepting, taking over and stopping
     following   where a run stands, and steering it

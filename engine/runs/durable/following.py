@@ -8,16 +8,15 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
-from engine.base.errors import Problem, clip
+from engine.base.errors import Problem
 from engine.base.exact_json import load_exact
 from engine.base.values import publish
 from engine.language.timing import moment_text
 from engine.runs import run_ids
-from engine.runs.durable.performer import LOOK_AGAIN_MS
-from engine.runs.durable.record import RunAttempt, result_in, writes_in
+from engine.runs.durable.ending import LOOK_AGAIN_MS
+from engine.runs.durable.record import cancel_if_idle, result_in, take_if_idle, writes_in
 from engine.runs.durable.service import DurableRuns, queue_of
-from engine.runs.workflows import conflicts, steering, writes
-from engine.runs.workflows.claims import take_turn
+from engine.runs.workflows import steering, writes
 from engine.runtime.ports import Answer
 from engine.workspace.stores.store import (
     CANCELLED,
@@ -87,8 +86,12 @@ async def cancel(runs: DurableRuns, run_id: str) -> Standing:
     if standing.state not in ENDED:
         queue = await runs.queue()
         await queue.cancel(run_id)
+        runs.stop_if_taken({run_id})
         # A run that is set aside is not the queue's to cancel. Nor may it be brought back.
-        if await _end_if_idle(runs, run_id) and (await queue.standings([run_id])).get(run_id) == "set-aside":
+        if (
+            await cancel_if_idle(runs.runner.workflows, run_id)
+            and (await queue.standings([run_id])).get(run_id) == "set-aside"
+        ):
             await queue.forget([run_id])
     return await follow(runs, run_id, _CANCEL_WAIT_S)
 
@@ -124,7 +127,8 @@ async def look_again(runs: DurableRuns, saved: Saved) -> None:
     if in_queue == "set-aside" and await _open_question(store, saved) is None:
         await queue.bring_back(queue_of(run_id), run_id)
         await store.clear_wakeup(saved)
-    elif attempt := await _take_if_idle(runs, run_id, WAITING):  # lest it hide those that are due after it
+    elif attempt := await take_if_idle(runs.runner.workflows, run_id, WAITING):
+        # Only the oldest that are due are fetched, so one that stayed due would keep others from being seen.
         with closing(attempt):
             await attempt.set_aside(LOOK_AGAIN_MS, **attempt.details)
 
@@ -132,20 +136,20 @@ async def look_again(runs: DurableRuns, saved: Saved) -> None:
 async def _look(runs: DurableRuns, run_id: str) -> tuple[Saved, Standing]:
     """The queue is asked only about a run that has not ended. What a crash left half done is finished on the way."""
     if not run_ids.is_background(run_id):
-        raise unknown_run(run_id)
+        raise run_ids.unknown_run(run_id)
     store = runs.runner.workflows.store(None)
     saved = await store.read(run_ids.key_of(run_id))
     in_queue = None
     if saved.state not in ENDED and (saved.state is not None or runs.may_hold_runs):
         in_queue = (await (await runs.queue()).standings([run_id])).get(run_id)
         if in_queue == "cancelled":
-            await _end_if_idle(runs, run_id)
+            await cancel_if_idle(runs.runner.workflows, run_id)
         saved = await store.read(saved.key)
     standing = Standing(run_id, QUEUED, saved.status.since_ms if saved.status else None)
     if saved.state in ENDED:
         standing.state = CANCELLED if saved.state == CANCELLED else FINISHED
     elif saved.state is None and in_queue in (None, "over"):
-        raise unknown_run(run_id)
+        raise run_ids.unknown_run(run_id)
     elif in_queue == "cancelled":
         standing.state = CANCELLING
     elif saved.state == RUNNING:
@@ -168,10 +172,10 @@ async def _look(runs: DurableRuns, run_id: str) -> tuple[Saved, Standing]:
 
 async def _add_notes(runs: DurableRuns, saved: Saved, standing: Standing) -> None:
     notes, masker = await runs.runner.workflows.store(None).notes(saved.key), runs.workspace.masker
-    if standing.state != RUNNING:  # a write in flight would look like one in doubt
-        standing.details |= writes_in(notes)
-    else:
-        standing.details["writes_made"] = writes_in(notes)["writes_made"]
+    standing.details |= writes_in(notes)
+    if standing.state in (RUNNING, CANCELLING):  # a write in flight would look like one in doubt
+        del standing.details["writes_in_doubt"]
+    standing.details["cid"] = saved.status and saved.status.details.get("cid")
     if standing.state == FINISHED and (result := result_in(notes)):
         standing.answer = writes.unpacked(result["answer"], masker)
         standing.for_caller = writes.unpacked(result.get("for_caller", result["answer"]), masker)
@@ -191,33 +195,3 @@ async def _open_question(store: Store, saved: Saved) -> dict[str, Any] | None:
 def _awaited(saved: Saved) -> Key | None:
     workflow = saved.status and saved.status.details.get("waits_for")
     return Key(workflow["graph_id"], workflow["cid"], workflow.get("index", "")) if workflow else None
-
-
-async def _take_if_idle(runs: DurableRuns, run_id: str, *states: str | None) -> RunAttempt | None:
-    """Its claim, if it is in one of these states."""
-
-    def admit(store: Store, saved: Saved, _: bool) -> None:
-        if saved.state not in states:
-            raise conflicts.busy(saved.key)
-
-    workflows, key = runs.runner.workflows, run_ids.key_of(run_id)
-    if (await workflows.store(None).read(key)).state not in states:
-        return None
-    try:
-        return RunAttempt(workflows, await take_turn(workflows, None, key, 100, admit))
-    except Problem as problem:
-        if problem.code == conflicts.BUSY:
-            return None
-        raise
-
-
-async def _end_if_idle(runs: DurableRuns, run_id: str) -> bool:
-    if attempt := await _take_if_idle(runs, run_id, None, WAITING, NEEDS_DECISION):
-        with closing(attempt):
-            await attempt.end({}, CANCELLED)
-    return attempt is not None
-
-
-def unknown_run(run_id: str) -> Problem:
-    fix = "Give the run_id that came with status 202. An answer is kept for [limits] ended_workflow_days."
-    return Problem("unknown-run", f"No background run '{clip(run_id)}' is known", fix, status=404)

@@ -12,7 +12,7 @@ from engine.runs.durable.record import RunAttempt
 from engine.runs.execution import Execution
 from engine.runs.run_ids import graph_of
 from engine.runs.workflows import conflicts, writes
-from engine.runs.workflows.attempt import Frame
+from engine.runs.workflows.attempt import Attempt, Frame
 from engine.runs.workflows.keeper import RunKeeper
 from engine.runs.workflows.service import Workflows
 from engine.runtime import scopes
@@ -27,7 +27,7 @@ class BackgroundKeeper(RunKeeper):
     def __init__(self, workflows: Workflows, attempt: RunAttempt) -> None:
         super().__init__(workflows, None)
         self._attempt = attempt
-        self._is_held = False
+        self._is_frozen = False
         self._calls_in_flight = 0
         self._is_quiet = asyncio.Event()
         self._is_quiet.set()
@@ -39,14 +39,16 @@ class BackgroundKeeper(RunKeeper):
         execution.keep_with(self)
         self._frames[execution.walk.scope] = Frame(self._attempt, execution.walk.scope)
 
-    async def hold(self) -> None:
+    async def freeze(self) -> None:
         """Let no new call begin, and wait for those in flight. The run can then be dropped with nothing in doubt."""
-        self._is_held = True
+        self._is_frozen = True
         await self._is_quiet.wait()
 
     async def call(self, call: Call, place: Place | None, send: Callable[[Call], Awaitable[Answer]]) -> Answer:
-        if self._is_held:
+        if self._is_frozen:
             await asyncio.Future()  # any answer, even a refusal, would send the graph another way
+        if call.target == scopes.RETRIEVE_TASK and place is not None and place.terms is not None:
+            return await super().call(call, place, send)  # it may wait long for a turn, and can be dropped safely
         self._calls_in_flight += 1
         self._is_quiet.clear()
         try:
@@ -67,21 +69,22 @@ class BackgroundKeeper(RunKeeper):
 
     def _require_expected(self, saved: Saved) -> None:
         """The request was meant for the pause at which the run first found its workflow, and for no later one."""
-        first, now = self._attempt.recall(_PAUSE), _pause_of(saved)
+        first, now = self._attempt.recall(_PAUSE), pause_of(saved)
         if self._is_own(saved) and first is not None and now and now != first:
-            raise _moved_on(saved, self._workflows)
+            raise moved_on(saved, self._workflows)
 
-    async def _note_turn(self, saved: Saved) -> None:
+    async def _note_turn(self, attempt: Attempt, saved: Saved) -> None:
+        self._attempt.within.append(attempt)
         if self._is_own(saved):
             self._has_resumed = True
-            await self._attempt.keep(_PAUSE, _pause_of(saved))
+            await self._attempt.keep(_PAUSE, pause_of(saved))
 
     def _is_own(self, saved: Saved) -> bool:
         return not self._has_resumed and saved.key.graph == graph_of(self._attempt.key.cid)
 
 
-def _pause_of(saved: Saved) -> dict[str, Any]:
-    """Empty if it has not begun."""
+def pause_of(saved: Saved) -> dict[str, Any]:
+    """What tells this pause of a workflow, or its end, from any other. Empty if it has not begun."""
     if saved.status is None or (saved.record is None and saved.state not in ENDED):
         return {}
     return {
@@ -90,7 +93,7 @@ def _pause_of(saved: Saved) -> dict[str, Any]:
     }
 
 
-def _moved_on(saved: Saved, workflows: Workflows) -> Problem:
+def moved_on(saved: Saved, workflows: Workflows) -> Problem:
     """It cannot be told whether the run took that step and was then cut off, or another call came in between."""
     problem = conflicts.ended(saved, workflows.workspace.masker, waited=False)
     problem.code = conflicts.MOVED_ON

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from engine.base.errors import Problem
 from engine.language.model import Graph
-from engine.language.timing import moment_text, waking_nodes
+from engine.language.timing import waking_nodes
 from engine.runs.runner import Runner
 from engine.workspace import server_extra
 from engine.workspace.schedules import Schedule
@@ -16,7 +17,7 @@ from engine.workspace.workspace import Workspace
 def schedule_row(schedule: Schedule) -> dict[str, Any]:
     row = {"id": schedule.name, "graph_id": schedule.graph_id, "cron": schedule.cron, "timezone": schedule.timezone}
     if server_extra.is_installed():
-        row["next"] = moment_text(int(schedule.next_after(datetime.now(UTC)).timestamp() * 1000))
+        row["next"] = schedule.next_after(datetime.now(UTC)).astimezone(ZoneInfo(schedule.timezone)).isoformat()
     return row
 
 
@@ -34,15 +35,18 @@ async def unfired_timers(runner: Runner, graph_id: str, graph: Graph) -> str | N
     timers = [f"the wake-up at {node}" for node in waking_nodes(graph)]
     schedules = runner.workspace.config.schedules.values()
     timers += [f"the schedule {each.name}" for each in schedules if each.graph_id == graph_id]
-    if not timers:
-        return None
+    return await no_server_for(runner, " and ".join(timers)) if timers else None
+
+
+async def no_server_for(runner: Runner, timers: str) -> str | None:
+    """None if one is running."""
     try:
         if any((await runner.workflows.store(None).present()).values()):
             return None
     except Problem as problem:
-        return f"It is not known whether a server is running to fire {' and '.join(timers)}. {problem}"
+        return f"It is not known whether a server is running to fire {timers}. {problem}"
     install = "" if server_extra.is_installed() else f" It needs the package dbos. {server_extra.INSTALL}"
     return (
-        f"No server is running to fire {' and '.join(timers)}. Start `minigraph serve` on this workspace, and keep it "
+        f"No server is running to fire {timers}. Start `minigraph serve` on this workspace, and keep it "
         f"running; wake-ups that fall due before then fire when it starts.{install}"
     )

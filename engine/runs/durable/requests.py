@@ -23,6 +23,7 @@ from engine.workspace.graphs import GraphFile
 from engine.workspace.workspace import Workspace
 
 VERSION = 1
+NOTHING = ""  # the request of a run that only marks a time in the queue
 NEWER = "queued-by-newer"
 
 

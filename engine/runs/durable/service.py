@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+import hashlib
+import math
 import os
+import re
 import time
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
@@ -14,12 +17,13 @@ from typing import TYPE_CHECKING, Any
 from engine.base.errors import Problem
 from engine.runs import run_ids
 from engine.runs.durable.performer import Performer
+from engine.runs.durable.record import cancel_if_idle
 from engine.runs.durable.requests import dump_request
 from engine.runs.record import Launch
 from engine.runs.runner import Runner
 from engine.workspace import server_extra
 from engine.workspace.storage.opening import ignore_in_git
-from engine.workspace.stores.store import LEASE_MS
+from engine.workspace.stores.store import ENDED, LEASE_MS
 
 if TYPE_CHECKING:
     from engine.workspace.adapters.run_queue import RunQueue
@@ -45,6 +49,7 @@ class DurableRuns:
         self._chores: set[asyncio.Task[None]] = set()
         self._is_announcing = False
         self._is_closed = False
+        self._last_outage = -math.inf  # of the store
         self._warned: dict[str, float] = {}
 
     @property
@@ -58,21 +63,36 @@ class DurableRuns:
         if not server_extra.is_installed():
             raise server_extra.missing("Background runs")
         request, limits = dump_request(launch, self.workspace), self.workspace.limits  # before anything is redeployed
+        try:
+            await self.runner.workflows.store(None).present()  # DBOS would wait for a database that is down
+        except Problem as problem:
+            problem.status = 503
+            raise
         queue = await self.queue()
         if run_id is None and await queue.holds_at_least(ASKED_QUEUE, limits.queued_runs):
-            problem = limits.exceeded("queued_runs", "Too many background runs are waiting, so this one was not taken")
-            problem.status = 429
-            raise problem
+            full = limits.exceeded("queued_runs", "Too many background runs are waiting, so this one was not taken")
+            full.status = 429
+            raise full
         run_id = run_id or run_ids.asked_id(launch.program.graph_id)
         await queue.add(queue_of(run_id), run_id, request)
         return run_id
 
     async def queue(self) -> RunQueue:
         if self._queue is None:
-            await asyncio.shield(self._in_background(self._open()))  # a caller that leaves must not leave it half open
+            opening = self._in_background(self._open())
+            await asyncio.wait([opening])  # unlike awaiting it, a caller that leaves does not leave it half open
+            if opening.cancelled() or self._is_closed:
+                raise Problem("stopped", "The server is stopping", "Send the request again.", status=503)
+            opening.result()
         assert self._queue is not None and self.performer is not None
         self.performer.require_same_store()
         return self._queue
+
+    def stop_if_taken(self, cancelled: set[str]) -> None:
+        for taken in self.performer.taken if self.performer else ():
+            if taken.run_id in cancelled and not taken.is_stopping:
+                taken.is_cancelled = taken.is_stopping = True
+                self._in_background(taken.stop(None))
 
     def announce(self) -> None:
         """From now on, tell the other processes that this one is alive."""
@@ -125,12 +145,10 @@ class DurableRuns:
 
     async def _open(self) -> None:
         async with self._opening:
-            if self._queue is not None:
+            if self._queue is not None or self._is_closed:
                 return
             if not server_extra.is_installed():
                 raise server_extra.missing("Background runs")
-            if self._is_closed:
-                raise Problem("stopped", "The server is stopping", "Send the request again.", status=503)
             self.runner.workflows.store(None)  # raises if it is unclear which store is meant
             if self.takes_runs:  # or another process would think the runs that it takes abandoned
                 await self._announce()
@@ -153,7 +171,7 @@ class DurableRuns:
             await queue.open((ASKED_QUEUE, TIMERS_QUEUE), listening, self.workspace.limits.background_runs)
             self._queue = queue
             if self.takes_runs:
-                self.every(_LOOK_EVERY_S, self._stop_cancelled)
+                self.every(_LOOK_EVERY_S, self._notice_cancellations)
                 self.every(_ANNOUNCE_EVERY_S, self._take_over)
                 self.every(_PURGE_EVERY_S, self._purge)
 
@@ -161,7 +179,11 @@ class DurableRuns:
         config = self.workspace.config
         if config.store_url is not None and config.store_kind == "PostgreSQL":
             return config.store_url
-        return self.workspace.database_path.with_name("queue.db")
+        if config.store_url is None:
+            return self.workspace.database_path.with_name("queue.db")
+        # Servers of one workspace may have different stores, and a run's notes are in only one of them.
+        place = re.sub(r"(?<=//)[^/]*@|password=[^&]*", "", config.store_url)  # a new password makes no other store
+        return self.workspace.database_path.with_name(f"queue-{hashlib.sha256(place.encode()).hexdigest()[:12]}.db")
 
     def _in_background(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         task = asyncio.create_task(work)
@@ -170,38 +192,50 @@ class DurableRuns:
         return task
 
     async def _announce(self) -> None:
-        await self.runner.workflows.store(None).announce(self._process_id, self.fires_timers, LEASE_MS)
+        began = time.monotonic()
+        try:
+            await self.runner.workflows.store(None).announce(self._process_id, self.fires_timers, LEASE_MS)
+        except Problem:
+            self._last_outage = time.monotonic()
+            raise
+        if time.monotonic() - began > _ANNOUNCE_EVERY_S:  # it waited for the store
+            self._last_outage = time.monotonic()
 
     async def _take_over(self) -> None:
         """A process that was only stalled loses nothing by this: whoever has a run's claim goes on with it."""
         queue = await self.queue()
         executors = await queue.executors()  # first, since each has announced itself before it took a run
         gone = executors - {self._process_id, *await self.runner.workflows.store(None).present()}
-        if gone and (taken := await queue.take_back(sorted(gone))):
+        # While the store was down, nobody could announce, so the others get time to do so.
+        if (
+            gone
+            and time.monotonic() - self._last_outage > LEASE_MS / 1000
+            and (taken := await queue.take_back(sorted(gone)))
+        ):
             self.runner.warn("Runs of a server that has gone were queued again", {"runs": len(taken)})
 
-    async def _stop_cancelled(self) -> None:
+    async def _notice_cancellations(self) -> None:
+        """Those made through other processes."""
         assert self.performer is not None
-        if running := [taken for taken in self.performer.taken if not taken.is_held]:
-            standings = await (await self.queue()).standings([taken.run_id for taken in running])
-            for taken in running:
-                if standings.get(taken.run_id) == "cancelled":
-                    taken.is_cancelled = taken.is_held = True
-                    self._in_background(taken.stop(None))
+        if running := [taken.run_id for taken in self.performer.taken if not taken.is_stopping]:
+            standings = await (await self.queue()).standings(running)
+            self.stop_if_taken({run_id for run_id, standing in standings.items() if standing == "cancelled"})
 
     async def _purge(self) -> None:
         """A request may hold its caller's credentials, so it goes soon. The answer is in the store, and stays.
 
         Each schedule's latest run stays too, since it shows which times have been fired.
         """
-        queue = await self.queue()
-        prefixes = (
-            run_ids.schedule_prefix(each.graph_id, name) for name, each in self.workspace.config.schedules.items()
-        )
-        latest = {await queue.latest(prefix) for prefix in prefixes}
-        ended = await queue.ended_before(time.time() - _PURGE_EVERY_S)
-        if over := [run_id for run_id in ended if run_id not in latest]:
-            await queue.forget(over)
+        queue, kept = await self.queue(), 0
+        while ended := await queue.ended_before(time.time() - _PURGE_EVERY_S, skipping=kept):
+            prefixes = {run_ids.prefix_of(each) for each in ended if run_ids.kind_of(each) == run_ids.SCHEDULED}
+            needed = {await queue.latest(prefix) for prefix in prefixes}
+            for run_id in (each for each, standing in ended.items() if standing == "cancelled"):
+                await cancel_if_idle(self.runner.workflows, run_id)  # its process may have died before it could
+                if (await self.runner.workflows.store(None).read(run_ids.key_of(run_id))).state not in ENDED:
+                    needed.add(run_id)
+            kept += len(ended.keys() & needed)
+            await queue.forget(list(ended.keys() - needed))
 
 
 def queue_of(run_id: str) -> str:

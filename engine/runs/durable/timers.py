@@ -8,8 +8,10 @@ from datetime import UTC, datetime, timedelta
 from engine.base.errors import Problem
 from engine.language.timing import moment_text
 from engine.runs import run_ids
+from engine.runs.durable.ending import is_misconfigured
 from engine.runs.durable.following import look_again
-from engine.runs.durable.service import DurableRuns
+from engine.runs.durable.requests import NOTHING
+from engine.runs.durable.service import TIMERS_QUEUE, DurableRuns
 from engine.runs.wakeups import wakeup_launch, wakeup_of
 from engine.workspace import server_extra
 from engine.workspace.schedules import Schedule
@@ -51,7 +53,7 @@ class _Timers:
             raise server_extra.missing("Wake-ups and schedules are not being fired. They")
 
     async def fire_wakeups(self) -> None:
-        while self._runs.fires_timers:
+        while self._can_fire():
             size = min(self._stuck + _AT_ONCE, _MOST_AT_ONCE)
             due = await self._runs.runner.workflows.store(None).due_wakeups(size)
             fired = await asyncio.gather(*map(self._fire_wakeup, due))
@@ -64,10 +66,13 @@ class _Timers:
         self._fired_until = {name: each for name, each in self._fired_until.items() if name in schedules}
         for schedule in schedules.values():
             try:
-                if self._runs.fires_timers:
+                if self._can_fire():
                     await self._fire_schedule(schedule)
             except Problem as problem:
                 self._runs.warn(f"A schedule could not be fired. {problem}", schedule=schedule.name, code=problem.code)
+
+    def _can_fire(self) -> bool:
+        return self._runs.fires_timers and not is_misconfigured(self._workspace)
 
     async def _fire_wakeup(self, saved: Saved) -> bool:
         runs, store = self._runs, self._runs.runner.workflows.store(None)
@@ -92,21 +97,30 @@ class _Timers:
         known, until = self._fired_until.get(schedule.name, (None, None))
         now = datetime.now(UTC)
         if until is None:
-            until = await self._last_fired(schedule) or now
+            until = await self._last_fired(schedule) or await self._mark_as_seen(schedule, now)
         elif known is not None and (known.cron, known.timezone) != (schedule.cron, schedule.timezone):
             until = now
         self._fired_until[schedule.name] = schedule, until
         if (moment := schedule.last_between(until, now)) is None:
             return
-        if schedule.catch_up or now - moment <= _LATE:
+        is_fired, first = schedule.catch_up or now - moment <= _LATE, schedule.next_after(until)
+        if is_fired:
             headers = {"x-correlation-id": f"{schedule.name}-{moment:%Y%m%dT%H%M%SZ}", **schedule.headers}
             headers |= {"x-schedule": schedule.name, "x-scheduled-time": _text(moment)}
             runner = self._runs.runner
             launch = runner.deployed_launch(self._workspace.program(schedule.graph_id), schedule.body, dict(headers))
             await self._runs.start(launch, run_ids.scheduled_id(schedule.graph_id, schedule.name, moment))
-        else:
-            self._runs.warn("A schedule's time was missed", schedule=schedule.name, due=_text(moment))
+        if first < moment or not is_fired:
+            last = schedule.last_between(until, moment - timedelta(seconds=1)) if is_fired else moment
+            missed = {"first": _text(first), "last": _text(last or first)}
+            self._runs.warn("Times of a schedule were missed", schedule=schedule.name, **missed)
         self._fired_until[schedule.name] = schedule, moment
+
+    async def _mark_as_seen(self, schedule: Schedule, now: datetime) -> datetime:
+        """So that even its first time is known to have been missed."""
+        run_id = run_ids.scheduled_id(schedule.graph_id, schedule.name, now)
+        await (await self._runs.queue()).add(TIMERS_QUEUE, run_id, NOTHING)
+        return now
 
     async def _last_fired(self, schedule: Schedule) -> datetime | None:
         latest = await (await self._runs.queue()).latest(run_ids.schedule_prefix(schedule.graph_id, schedule.name))

@@ -108,7 +108,7 @@ def load_call(saved: Fields) -> Call:
 def dump_answer(answer: Answer) -> Fields:
     delivery = None if answer.delivery == "answered" else answer.delivery
     rare: Fields = {"veto": optional(dump_problem, answer.veto), "repeated": answer.repeated, "delivery": delivery}
-    rare["printed"] = answer.printed
+    rare |= {"printed": answer.printed, "recalled": answer.is_recalled}
     return answer.to_json() | {name: part for name, part in rare.items() if part}
 
 
@@ -121,6 +121,7 @@ def load_answer(saved: Fields) -> Answer:
         {name: [typed(text, str) for text in texts] for name, texts in saved.get("repeated", {}).items()},
         saved.get("delivery", "answered"),
         typed(saved.get("printed", ""), str),
+        typed(saved.get("recalled", False), bool),
     )
 
 

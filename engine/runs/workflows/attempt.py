@@ -88,6 +88,15 @@ class Attempt:
         self._in_flight = 0
         self._landed = asyncio.Event()
 
+    @property
+    def writes_on_record(self) -> list[Entry]:
+        return writes_among(self._ledger.entries.values())
+
+    def half_done_by_a_call(self) -> Entry | None:
+        """A write of a call that failed at this pause, and which its caller may yet repeat."""
+        made = (entry for entry in self.writes_on_record if has_acted(entry) and not entry.by_wakeup)
+        return next((entry for entry in made if entry.pause == self._pause), None)
+
     def drawn(self, name: str, fresh: Value) -> Value:
         self._draws[name] += 1
         name = f"{name} {self._draws[name]}"
@@ -106,9 +115,9 @@ class Attempt:
             entry, displaced = self._match(frame, call.node, fingerprint)
         frame.count_writes(1)
         if displaced is not None:
-            await self._ask(conflicts.decision_on(displaced, described))
-        if entry is not None and self._ledger.has_answer(entry):
-            if entry.outcome == REFUSED:
+            await self._ask(conflicts.decision_on(displaced, described, call.node))
+        if entry is not None and self._has_answer(entry, call):
+            if entry.outcome != SUCCEEDED:
                 failed.append(entry)
             return self._reuse(frame, entry)
         if entry is not None and entry.needs_decision:
@@ -119,6 +128,7 @@ class Attempt:
         unsent = UNKNOWN if entry.outcome == UNKNOWN else REFUSED
         entry.node, entry.call, entry.fingerprint = call.node, described, fingerprint
         entry.is_repeatable, entry.answer, entry.followed_at = is_repeatable, None, None
+        entry.body, entry.status, entry.by_wakeup = writes.start_of_body(call, masker), 0, self._is_woken
         self._in_flight += 1
         self._landed.clear()
         try:
@@ -130,7 +140,8 @@ class Attempt:
             answer = await send(call)
             outcome = writes.outcome_of(answer)
             entry.outcome = unsent if outcome == REFUSED else outcome
-            entry.answer = None if entry.outcome == UNKNOWN else writes.packed(answer, masker)
+            entry.status = answer.status if answer.delivery == "answered" else 0
+            entry.answer = writes.packed(answer, masker) if self._keeps_answer(entry) else None
         finally:
             self._in_flight -= 1
             if not self._in_flight:
@@ -156,7 +167,7 @@ class Attempt:
             return self._reuse(frame, entry)
         entry = entry or self._ledger.add(frame.number, node, self._pause, is_child=True)
         entry.node, entry.call, entry.fingerprint = node, f"the call of {target}", fingerprint
-        entry.outcome, entry.answer, entry.moved = OPEN, None, False
+        entry.outcome, entry.answer, entry.moved, entry.by_wakeup = OPEN, None, False, self._is_woken
         self._unnoted[entry] = None
         return Frame(self, scope, frame, entry, displaced)
 
@@ -266,6 +277,12 @@ class Attempt:
             with suppress(Problem):  # the claim lapses instead, and the notes are already there
                 await self._claim.release(entries, self._decision)
 
+    def _keeps_answer(self, entry: Entry) -> bool:
+        return entry.outcome != UNKNOWN
+
+    def _has_answer(self, entry: Entry, call: Call) -> bool:
+        return self._ledger.has_answer(entry)
+
     def _has_begun(self) -> bool:
         return self._claim.before.record is not None or any(map(has_acted, self._noted))
 
@@ -276,6 +293,8 @@ class Attempt:
     def _take_up(self, frame: Frame, entry: Entry) -> Match:
         """All the tries of one write share its entry, so a later attempt finds how the write ended."""
         self._require_unfailed()
+        if entry.outcome == UNKNOWN:
+            entry.answer = None
         if entry in (refusals := self._refusals.get((frame, entry.node), [])):
             refusals.remove(entry)
         return Match(entry)

@@ -37,6 +37,8 @@ from engine.workspace.stores.store import (
 
 _RENEW_EVERY_S = LEASE_MS / 4000
 _FIRST_POLL_S, _LONGEST_POLL_S = 0.005, 0.1
+STORE_RETRY_S = 0.25
+_LONGEST_OUTAGE_S = 3_600
 _CLOCK_SLACK_MS = 1_000
 _DAY_MS = 86_400_000
 _GRACE_MS = 60_000  # to repeat a call that failed just as its record was about to expire
@@ -166,6 +168,10 @@ class Claim:
             status = None if self.before.state in UNDER_WAY else self.before.status
         try:
             await self._close(status, record, entries)
+        except Problem:
+            if not self._is_closed and entries:
+                self._workflows.start(self._close_once_the_store_is_back(status, record, notes_of(entries)))
+            raise
         finally:
             self._stop()  # if the store failed, the lease runs out
 
@@ -205,6 +211,15 @@ class Claim:
         self._stop()
         if closed != "closed":
             raise conflicts.claim_lost(self.key) if closed == "claim-lost" else conflicts.record_changed(self.key)
+
+    async def _close_once_the_store_is_back(self, status: Status | None, record: bytes | None, notes: Notes) -> None:
+        """Only this process knows the answers that it could not note. If another call comes first, nothing changes."""
+        until = time.monotonic() + _LONGEST_OUTAGE_S
+        while time.monotonic() < until:
+            await asyncio.sleep(STORE_RETRY_S)
+            with suppress(Problem):
+                await self.store.close(self._held, status, record, notes)
+                return
 
     def _stop(self) -> None:
         if not self._is_closed:

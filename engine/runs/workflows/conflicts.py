@@ -8,10 +8,11 @@ from engine.base.text_forms import quoted
 from engine.base.values import publish
 from engine.runs.workflows.ledger import Entry
 from engine.runs.workflows.writes import UNKNOWN, unpacked
-from engine.workspace.stores.store import NEEDS_DECISION, RUNNING, Key, Saved
+from engine.workspace.stores.store import NEEDS_DECISION, RUNNING, WAITING, Key, Saved
 
 STOPPED, MOVED_ON = "workflow-stopped", "workflow-moved-on"
 BUSY, TAKEN, UNDECIDED = "workflow-busy", "workflow-taken", "workflow-needs-decision"
+HALF_DONE = "workflow-half-done"
 UNCERTAIN, DIFFERENT = "uncertain", "different"
 
 
@@ -45,12 +46,18 @@ def moved_on(saved: Saved) -> Problem:
     return _conflict(MOVED_ON, message, "Nothing was done, and nothing needs to be.", saved.key, saved.state)
 
 
+def half_done(key: Key, made: Entry) -> Problem:
+    message = f"The {key} was not woken: a call failed at its pause after {made.call} (node {made.node})"
+    fix = "Repeat that call, or cancel the workflow. The wake-up is tried again until then."
+    return _conflict(HALF_DONE, message, fix, key, WAITING)
+
+
 def wakes_no_more(key: Key, node: str) -> Problem:
     message = f"The graph has been changed, and no longer wakes the {key} at {node}"
     return _conflict(MOVED_ON, message, "Nothing was done. It waits for a call, or until it expires.", key, None)
 
 
-def decision_on(entry: Entry, instead: str | None = None) -> dict[str, Any]:
+def decision_on(entry: Entry, instead: str | None = None, at_node: str | None = None) -> dict[str, Any]:
     """What a person is asked: about an uncertain write or, given what would be sent `instead`, about a changed one."""
     is_uncertain = instead is None or entry.outcome == UNKNOWN
     if is_uncertain:
@@ -59,7 +66,10 @@ def decision_on(entry: Entry, instead: str | None = None) -> dict[str, Any]:
     else:
         made = f"{entry.call} (node {entry.node}, {entry.outcome})"
         question = f"An earlier attempt made {made}, and a new one would have sent a different request: {instead}"
-    return {"write": entry.number, "why": UNCERTAIN if is_uncertain else DIFFERENT, "question": question}
+    decision = {"write": entry.number, "why": UNCERTAIN if is_uncertain else DIFFERENT, "question": question}
+    if not is_uncertain and at_node not in (None, entry.node):
+        decision["new_at"] = at_node
+    return decision | ({"body": entry.body} if entry.body else {})
 
 
 def needs_decision(key: Key, decision: dict[str, Any]) -> Problem:

@@ -173,13 +173,16 @@ class RunKeeper:
         is_tried = self._session is not None and terms.says_wake and claim.status.wake_ms is not None
         is_woken = terms.wakeup is not None or is_tried
         attempt = self._attempts[key.text] = Attempt(self._workflows, claim, terms.once, is_woken)
-        self._frames[scope] = Frame(attempt, scope)
         try:
-            await self._note_turn(claim.before)
+            # A wake-up would take another path than that call, whose caller has been told to repeat it.
+            if terms.wakeup is not None and (made := attempt.half_done_by_a_call()):
+                raise conflicts.half_done(key, made)
+            await self._note_turn(attempt, claim.before)
         except Problem:
-            attempt.fail()
-            del self._frames[scope]
+            if releasing := attempt.fail():
+                await asyncio.shield(releasing)
             raise
+        self._frames[scope] = Frame(attempt, scope)
         instance = attempt.drawn("instance", terms.instance)
         headers = {
             scopes.TURN_HEADER: scopes.CLAIMED,
@@ -190,10 +193,10 @@ class RunKeeper:
         return Answer(200, record, {name: text for name, text in headers.items() if type(text) is str})
 
     def _require_expected(self, saved: Saved) -> None:
-        """For a keeper whose run may have had an earlier attempt."""
+        """A background run raises Problem here if the workflow is no longer as its earlier attempt found it."""
 
-    async def _note_turn(self, saved: Saved) -> None:
-        """Likewise."""
+    async def _note_turn(self, attempt: Attempt, saved: Saved) -> None:
+        """A background run notes here how it found the workflow whose turn it has taken."""
 
     def _require_free(self, key: Key) -> None:
         if key.text in self._attempts:

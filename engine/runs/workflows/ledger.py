@@ -17,6 +17,7 @@ from engine.workspace.stores.store import Notes
 
 OPEN = "open"  # a child with no answer to reuse: it runs again, and the entries within it decide
 KEPT = "kept"  # no write: something else that a background run needs again, under the name in its fingerprint
+NO_PAUSE = ""  # in place of the pause of a write that a person has said is in no other write's way
 ANY_REQUEST = "*"  # the fingerprint of a write that a person has vouched for
 
 
@@ -31,21 +32,26 @@ class Entry:
     is_child: bool
     fingerprint: str = ""
     call: str = ""  # for people
+    body: str = ""  # likewise: its start, which tells one item of a batch from another
     outcome: str = REFUSED
+    status: int = 0  # of its answer, if it got one
     order: int = 0  # rises with each sending
     is_repeatable: bool = False
     answer: dict[str, Any] | None = None
     drawn: dict[str, Any] = field(default_factory=dict)  # times, ids and random numbers since the write before
     followed_at: int | None = None  # for a refusal that a handler dealt with: the order of the next write
     wrote: bool = False  # a child that made a write
+    by_wakeup: bool = False  # its attempt was the workflow's wake-up
     moved: bool = False  # a child that took a workflow of its own a step on
 
     @property
     def needs_decision(self) -> bool:
-        return self.outcome == UNKNOWN and not self.is_repeatable
+        """Only a background run keeps an answer such as 500. It is given again, so nothing has to be sent."""
+        return self.outcome == UNKNOWN and not self.is_repeatable and self.answer is None
 
     def shown(self) -> dict[str, Any]:
-        return {"write": self.number, "node": self.node, "call": self.call, "outcome": self.outcome}
+        shown = {"write": self.number, "node": self.node, "call": self.call, "outcome": self.outcome}
+        return shown | {name: part for name, part in (("body", self.body), ("status", self.status)) if part}
 
 
 class Match(NamedTuple):

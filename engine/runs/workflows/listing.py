@@ -7,13 +7,14 @@ from engine.base.errors import Problem, clip
 from engine.base.values import publish, scrub
 from engine.language.timing import moment_text
 from engine.runs.history import History
-from engine.runs.run_ids import graph_of, kind_of
+from engine.runs.run_ids import is_background
 from engine.runs.workflows.ledger import Ledger, writes_among
 from engine.runs.workflows.moving import note_on_left
+from engine.runs.workflows.run_listing import list_runs, writes_of_run
 from engine.runs.workflows.service import Workflows
 from engine.runs.workflows.stranding import deployed_pause_points
 from engine.runs.workflows.writes import unpacked
-from engine.workspace.stores.store import NEEDS_DECISION, RUN_MARK, UNDER_WAY, WAITING, Filter, Saved, Store
+from engine.workspace.stores.store import NEEDS_DECISION, UNDER_WAY, WAITING, Filter, Saved, Store
 
 PAGE_SIZE = 50
 _WRITES_SHOWN = 20
@@ -34,8 +35,10 @@ async def list_workflows(
     """One page. Given a cid, each row also has the saved model, the writes on record and the runs."""
     wanted = Filter(given(graph_id), given(cid), state)
     store = workflows.store(given(session))
+    if wanted.cid is not None and is_background(wanted.cid):
+        return await writes_of_run(store, wanted.cid, cursor, size)
     if background:
-        return await _background_runs(store, wanted, cursor, size)
+        return await list_runs(store, wanted, cursor, size)
     page = await store.page(wanted, cursor, size)
     is_real, rows, total = given(session) is None, [], page.total
     pause_points = cache(partial(deployed_pause_points, workflows))
@@ -57,24 +60,8 @@ async def list_workflows(
     listed = {"total": total, "workflows": workflows.workspace.masker.mask(rows), "cursor": page.cursor}
     listed["note"] = await note_on_left(workflows, wanted.graph, wanted.cid) if is_real else None
     if state == NEEDS_DECISION and is_real and cursor is None:  # who asks this must not miss them
-        listed["background_runs"] = (await _background_runs(store, wanted, None, size))["background_runs"] or None
+        listed["background_runs"] = (await list_runs(store, wanted, None, size))["background_runs"] or None
     return {name: part for name, part in listed.items() if part is not None}
-
-
-async def _background_runs(store: Store, wanted: Filter, cursor: str | None, size: int) -> dict[str, Any]:
-    """Those that have begun. One that is still queued is not in the store."""
-    graph = wanted.graph and RUN_MARK + wanted.graph
-    page, rows = await store.page(wanted._replace(graph=graph, of_runs=True), cursor, size), []
-    for saved in page.found:
-        assert saved.status is not None
-        run_id, details = saved.key.cid, saved.status.details
-        row = {"run_id": run_id, "graph_id": graph_of(run_id), "kind": kind_of(run_id), "state": saved.state}
-        row |= {"since": _time(saved.status.since_ms)}
-        row |= {name: details[name] for name in ("status", "code", "decision", "waits_for") if details.get(name)}
-        if wanted.state != NEEDS_DECISION or saved.state == NEEDS_DECISION:
-            rows.append(row)
-    listed = {"total": None if wanted.state == NEEDS_DECISION else page.total, "cursor": page.cursor}
-    return {"background_runs": rows} | {name: part for name, part in listed.items() if part is not None}
 
 
 def given(name: str | None) -> str | None:

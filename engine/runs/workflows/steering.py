@@ -6,11 +6,11 @@ from engine.base.errors import Problem
 from engine.base.values import admit
 from engine.runs.workflows import conflicts
 from engine.runs.workflows.claims import Claim, take_turn
-from engine.runs.workflows.ledger import ANY_REQUEST, OPEN, Entry, Ledger, has_acted, writes_among
+from engine.runs.workflows.ledger import ANY_REQUEST, NO_PAUSE, OPEN, Entry, Ledger, has_acted, writes_among
 from engine.runs.workflows.listing import given, row_of
 from engine.runs.workflows.service import Workflows
 from engine.runs.workflows.store_tasks import closing
-from engine.runs.workflows.writes import REFUSED, SUCCEEDED, packed
+from engine.runs.workflows.writes import REFUSED, SUCCEEDED, UNKNOWN, packed
 from engine.runtime.ports import Answer
 from engine.workspace.stores.store import CANCELLED, LEASE_MS, UNDER_WAY, Key, Saved, Store
 
@@ -69,6 +69,8 @@ async def _steer(
         entry = _chosen(claim, ledger, write)
         if action == "skip":
             _skip(workflows, entry, answer)
+        elif entry is not None and _is_in_the_way(claim, entry):
+            entry.pause = NO_PAUSE  # it stays made, or a call that came to its node would send it again
         else:
             _retry(ledger, entry)
         done["decided"] = entry and entry.shown()
@@ -84,6 +86,12 @@ async def _steer(
         )
     result: dict[str, Any] = workflows.workspace.masker.mask(row | {name: part for name, part in done.items() if part})
     return result
+
+
+def _is_in_the_way(claim: Claim, entry: Entry) -> bool:
+    """Whether the question is about this write, and a new one that another node would make."""
+    decision = claim.status.details.get("decision") or {}
+    return decision.get("write") == entry.number and "new_at" in decision
 
 
 def _chosen(claim: Claim, ledger: Ledger, write: int | None) -> Entry | None:
@@ -109,8 +117,8 @@ def _skip(workflows: Workflows, entry: Entry | None, answer: Answer | None) -> N
             "bad-argument", "No write of this workflow is in doubt, so none can be skipped", "Repeat the call."
         )
     if answer is not None:
-        entry.answer = packed(answer, workflows.workspace.masker)
-    elif entry.answer is None:
+        entry.answer, entry.status = packed(answer, workflows.workspace.masker), answer.status
+    elif entry.answer is None or entry.outcome == UNKNOWN:
         fix = "Give the body that it answered with as answer, or {} if the graph reads nothing from it."
         raise Problem("bad-argument", f"Skipping {entry.call} needs its answer", fix)
     entry.outcome, entry.fingerprint, entry.wrote = SUCCEEDED, ANY_REQUEST, True
@@ -129,4 +137,5 @@ def _retry(ledger: Ledger, entry: Entry | None) -> None:
         entry.drawn = {}
     is_uncertain = entry.needs_decision  # then the writes within it stand
     for each in [entry] if is_uncertain else [each for each in ledger.entries.values() if entry in ledger.chain(each)]:
+        each.status = 0
         each.outcome, each.answer, each.followed_at = OPEN if each.is_child else REFUSED, None, None

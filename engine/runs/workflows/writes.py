@@ -7,6 +7,8 @@ from typing import Any, Literal
 from engine.base.errors import clip
 from engine.base.exact_json import dump_exact, load_exact
 from engine.base.masking import Masker
+from engine.base.previews import preview
+from engine.base.text_forms import quoted
 from engine.base.values import Value
 from engine.runtime.call_kinds import ASYNC_START, effect_of_call
 from engine.runtime.ports import Answer, Call
@@ -57,6 +59,11 @@ def description(call: Call, masker: Masker) -> str:
     return clip(masker.text(f"{call.http.method} {call.http.url}" if call.http else f"task {call.target}"), 200)
 
 
+def start_of_body(call: Call, masker: Masker) -> str:
+    body = call.request()["body"]
+    return quoted(masker.mask(preview(body)), 200) if body else ""
+
+
 def packed(answer: Answer, masker: Masker) -> dict[str, Any]:
     """As JSON. Secrets are masked, unless the answer could then not be given back exactly."""
     exact = answer.to_json() | ({"repeated": answer.repeated} if answer.repeated else {})
@@ -68,4 +75,5 @@ def packed(answer: Answer, masker: Masker) -> dict[str, Any]:
 
 def unpacked(stored: dict[str, Any], masker: Masker) -> Answer:
     fields = load_exact(stored["exact"]) if "exact" in stored else masker.unmask(load_exact(stored["masked"]))
-    return Answer(fields["status"], fields["body"], fields["headers"], repeated=fields.get("repeated", {}))
+    repeated = fields.get("repeated", {})
+    return Answer(fields["status"], fields["body"], fields["headers"], repeated=repeated, is_recalled=True)

@@ -26,7 +26,7 @@ from engine.base.errors import Problem, clip
 
 T = TypeVar("T")
 
-Standing = Literal["queued", "taken", "set-aside", "over", "cancelled"]
+InQueue = Literal["queued", "taken", "set-aside", "over", "cancelled"]
 # Given a run's id and its request, says whether the run is over. If not, it is set aside until `bring_back`.
 Perform = Callable[[str, str], Coroutine[Any, Any, bool]]
 
@@ -35,7 +35,7 @@ _APPLICATION, _VERSION = "minigraph", "1"
 _POLL_S = 0.25
 _PATIENCE_S = 20  # DBOS tries a database that is down for ever
 _CONNECTIONS = 5
-_STANDINGS: dict[str, Standing] = {
+_STANDINGS: dict[str, InQueue] = {
     "ENQUEUED": "queued",
     "PENDING": "taken",
     "ERROR": "set-aside",
@@ -92,9 +92,9 @@ class RunQueue:
             if queue in self._listening:
                 DBOS.wake_queue(queue)
 
-        await self._call(enqueue)
+        await self._call(enqueue, patience_s=None)  # a refusal must mean that it will not run
 
-    async def standings(self, run_ids: list[str]) -> dict[str, Standing]:
+    async def standings(self, run_ids: list[str]) -> dict[str, InQueue]:
         """A run that has killed its process too often counts as set aside."""
         found = await self._list(workflow_ids=run_ids)
         return {each.workflow_id: _STANDINGS.get(each.status, "set-aside") for each in found}
@@ -127,10 +127,11 @@ class RunQueue:
     async def forget(self, run_ids: list[str]) -> None:
         await self._call(lambda: DBOS.delete_workflows(run_ids))
 
-    async def ended_before(self, timestamp: float) -> list[str]:
+    async def ended_before(self, timestamp: float, skipping: int) -> dict[str, InQueue]:
+        """A page of them, oldest first."""
         moment = datetime.fromtimestamp(timestamp, UTC).isoformat()
-        found = await self._list(status=["SUCCESS", "CANCELLED"], completed_before=moment, limit=5_000)
-        return [each.workflow_id for each in found]
+        found = await self._list(status=["SUCCESS", "CANCELLED"], completed_before=moment, offset=skipping, limit=1_000)
+        return {each.workflow_id: _STANDINGS[each.status] for each in found}
 
     async def aclose(self) -> None:
         with suppress(Problem):
@@ -187,6 +188,10 @@ class RunQueue:
         raise Problem("queue-failed", message, f"Check {where}, and try again.", status=503)
 
 
+def _cause_in(traceback: list[str]) -> str:
+    return next((line for line in traceback if line[:1].isalpha() and ": " in line), "")
+
+
 class _Warnings(logging.Handler):
     def __init__(self, warn: Callable[[str], None]) -> None:
         super().__init__(logging.WARNING)
@@ -194,7 +199,8 @@ class _Warnings(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         error = record.exc_info[1] if record.exc_info else None
-        message = record.getMessage().partition("\n")[0]
+        first, *traceback = record.getMessage().strip().splitlines() or [""]
+        message = first.removesuffix("Traceback (most recent call last):") + _cause_in(traceback)
         is_expected = isinstance(error, _SetAside | _HandedBack | dbos_errors.DBOSAwaitedWorkflowCancelledError)
         if not is_expected and "no longer owned" not in message:  # a run that is cancelled or taken over as it ends
             self._warn(clip(f"{message} {error or ''}".strip().partition("\n")[0], 300))

@@ -78,7 +78,8 @@ def _timezone(document: Document, place: str, written: Any) -> str:
     try:
         return ZoneInfo(written).key
     except (KeyError, ValueError, TypeError, OSError):
-        fix = did_you_mean(str(written), available_timezones(), 'Give an IANA name, such as "Europe/Paris".')
+        places = [name for name in available_timezones() if "/" in name]  # a near abbreviation may be hours off
+        fix = did_you_mean(str(written), places, 'Give an IANA name, such as "Europe/Paris".')
         document.refuse(f"{place}.timezone", f"{shown(written)} is not a time zone", fix)
         return "UTC"
 
