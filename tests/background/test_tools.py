@@ -185,3 +185,14 @@ def test_a_call_that_runs_out_of_time_says_that_it_had_written(root, shop):
     with ServerProcess(root) as server:
         late = server.tool("call_graph", **call_of("job"))
     assert late["status"] == 408 and "writes-before-deadline" in [warning["code"] for warning in late["warnings"]]
+
+
+def test_a_run_whose_queue_is_gone_says_so_and_can_be_cancelled(root, shop):
+    deploy(root, "job", line(node("wait", "math", "statement[]=DELAY: 600000"), root=["deadline=1h"]))
+    with ServerProcess(root) as server:
+        run_id = start(server)
+        until(lambda: server.ok("follow_run", run_id=run_id)["state"] == "running")
+    for file in (root / ".minigraph").glob("queue.db*"):
+        file.unlink()
+    assert "does not hold its request" in cli(root, run_id)["note"]
+    assert cli(root, run_id, "cancel")["state"] == "cancelled"

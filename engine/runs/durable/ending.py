@@ -81,8 +81,8 @@ class Ending:
         code = outcome.problem.code if outcome.problem else None
         if self._attempt.decision is not None:
             await self._attempt.set_aside(None)
-        elif is_misconfigured(self._workspace):  # its calls may have been refused for that
-            await self.leave_for_now()
+        elif is_misconfigured(self._workspace) and not any(each.has_moved_on for each in self._attempt.within):
+            await self.leave_for_now()  # its calls may have been refused for that
         elif (could_not_note or _failed_at_store(outcome)) and tries < len(_STORE_RETRIES_S):
             await self._attempt.set_aside(_STORE_RETRIES_S[tries] * 1000, tries=tries + 1)
         elif record.launch.wakeup is not None:

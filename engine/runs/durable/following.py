@@ -35,6 +35,10 @@ LONGEST_WAIT_S = 300
 
 _FIRST_POLL_S, _LONGEST_POLL_S = 0.02, 0.5
 _CANCEL_WAIT_S = 5
+_NOT_IN_THIS_QUEUE = (
+    "The queue here does not hold its request. It goes on only if a server with its queue starts: that of another "
+    "machine, or from before a restore or a change of store. Otherwise cancel it."
+)
 
 
 @dataclass(slots=True)
@@ -156,6 +160,8 @@ async def _look(runs: DurableRuns, run_id: str) -> tuple[Saved, Standing]:
         standing.state = RUNNING
     elif question := await _open_question(store, saved):
         standing.state, standing.details = NEEDS_DECISION, question
+    elif in_queue in (None, "over"):
+        standing.details["note"] = _NOT_IN_THIS_QUEUE
     elif saved.status is not None and in_queue == "set-aside":
         details, due_ms = saved.status.details, saved.status.wake_ms
         if due_ms and due_ms > saved.now_ms and not _awaited(saved):
