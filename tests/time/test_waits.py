@@ -6,6 +6,7 @@ from tests.support.reminders import reminding
 from tests.support.workflows import Desk, links, mapper, node
 
 HTTP = {"target": "async.http.request", "body": {"receipt": "R"}}
+REMINDER = {"target": "async.http.request", "method": "POST", "path": "/remind"}
 MONDAY = "2026-03-02T09:00:00Z"
 
 
@@ -54,7 +55,8 @@ def test_without_a_clock_time_passes_from_now(play):
         ),
         ({"wait": "2d", "expect": {"at": "2026-03-04T09:00:00+01:00"}}, "wakeups[0].at", "2026-03-04T09:00:00Z"),
         ({"wait": "4d", "expect": {"wakeups": [{}, {"status": 202}]}}, "wakeups[1].status", 200),
-        ({"wait": "2d", "expect": {"calls": []}}, "wakeups[0].calls", ["async.http.request"]),
+        ({"wait": "2d", "expect": {"calls": []}}, "wakeups[0].calls", [REMINDER]),
+        ({"wait": "2d", "expect": {"node": "remind"}}, "wakeups[0].node", "wait"),
         ({"wait": "2d", "expect": {"calls": [{"path": "/ship"}]}}, "wakeups[0].calls[0].path", "/remind"),
     ],
 )
@@ -62,6 +64,23 @@ def test_a_wake_up_that_is_not_as_expected_fails_its_step(play, step, path, actu
     found = failure(play(step, {"body": {}}))
     assert found["step"] == 2
     assert [(each["path"], each["actual"]) for each in found["differences"]] == [(path, actual)]
+
+
+def test_what_a_failure_prints_can_be_expected(play):
+    [wakeups] = failure(play({"wait": "4d", "expect": {"wakeups": []}}))["differences"]
+    assert len(wakeups["actual"]) == 2 and play({"wait": "4d", "expect": {"wakeups": wakeups["actual"]}})["ok"]
+    [calls] = failure(play({"wait": "2d", "expect": {"calls": []}}))["differences"]
+    assert play({"wait": "2d", "expect": {"node": "WAIT", "calls": calls["actual"]}})["ok"]
+
+
+def test_too_many_or_too_few_calls_are_shown_on_both_sides(play, tools):
+    expected = [{"path": "/remind", "body": {"cid": "<any>"}}, {"body": {"n": 1}}]
+    [found] = failure(play({"wait": "2d", "expect": {"calls": expected}}))["differences"]
+    assert (found["expected"], found["actual"]) == ([{"path": "/remind"}, {"body": {"n": 1}}], [REMINDER])
+    script = node("root", None, "purpose=Idles") + node("idle", "task", "task=no.op") + node("end")
+    tools.ok("build", script=script + links("root idle end"), replace=True)
+    [found] = failure(tools.tool("test_graph", cases=[{"expect": {"calls": []}}]))["differences"]
+    assert found["actual"] == [{"target": "no.op"}]
 
 
 def test_a_wake_up_that_fails_fails_the_case_and_can_be_inspected(play, tools):

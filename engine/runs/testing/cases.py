@@ -18,7 +18,7 @@ from engine.runtime.mocks import Mock, parse_mocks
 STEP_KEYS = ("body", "headers", "query", "model", "expect")
 _CASE_KEYS = ("name", "clock", "body", "headers", "query", "model", "mocks", "live", "expect", "steps")
 _EXPECT_KEYS = ("status", "body", "headers", "visits", "calls")
-_WAKEUP_KEYS = ("at", "graph_id", *_EXPECT_KEYS)
+_WAKEUP_KEYS = ("at", "graph_id", "node", *_EXPECT_KEYS)
 _CALL_KEYS = ("target", "method", "url", "path", "query", "headers", "body", "parameters")
 _WAIT_EXAMPLE = 'Write it like "steps": [{"body": {}}, {"wait": "2d", "expect": {"visits": ["escalate"]}}].'
 _EXAMPLE = 'A case is like {"name": "greets", "body": {"name": "Ann"}, "expect": {"body": {"greeting": "Hello Ann"}}}.'
@@ -135,7 +135,7 @@ def _parse_wait(entry: dict[str, Any], where: str) -> Wait:
     if request := [key for key in STEP_KEYS if key in entry and key != "expect"]:
         fix = "A step is a call or a wait. Give the call a step of its own. What a wake-up answers goes in expect."
         raise Problem("bad-case", f"{where} has both wait and {request[0]}", fix)
-    if stray := [key for key in ("wakeups", "at") if key in entry]:
+    if stray := [key for key in ("wakeups", "at", "graph_id", "node") if key in entry]:
         raise Problem("bad-case", f"{where} has the unknown key '{stray[0]}'", "Move it into expect.")
     written = _fields(entry, ("wait", "expect"), where).get("wait")
     if (ms := duration_ms(written) if type(written) is str else None) is None:

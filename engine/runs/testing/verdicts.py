@@ -6,7 +6,7 @@ from typing import Any
 
 from engine.base.errors import Problem, clip
 from engine.base.masking import Masker
-from engine.base.matching import ANYTHING, Difference, differences
+from engine.base.matching import Difference, differences
 from engine.base.previews import preview
 from engine.base.suggest import did_you_mean
 from engine.base.text_forms import json_text, text_form
@@ -21,6 +21,7 @@ from engine.runtime.scopes import Wakeup
 
 _DIFFERENCES_SHOWN = 20
 _FAILED_CHILDREN_KEPT = 5
+_NAMING_A_CALL = ("target", "method", "path")
 
 
 @dataclass(slots=True)
@@ -101,7 +102,7 @@ def about_wakeup(wakeup: Wakeup) -> dict[str, Any]:
 def compare(expect: dict[str, Any], record: RunRecord, calls: Sequence[Call], masker: Masker) -> Iterator[Difference]:
     """Both sides are masked, so a secret matches its label as well as itself."""
     if record.launch.wakeup is not None:
-        about = about_wakeup(record.launch.wakeup)
+        about = about_wakeup(record.launch.wakeup) | {"node": _spelt_as(expect.get("node"), record.launch.wakeup.node)}
         yield from differences({key: expect[key] for key in about if expect.get(key) is not None}, about)
     answer = answer_of(record)
     if expect.get("status") is not None:
@@ -121,14 +122,23 @@ def compare(expect: dict[str, Any], record: RunRecord, calls: Sequence[Call], ma
 
 
 def _call_differences(expected: list[dict[str, Any]], calls: Sequence[Call], masker: Masker) -> Iterator[Difference]:
-    if len(expected) != len(calls):  # the targets say more than whole requests would
-        yield Difference("calls", [each.get("target", ANYTHING) for each in expected], [call.target for call in calls])
+    made = [masker.mask(request_parts(call) | {"target": call.target}) for call in calls]
+    if len(expected) != len(made):  # whole requests would crowd each other out of the report
+        wanted_calls = [_only(each, (*_NAMING_A_CALL, "url")) or each for each in expected]
+        yield Difference("calls", wanted_calls, [_only(each, _NAMING_A_CALL) for each in made])
         return
-    for index, (wanted, call) in enumerate(zip(expected, calls, strict=True)):
-        sent = masker.mask(request_parts(call)) | {"target": call.target}
-        if type(target := wanted.get("target")) is str and target.lower() == call.target.lower():
-            sent["target"] = target
+    for index, (wanted, sent) in enumerate(zip(expected, made, strict=True)):
+        sent["target"] = _spelt_as(wanted.get("target"), sent["target"])
         yield from differences(as_requested(wanted), sent, f"calls[{index}]")
+
+
+def _only(call: dict[str, Any], keys: Sequence[str]) -> dict[str, Any]:
+    return {key: call[key] for key in keys if call.get(key)}
+
+
+def _spelt_as(wanted: Any, name: str) -> str:
+    """Names match in any case."""
+    return wanted if type(wanted) is str and wanted.lower() == name.lower() else name
 
 
 def unknown_visits(expect: dict[str, Any], record: RunRecord) -> Iterator[RunWarning]:
