@@ -67,7 +67,13 @@ def waking_nodes(graph: Graph) -> list[str]:
     """The aliases of the nodes that ask for a wake-up."""
     if "suspend" not in graph.nodes:
         return []
-    return [node.alias for node in graph.nodes.values() if node.text(WAKE_AFTER)]
+    return [node.alias for node in graph.nodes.values() if node.text(WAKE_AFTER) and _may_pause(graph, node)]
+
+
+def _may_pause(graph: Graph, node: Node) -> bool:
+    """On any other node, `wake_after` is the author's own data."""
+    can_jump = "statement" in node.properties or "exception" in node.properties
+    return can_jump or node.key == "suspend" or (node.key, "suspend") in graph.connections
 
 
 def wake_after_ms(written: str, ttl_s: int | None) -> int:

@@ -17,7 +17,7 @@ from engine.language.plan.entry import ERROR_SOURCE, Entry
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, Context, NodePlan
 from engine.language.plan.skills import SKILLS
-from engine.language.timing import DEADLINE, WAKE_AFTER, has_deadline
+from engine.language.timing import DEADLINE, WAKE_AFTER, has_deadline, waking_nodes
 from engine.language.webhooks import SIGNATURE, asks_for_signature
 from engine.runtime.urls import host_of
 
@@ -63,13 +63,13 @@ def picture_of(graph: Graph, mask: Mask = str, dialect: Dialect = MERCURY_4_11) 
     )
     knowledge = _knowledge(graph, graph_plan, flow)
     keys = [*flow.order, *sorted(graph.nodes.keys() - flow.rank.keys(), key=_natural)]
-    boxes = []
+    boxes, waking = [], set(waking_nodes(graph))
     for key in keys:
         plan = graph_plan.nodes[key]
         kind = _kind(plan, key in knowledge, key in graph_plan.users)
         policy = policy_of(plan, graph_plan)
         caption, manner = (
-            _one_line(mask(" · ".join(filter(None, (*_times(plan), text)))))
+            _one_line(mask(" · ".join(filter(None, (*_times(plan, plan.alias in waking), text)))))
             for text in (_caption(plan, kind, policy), _manner(plan, kind, policy))
         )
         boxes.append(Box(key, mask(plan.alias), kind, caption, key in knowledge, manner))
@@ -141,9 +141,9 @@ def _caption(plan: NodePlan, kind: str, policy: Policy) -> str:
     return f"{title} · {detail}" if detail else title
 
 
-def _times(plan: NodePlan) -> tuple[str, str]:
+def _times(plan: NodePlan, wakes: bool) -> tuple[str, str]:
     """They lead a caption, since a narrow box shows only its start."""
-    node, wake_after = plan.node, plan.node.text(WAKE_AFTER)
+    node, wake_after = plan.node, plan.node.text(WAKE_AFTER) if wakes else ""
     return f"within {node.text(DEADLINE)}" if has_deadline(node) else "", wake_after and f"wakes after {wake_after}"
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from engine.analysis.checks.clues import one_edit_apart
 from engine.analysis.checks.finding import Report
+from engine.analysis.checks.own_data import is_read, keeping_as_data
 from engine.analysis.checks.registry import neighbour_rule
 from engine.analysis.checks.review import Review
 from engine.base.errors import clip
@@ -24,19 +25,24 @@ def bad_deadline(review: Review, plan: NodePlan) -> Iterator[Report]:
     key = next(filter(_is_like_deadline, sorted(plan.properties, key=lambda key: key != DEADLINE)))
     text, line = _filled(review, plan.node.text(key)), f"{key}={plan.node.text(key)}"
     ms, limit_ms = duration_ms(text), review.environment.limits.ttl_ms
-    is_the_one = plan.key == "root" and key == DEADLINE
+    is_the_one, as_data = plan.key == "root" and key == DEADLINE, keeping_as_data(plan, key)
     if is_the_one and ms is not None:
         if ms > limit_ms:
             message = (
                 f"The deadline of {text} is above the owner's limit of {duration_text(limit_ms)} ([limits] ttl_ms)"
             )
             fix = f"Shorten it, or set ttl_ms = {ms} under [limits] in minigraph.toml."
-            yield Report("bad-deadline", plan.alias, message, fix, line)
-    elif (plan.alias, key) in review.graph_plan.read_heads:
+            fixes = (as_data, fix) if is_read(review, plan, key) else (fix, as_data)
+            yield Report("bad-deadline", plan.alias, message, " ".join(fixes), line)
+        elif (plan.alias, key) in review.graph_plan.read_heads:
+            message = f"{plan.alias}.{key} is read as data, but it also ends every run after {text}"
+            fix = f"{as_data} If it is the deadline, read model.ttl, which has it in milliseconds."
+            yield Report("bad-deadline", plan.alias, message, fix, line, harmless=True)
+    elif is_read(review, plan, key):
         return  # it is the author's data
     elif is_the_one:
         message = f"'{clip(text)}' is not a duration, so a run has {duration_text(DEFAULT_TTL_MS)}"
-        fix = f"Write {DURATION}, such as deadline=10m. If it is data, give it another name."
+        fix = f"Write {DURATION}, such as deadline=10m. {as_data}"
         is_words = len(text) > 20 or not _AMOUNT.fullmatch(text)
         yield Report("bad-deadline", plan.alias, message, fix, line, harmless=is_words)
     elif ms is not None and plan.key == "root":

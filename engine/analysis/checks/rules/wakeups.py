@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from engine.analysis.checks.clues import one_edit_apart
 from engine.analysis.checks.finding import MORE_EDITS, Report
+from engine.analysis.checks.own_data import is_read, keeping_as_data
 from engine.analysis.checks.registry import live_node_rule, neighbour_rule
 from engine.analysis.checks.review import Review
 from engine.analysis.flow.digraph import reachable
@@ -33,24 +34,26 @@ def _is_misspelt(key: str) -> bool:
 def misspelt_wake(review: Review, plan: NodePlan) -> Iterator[Report]:
     for key in filter(_is_misspelt, plan.properties):
         text, message = plan.node.text(key), f"Nothing reads the property '{key}', so it has no effect"
-        if (plan.alias, key) not in review.graph_plan.read_heads:
+        if not is_read(review, plan, key):
             fix, replacement = f"Did you mean {WAKE_AFTER}?", f"{WAKE_AFTER}={text}"
             yield Report("ignored-property", plan.alias, message, fix, f"{key}={text}", replacement)
 
 
 @neighbour_rule("bad-wake", when=_asks_to_wake)
 def bad_wake(review: Review, plan: NodePlan) -> Iterator[Report]:
-    suspend, resumes = review.nodes.get("suspend"), _resumes(review)
+    suspend, resumes, as_data = review.nodes.get("suspend"), _resumes(review), keeping_as_data(plan, WAKE_AFTER)
+    if suspend is None or not (plan is suspend or _pauses(review, plan)):
+        if not is_read(review, plan, WAKE_AFTER):  # or else it is the author's data, and has no other effect
+            fix = f"Move it to the node that is connected to suspend, or to the math node that jumps there. {as_data}"
+            yield _report(plan, "bad-wake", f"{plan.alias} does not pause, so nothing is woken", fix, MORE_EDITS)
+        return
     try:
         text = fill_settings(plan.node.text(WAKE_AFTER), review.environment.setting).strip()
-        wake_after_ms(text, parse_duration(suspend.text("ttl")) if suspend else None)
+        wake_after_ms(text, parse_duration(suspend.text("ttl")))
     except Problem as problem:
-        yield _report(plan, "bad-wake", problem.message, problem.fix)
+        yield _report(plan, "bad-wake", problem.message, f"{problem.fix} {as_data}")
         return
-    if suspend is None or not (plan is suspend or _pauses(review, plan)):
-        fix = "Move it to the node that is connected to suspend, or to the math node that jumps there."
-        yield _report(plan, "bad-wake", f"{plan.alias} does not pause, so nothing is woken", fix, MORE_EDITS)
-    elif not resumes:
+    if not resumes:
         fix = f"Add a graph.resume node with task={RETRIEVE_TASK} right after root."
         yield _report(plan, "bad-wake", "The graph has no resume node, so it cannot be woken", fix, MORE_EDITS)
     elif own := [
