@@ -40,6 +40,11 @@ def test_a_deadline_that_the_graph_reads_is_its_data():
     assert timed("deadline=5", "root.deadline -> output.body.days") == []
 
 
+def test_a_deadline_that_is_read_and_also_holds_is_a_warning():
+    [finding] = timed("deadline=5s", "root.deadline -> output.body.due")
+    assert (finding.code, finding.severity) == ("bad-deadline", "warning") and "root.my_deadline" in finding.fix
+
+
 def test_a_deadline_above_the_limit_names_it_and_the_owner_can_raise_it():
     [finding] = timed("deadline=1d")
     assert finding.severity == "error" and "[limits] ttl_ms" in finding.message and "86400000" in finding.fix
@@ -75,6 +80,7 @@ def waking(links="root>resume>wait", environment=ENVIRONMENT, **nodes):
     return [each for each in found if each.severity != "hint"]
 
 
+LAST_WORD = "IF: {input.body.yes} == true ? end : end"
 CHECKPOINT = "root>resume>ask>wait ask>suspend"
 FLAG = "MAPPING: f:defaultValue(input.body.wake, boolean(false)) -> model.late ; IF: {model.late} ? end : next"
 GUARDED = "MAPPING: f:defaultValue(input.body.yes, boolean(false)) -> model.yes ; IF: {model.yes} ? end : suspend"
@@ -86,7 +92,7 @@ SCHEMA = f"{TEST} ; schema.body.type=object ; schema.body.required[]=order"
     [
         {},
         {"wait": f"wake_after=2d ; {FLAG} ; {YES}"},
-        {"links": CHECKPOINT, "ask": "wake_after=2d", "wait": f"{WOKEN} ; {YES}"},
+        {"links": CHECKPOINT, "ask": "wake_after=2d", "wait": f"{WOKEN} ; {LAST_WORD}"},
         {"suspend": f"{SUSPEND} ; wake_after=2d", "wait": f"{WOKEN} ; {YES}"},
         {"wait": "wake_after=2d ; EXECUTE: module", "module": f"{WOKEN} ; {YES}"},
         {"root": f"{SCHEMA} ; exception=resume"},
@@ -126,6 +132,77 @@ def test_a_sound_wake_up_is_no_finding(graph):
 def test_a_wake_up_that_cannot_work(graph, code, said):
     [finding] = waking(**graph)
     assert finding.code == code and said in finding.message
+
+
+def woken(target):
+    return f"IF: {{model.run}} == 'wake' ? {target} : next"
+
+
+def stages(links="root>resume>wait tell>later", **nodes):
+    """`wait` wakes first, and goes by way of `tell` to `later`."""
+    first, second = f"wake_after=2d ; {woken('tell')} ; {GUARDED}", f"wake_after=3d ; {WOKEN} ; {GUARDED}"
+    return waking(links, **{"wait": first, "tell": "task=no.op", "later": second} | nodes)
+
+
+ON_TO_LATER = GUARDED.replace("? end", "? later")
+HAS_PAUSED = (
+    "MAPPING: f:defaultValue(model.at, text(none)) -> model.at ; "
+    "IF: {model.run} == 'wake' && {model.at} == 'later' ? end : next ; MAPPING: text(later) -> model.at"
+)
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        {},
+        {"later": f"wake_after=3d ; {FLAG} ; {GUARDED}"},
+        {"later": "wake_after=3d ; MAPPING: f:eq(model.run, text(wake)) -> model.up ; IF: {model.up} ? end : suspend"},
+        {"later": "wake_after=3d ; IF: {model.run} != 'wake' ? suspend : end"},
+        {"later": "wake_after=3d ; IF: '{model.run}' == 'wake' || {model.cid} == 'A' ? end : suspend"},
+        {"later": "wake_after=3d ; EXECUTE: module", "module": f"{WOKEN} ; {GUARDED}"},
+        {"later": f"{WOKEN} ; {GUARDED}", "suspend": f"{SUSPEND} ; wake_after=3d"},
+        {"wait": "wake_after=2d ; IF: {model.run} != 'wake' ? suspend : next ; NEXT: tell"},
+        {
+            "links": "root>resume>ask>wait ask>suspend tell>later",
+            "ask": "wake_after=2d",
+            "wait": f"{woken('tell')} ; {LAST_WORD}",
+        },
+    ],
+)
+def test_a_later_stage_that_takes_an_earlier_wake_up_for_its_own(graph):
+    assert serious(stages(**graph)) == [("wake-too-soon", "later")]
+
+
+@pytest.mark.parametrize(
+    "graph",
+    [
+        {"later": f"wake_after=3d ; {HAS_PAUSED} ; {GUARDED}"},
+        {"later": GUARDED},
+        # Two approvals in a row, each with its own timer. Only an answer leads from one to the other.
+        {"links": "root>resume>wait tell>end", "wait": f"wake_after=2d ; {woken('tell')} ; {ON_TO_LATER}"},
+        {
+            "links": "root>resume>wait tell>end",
+            "wait": f"wake_after=2d ; {ON_TO_LATER.replace(': suspend', ': next')} ; {woken('tell')} ; NEXT: suspend",
+        },
+        {"links": "root>resume>wait tell>between", "between": ON_TO_LATER},
+    ],
+)
+def test_stages_that_each_wait_are_no_finding(graph):
+    assert stages(**graph) == []
+
+
+@pytest.mark.parametrize(
+    ("nodes", "said"),
+    [
+        ({"tell": "task=no.op ; wake_after=3d"}, "starts the time afresh"),
+        ({"tell": "task=no.op ; wake_after=3d", "later": f"{WOKEN} ; {GUARDED}"}, "drops the wake-up"),
+        ({}, "does not start until somebody calls"),
+        ({"later": f"wake_after=3d ; {HAS_PAUSED} ; {GUARDED}"}, "does not start until somebody calls"),
+    ],
+)
+def test_a_checkpoint_before_the_decision_that_waits(nodes, said):
+    [finding] = stages("root>resume>wait tell>later tell>suspend", **nodes)
+    assert (finding.code, finding.node) == ("wake-replaced", "tell") and said in finding.message
 
 
 def test_mercury_ignores_both():
