@@ -9,9 +9,10 @@ from functools import cache, lru_cache, partial
 from typing import Any
 
 from engine.authoring.surface.runs import CallEntry
-from engine.authoring.surface.values import clip, text_form
+from engine.authoring.surface.values import Problem, clip, text_form
 from engine.authoring.surface.workbench import Workbench
-from mcp_server.streams import masked
+from engine.authoring.surface.workspace import Workspace
+from mcp_server.streams import JsonLines, masked
 
 Mask = Callable[[str], str]
 Fields = dict[str, Any]
@@ -30,13 +31,31 @@ def log_children(workbench: Workbench) -> None:
             print(_call_line(entry, time.time(), workbench.workspace.masker.text, quotes=True), file=sys.stderr)
 
     def warn(message: str, fields: Fields) -> None:
-        mask = workbench.workspace.masker.text
-        shown = {name: _shown(part, mask) if type(part) is str else part for name, part in fields.items()}
-        print(
-            _render({"event": _shown(message, mask, 1000), "level": "warning", **shown}, time.time()), file=sys.stderr
-        )
+        log_line(workbench.workspace, message, "warning", fields)
 
     workbench.runner.log, workbench.runner.warn = log, warn
+
+
+def log_line(workspace: Workspace, event: str, level: str, fields: Fields | None = None) -> None:
+    mask = workspace.masker.text
+    shown = {name: _shown(part, mask) if type(part) is str else part for name, part in (fields or {}).items()}
+    sys.stderr.write(_render({"event": _shown(event, mask, 1000), "level": level, **shown}, time.time()) + "\n")
+
+
+def log_faults(workspace: Workspace, event: str, faults: list[Problem]) -> None:
+    """One line for each mistake in minigraph.toml."""
+    for fault in faults:
+        line = {"line": fault.details["line_number"]} if "line_number" in fault.details else {}
+        log_line(workspace, f"{event}. {fault}", "error", {"code": fault.code, **line})
+
+
+def log_config_changes(workspace: Workspace) -> None:
+    def tell(faults: list[Problem]) -> None:
+        log_faults(workspace, "The last good configuration stays in use", faults)
+        if not faults:
+            log_line(workspace, "minigraph.toml is sound again, and in use", "info")
+
+    workspace.on_config_faults = tell
 
 
 def log_as_a_server() -> None:
@@ -59,7 +78,8 @@ def logging_calls(workbench: Workbench) -> Iterator[None]:
         queue.add(line if is_small and not entry.error else partial(str, line()))  # or it would keep much alive
 
     log_as_a_server()
-    workbench.runner.log, sys.stderr = log, masked(queue, workspace)
+    printing = JsonLines(queue, _printed_line) if _as_json and workspace.is_production else queue
+    workbench.runner.log, sys.stderr = log, masked(printing, workspace)
     try:
         yield
     finally:
@@ -99,6 +119,10 @@ def _call_line(entry: CallEntry, at: float, mask: Mask, quotes: bool = False) ->
         rarer["error"] = _shown(error, mask, 1000) if quotes or code in _OWN_WORDS else ""
         fields |= {name: text for name, text in rarer.items() if text}
     return _render(fields, at)
+
+
+def _printed_line(text: str) -> str:
+    return _render({"event": "printed", "level": "info", "text": text}, time.time())
 
 
 def _dropped_line(count: int) -> str:

@@ -205,7 +205,9 @@ class MiniGraphServer:
         name, workspace = params.name, self.workbench.workspace
         if self.playground_url is not None:
             self._narrator.tell(name, params.arguments or {}, result.data)
-        if visitor.role is Role.OPERATOR and (notices := workspace.config.notices()):
+        if visitor.role is Role.OPERATOR and (
+            notices := [*map(str, workspace.config_faults), *workspace.config.notices()]
+        ):
             result.data["config_problems"] = notices
         data, text = finish(result, workspace.masker, workspace.limits.result_bytes)
         if self._verbose:

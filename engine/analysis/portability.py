@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from engine.base.errors import clip
 from engine.base.text_forms import text_form
 from engine.language.plan.node_plan import NodePlan
+from engine.language.preference import PREFER, asks_for_background
 from engine.language.timing import DEADLINE, WAKE_AFTER, has_deadline
 from engine.language.webhooks import SIGNATURE
 from engine.runtime.request_bodies import FORM, MULTIPART
@@ -107,6 +108,7 @@ EXTENSIONS = (
     _property(
         WAKE_AFTER, "nothing there wakes the workflow", "Have a timer of your own call it.", on=lambda plan: True
     ),
+    _property(PREFER, "callers wait for the run, and a crash loses it", on=lambda plan: asks_for_background(plan.node)),
     _property(SIGNATURE, UNSIGNED_THERE, "Check the signature in a gateway in front of Mercury.", on=_is_root),
     _property("ignore", "it turns off no finding", "Remove it, and mend what it hid.", on=lambda plan: True),
     _property("mcp_tool", "the graph is no tool there", "Deploy it with as_tool=false.", on=_is_root),

@@ -32,7 +32,9 @@ CallLog = Callable[[CallEntry], None]
 
 
 def entry_of(record: RunRecord) -> CallEntry:
-    return _entry(record.launch, record.run_id, record.outcome.status, record.took_ms, record.outcome.problem)
+    outcome = record.outcome
+    entry = _entry(record.launch, record.run_id, outcome.status, record.took_ms, outcome.problem)
+    return entry if outcome.failure is None else entry._replace(code=outcome.cause)
 
 
 def entry_without_record(launch: Launch, run_id: str, took_ms: float, problem: Problem) -> CallEntry:

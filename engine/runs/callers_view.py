@@ -9,6 +9,7 @@ from typing import Any
 from engine.base.errors import Problem
 from engine.base.masking import Masker
 from engine.base.values import Value, publish
+from engine.language.plugins.validation import InvalidValue
 from engine.runs.record import RunRecord
 from engine.runtime.ports import Answer, error_answer
 from engine.workspace.workspace import Workspace
@@ -17,6 +18,7 @@ _FAILED = "The graph failed. The server's operator can find out why from the run
 _SENTENCES = {
     "deadline": "The graph did not finish within its deadline.",
     "limit-exceeded": "The call went past one of the server's limits.",
+    "store-failed": "The server's store of workflows failed. Try again later, with the same correlation id.",
     "workflow-busy": "Another call still holds this workflow. Nothing was done: try again.",
     "workflow-ended": "This workflow has ended. Nothing was done: for a new one, use a new correlation id.",
     "workflow-needs-decision": "This workflow waits for a decision by the server's operator.",
@@ -33,7 +35,11 @@ def answer_in_production(record: RunRecord, masker: Masker) -> Answer:
     answer, problem = record.outcome.response(), record.outcome.problem
     if not answer.failed:
         return answer
-    body = answer.body if problem is None else _told(problem, answer.status) | {"run_id": record.run_id}
+    body = (
+        answer.body
+        if problem is None
+        else _told(problem, record.outcome.cause, answer.status) | {"run_id": record.run_id}
+    )
     return Answer(answer.status, masker.mask(body))
 
 
@@ -44,7 +50,7 @@ def callers_report(record: RunRecord, workspace: Workspace) -> dict[str, Any]:
     if record.workflow is not None:
         fields["workflow"] = _standing(record.workflow)
     if problem is not None:
-        return fields | {"code": problem.code, "error": answer.body["message"]}
+        return fields | {"code": record.outcome.cause, "error": answer.body["message"]}
     if answer.failed:
         fields |= {"code": "error-status", "error": f"The graph itself answered with status {answer.status}"}
     return fields
@@ -60,10 +66,16 @@ def callers_refusal(problem: Problem) -> Problem:
     return problem
 
 
-def _told(problem: Problem, status: int) -> dict[str, Value]:
-    # A refusal by the graph's schema speaks of the request alone.
-    message = problem.message if problem.code == "bad-input" and status < 500 else _SENTENCES.get(problem.code, _FAILED)
-    body: dict[str, Value] = error_answer(status, message).body | {"code": problem.code}
+def _fault_of_request(problem: Problem) -> str | None:
+    """A refusal by the graph's schema, or by f:validate of its input, speaks of the request alone."""
+    if isinstance(problem, InvalidValue) and problem.is_of_request:
+        return problem.fault
+    return problem.message if problem.code == "bad-input" and problem.status < 500 else None
+
+
+def _told(problem: Problem, code: str, status: int) -> dict[str, Value]:
+    message = _fault_of_request(problem) or _SENTENCES.get(code, _FAILED)
+    body: dict[str, Value] = error_answer(status, message).body | {"code": code}
     if "workflow" in problem.details:
         body["workflow"] = _standing(problem.details["workflow"])
     if last := problem.details.get("last_answer"):

@@ -19,6 +19,13 @@ class CallFailure(NamedTuple):
     call: Call
     answer: Answer
 
+    @property
+    def is_the_stores(self) -> bool:
+        """Whether the store of workflows failed, here or in a graph that was called."""
+        body, status = self.answer.body, self.answer.status
+        passed_on = body.get("target") if self.call.kind == "graph" and type(body) is dict else None
+        return (passed_on or self.call.target) in STORE_TASKS and (status >= 500 or status == 408)
+
     def problem(self) -> Problem:
         call, answer = self.call, self.answer
         what = f"{call.http.method} {call.http.url}" if call.http else f"The call to {call.target}"
@@ -57,6 +64,13 @@ class Outcome:
             return self.problem.status
         status = self.output.get("status") if type(self.output) is dict else None
         return 200 if status is None else _status(status)
+
+    @property
+    def cause(self) -> str:
+        """The failure's code for the log and for callers in production. The tools keep the problem's own."""
+        if self.failure is not None and self.failure.is_the_stores:
+            return "store-failed"
+        return self.problem.code if self.problem else ""
 
     def response(self) -> Answer:
         if self.failure is not None:

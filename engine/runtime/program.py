@@ -17,6 +17,7 @@ from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import Context
 from engine.language.plan.schema_node import has_schema
 from engine.language.plan.skills import role_of
+from engine.language.preference import responds_async
 from engine.language.timing import deadline_of
 from engine.language.webhooks import signature_rule
 from engine.runtime.outcome import CallFailure
@@ -84,6 +85,7 @@ class Program:
         self.plan = GraphPlan(graph, Context(limits, None, dialect))
         self.deadline_ms = deadline_of(graph)
         self.signature = signature_rule(graph)  # that callers from outside must send
+        self.responds_async = responds_async(graph)  # to every call of its HTTP route
         self.steps = {key: Step(node) for key, node in graph.nodes.items()}
         for key, step in self.steps.items():
             self._link(key, step)

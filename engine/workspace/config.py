@@ -51,12 +51,15 @@ class Config:
     writes: Writes = "ask"
     store_url: str | None = field(default=None, repr=False)
     store_in_doubt: bool = False  # falling back to SQLite would restart workflows that wait elsewhere
+    store_lacks: tuple[str, ...] = ()  # each ${NAME} in the store's url that had no value and no default
+    other_stores: tuple[str | None, ...] = ()  # the environments whose store is not this one; None is the base
     python_steps: bool = True
     event_tasks: tuple[str, ...] = ()  # what POST /api/event runs, beside Python steps
     schedules: dict[str, Schedule] = field(default_factory=dict)
     dialect: Dialect = MERCURY_4_11  # of flows, and of graphs that name none
     portable: bool = False  # whatever Mercury would ignore or lack is an error
     problems: tuple[Problem, ...] = ()
+    source: bytes = field(default=b"", repr=False, compare=False)  # the file as it was read
 
     def setting(self, key: str) -> Value:
         """A listed secret, a value with its type, or the nested map under a prefix of dotted keys."""

@@ -23,7 +23,7 @@ from engine.workspace.config_tables.environments import laid_over, may_be_incomp
 from engine.workspace.config_tables.functions import read_features, read_tasks
 from engine.workspace.config_tables.network import read_network
 from engine.workspace.config_tables.schedules import read_schedules
-from engine.workspace.config_tables.store import read_store_url
+from engine.workspace.config_tables.store import read_store_url, unset_in_store_url, written_store_url
 from engine.workspace.config_tables.values import read_values
 from engine.workspace.doubtful_secrets import variables_named_in
 from engine.workspace.folders import PASSING, may_pass
@@ -52,7 +52,11 @@ def load_config(root: Path, env: str | None = None) -> Config:
         if may_pass(error):
             return _closed(message, "Try again.", status=PASSING)
         return _closed(message, "Make it a readable file.")
-    config = _parsed(root, raw, env)
+    return config_from(root, raw, env)
+
+
+def config_from(root: Path, raw: bytes, env: str | None) -> Config:
+    config = replace(_parsed(root, raw, env), source=raw)
     if config.secrets_in_doubt:
         text = raw.replace(b"\0", b"").decode("ascii", "replace")  # the names can be made out in any encoding
         return replace(config, doubtful_secrets=variables_named_in(text))
@@ -102,7 +106,9 @@ def _in_environment(root: Path, tables: Table, lines: KeyLines, env: str | None)
     config, listed = configs[env], {name for each in configs.values() for name in each.secret_names}
     secret = {name: text for name, text in config.variables.items() if name in listed or is_credential(name, text)}
     in_doubt = config.secrets_in_doubt or "secrets" in whole.doubted
-    return replace(config, problems=problems, secret_variables=secret, secrets_in_doubt=in_doubt)
+    store = written_store_url(documents[env])
+    others = tuple(name for name, document in documents.items() if written_store_url(document) != store)
+    return replace(config, problems=problems, secret_variables=secret, secrets_in_doubt=in_doubt, other_stores=others)
 
 
 def _without_environment(env: str, known: Iterable[str]) -> Config:
@@ -150,6 +156,7 @@ def _read(root: Path, document: Document) -> Config:
         writes=network.writes,
         store_url=store_url,
         store_in_doubt=store_url is None and "store" in document.doubted,
+        store_lacks=unset_in_store_url(document, secret_names),
         python_steps=_python_steps(document),
         event_tasks=document.texts("event.tasks", document.table("event", ["tasks"]).get("tasks", [])),
         schedules=read_schedules(document, limits),

@@ -18,10 +18,15 @@ UNSET = 503  # the status of the Problem for a variable that has no value
 _SHORTEST_MASKED = 6  # masking a setting such as "1" or "debug" would garble every result
 
 
+def required_names(text: str) -> list[str]:
+    """Each `${NAME}` that has no default."""
+    return [name.strip() for name in _WITHOUT_DEFAULT.findall(text)]
+
+
 def filled(text: str, setting: Lookup, place: str) -> str:
     """Raises Problem (503) for a `${NAME}` with no value and no default. `place` is the key in minigraph.toml."""
     lookup = _or_environment(setting)
-    for name in map(str.strip, _WITHOUT_DEFAULT.findall(text)):
+    for name in required_names(text):
         if lookup(name) is None:
             fix = f"Set the environment variable {name} for the process that runs minigraph-mcp, and restart it."
             raise Problem(

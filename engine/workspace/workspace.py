@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,11 +16,13 @@ from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import Context
 from engine.runtime.program import Program
 from engine.workspace.adapters.live import LivePorts
-from engine.workspace.config_reader import load_config, require_known_environment
+from engine.workspace.config import Config
+from engine.workspace.config_reader import config_from, load_config, require_known_environment
 from engine.workspace.flows import Flows
-from engine.workspace.folders import stamp_of
+from engine.workspace.folders import Stamp, stamp_of
 from engine.workspace.graphs import Graphs
 from engine.workspace.location import CONFIG_FILE, ENV_VARIABLE
+from engine.workspace.production_config import faults_of_change
 from engine.workspace.storage.database import Database
 
 if TYPE_CHECKING:
@@ -32,17 +35,24 @@ if TYPE_CHECKING:
 class Workspace:
     """Opening one writes nothing."""
 
-    def __init__(self, root: Path, connect: Connect | None = None) -> None:
-        """`connect` is the client for the servers under `[mcp]`. Raises Problem for an unknown environment."""
+    def __init__(self, root: Path, connect: Connect | None = None, config_source: bytes | None = None) -> None:
+        """`connect` is the client for the servers under `[mcp]`. Raises Problem for an unknown environment.
+
+        `config_source` stands in for minigraph.toml until the first `refresh`.
+        """
         self.root = root
         self.env = os.environ.get(ENV_VARIABLE) or None  # the NAME of the [env.NAME] in use
         self.database_path = root / ".minigraph" / "state.db"
         self.database = Database(self.database_path)
         self.ports = LivePorts(root, lambda: self.config, connect)
         self.is_production = False
+        self.config_faults: list[Problem] = []  # in production, why the file as it is now has not been taken up
+        self.on_config_faults: Callable[[list[Problem]], None] = lambda faults: None  # told when they change
+        self._config_stamp: Stamp | None = None
+        self._must_reread = config_source is not None
         self._config_path = str(root / CONFIG_FILE)
         self._masked_values: dict[str, str] = {}
-        self._load()
+        self._adopt(self._read() if config_source is None else config_from(root, config_source, self.env))
         require_known_environment(self.config)
 
     @property
@@ -57,12 +67,22 @@ class Workspace:
     def enter_production(self) -> None:
         """From now on it serves callers who are no authors, and has no shipped examples and no demo API."""
         self.is_production, self.ports.has_demo = True, False
-        self._load()
+        self._adopt(self.config)
 
     def refresh(self) -> None:
-        """Notice a changed minigraph.toml. Every way in calls this once for each request."""
-        if stamp_of(self._config_path) != self._config_stamp or self.config.is_provisional:
-            self._load()
+        """Notice a changed minigraph.toml. Every way in calls this once for each request.
+
+        Production keeps its last good configuration: closing the network would fail the runs under way for good.
+        """
+        if stamp_of(self._config_path) == self._config_stamp and not self._must_reread:
+            return
+        saved = self._read()
+        faults = faults_of_change(self.config, saved) if self.is_production else []
+        if not faults:
+            self._adopt(saved)
+        before, self.config_faults = self.config_faults, faults
+        if list(map(str, faults)) != list(map(str, before)):
+            self.on_config_faults(faults)
 
     def program(self, graph_id: str) -> Program:
         return self.graphs.program(graph_id)
@@ -127,9 +147,14 @@ class Workspace:
         await self.ports.aclose()
         await self.database.aclose()
 
-    def _load(self) -> None:
+    def _read(self) -> Config:
         self._config_stamp = stamp_of(self._config_path)
-        self.config = load_config(self.root, self.env)
+        config = load_config(self.root, self.env)
+        self._must_reread = config.is_provisional
+        return config
+
+    def _adopt(self, config: Config) -> None:
+        self.config = config
         secrets, private = self.config.secrets(), self.config.private_values()
         if self.config.problems:  # what was masked before the mistake is still in instances, runs and tasks
             private = self._masked_values | private

@@ -32,6 +32,7 @@ _COMMANDS = (
     "runs",
     "backup",
     "restore",
+    "help",
 )
 
 

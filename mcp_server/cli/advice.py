@@ -9,6 +9,7 @@ from typing import Any
 _LIST_GRAPHS = "`list graphs` in `minigraph console`"
 _STEER = "`minigraph workflows GRAPH CID ACTION`"
 _CANCEL = "`minigraph workflows GRAPH CID cancel`"
+_FOLLOW = "`minigraph runs RUN_ID`"
 _ONE_AT_A_TIME = "Send one command at a time, with an empty line after each block."
 _PHRASES = {
     "list_graphs shows the": f"{_LIST_GRAPHS} shows the",
@@ -25,13 +26,19 @@ _PHRASES = {
     "Deploy it with as_tool=false": "Remove mcp_tool from root, or use `minigraph deploy --no-tool`",
     "give run or instantiate_graph a body": "use `minigraph run --session NAME --body JSON`",
     " (the tool instantiate_graph, or run with a body)": "",
-    "help shows a script": "`help` in `minigraph console` shows a script",
-    "help python lists": "`help python` in `minigraph console` lists",
+    "help shows a script": "`minigraph help` shows a script",
+    "help python lists": "`minigraph help python` lists",
+    "`help topics` lists": "`minigraph help topics` lists",
     "cancel it with steer_workflow": f"cancel it with {_CANCEL}",
     "cancel them with steer_workflow": f"cancel them with {_CANCEL}",
     "se steer_workflow: skip": f"se {_STEER}: skip",
     "steer_workflow needs session=": "`minigraph workflows` needs --session ",
     'its action "clear" starts over': "--clear starts over",
+    "call_graph with background=true, or the header": "use the header",
+    "follow_run says": f"{_FOLLOW} says",
+    "follow_run finds": f"{_FOLLOW} finds",
+    "follow_run gives": f"{_FOLLOW} gives",
+    "follow_run shows": f"{_FOLLOW} shows",
     "list_workflows shows": "`minigraph workflows` shows",
     "Those of dry runs need session.": "Those of dry runs need --session.",
     "from list_workflows with this cid": "from `minigraph workflows GRAPH CID`",
@@ -49,7 +56,7 @@ _DATA_KEYS = frozenset({"body", "headers", "output", "trace", "model", "expected
 
 def for_terminal(text: str) -> str:
     text = _OUT_OF_A_SCRIPT.sub("it in `minigraph console`", text)
-    text = _HELP_TOPIC.sub(r"`\g<0>` in `minigraph console`", text)
+    text = _HELP_TOPIC.sub(r"`minigraph \g<0>`", text)
     return _PHRASE.sub(lambda match: _PHRASES[match[0]], text)
 
 

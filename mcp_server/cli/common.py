@@ -5,7 +5,7 @@ import json
 import os
 import re
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
@@ -26,7 +26,7 @@ from mcp_server.streams import mask_printing, stdout_to_stderr
 GOOD, GRAPH_AT_FAULT, CALL_AT_FAULT = 0, 1, 2
 _CALLERS_MISTAKES = frozenset(
     {"unknown-graph", "unknown-file", "bad-argument", "bad-name", "bad-mock", "unknown-mock-target", "confirm-writes"}
-    | {"bad-workspace", "no-tests", "cannot-save", "bad-playground", "draft-not-empty", "bad-backup"}
+    | {"bad-workspace", "no-tests", "cannot-save", "bad-playground", "draft-not-empty", "bad-backup", "unknown-topic"}
 )
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -51,26 +51,39 @@ def workspace_option(command: Callable[..., None]) -> Callable[..., None]:
 
 def open_workbench(directory: str | None) -> Workbench:
     """Also says what is wrong with the workspace's configuration."""
-    named = directory or click.get_current_context().find_root().obj
+    workbench = open_quietly(directory)
+    for notice in notices_of(workbench, directory):
+        click.echo(notice, err=True)
+    return workbench
+
+
+def open_quietly(directory: str | None) -> Workbench:
     try:
-        workbench = Workbench(find_workspace(named), connect)
+        workbench = Workbench(find_workspace(_named(directory)), connect)
     except Problem as problem:
         raise click.UsageError(for_terminal(str(problem))) from None
     mask_printing(workbench.workspace)
     log_children(workbench)
-    for notice in [*workbench.workspace.config.notices(), *workbench.runner.notices]:
-        click.echo(notice, err=True)
-    if not (named or os.environ.get("MINIGRAPH_WORKSPACE")):
-        _warn_of_graphs_here(workbench.workspace.root)
     return workbench
 
 
-def _warn_of_graphs_here(root: Path) -> None:
+def notices_of(workbench: Workbench, directory: str | None) -> Iterator[str]:
+    yield from workbench.workspace.config.notices()
+    yield from workbench.runner.notices
+    if not (_named(directory) or os.environ.get("MINIGRAPH_WORKSPACE")):
+        yield from _notice_of_graphs_here(workbench.workspace.root)
+
+
+def _named(directory: str | None) -> str | None:
+    return directory or click.get_current_context().find_root().obj
+
+
+def _notice_of_graphs_here(root: Path) -> Iterator[str]:
     """A server given --workspace writes no minigraph.toml, so a check in that folder would judge other graphs."""
     with suppress(OSError):
         if any(Path("graphs").glob("*.json")) and Path.cwd().resolve() != root:
             message = f"This folder has graphs/ but no {CONFIG_FILE}, so the workspace is {root}."
-            click.echo(f"{message} Fix: To use this folder, give `--workspace .` or run `minigraph init`.", err=True)
+            yield f"{message} Fix: To use this folder, give `--workspace .` or run `minigraph init`."
 
 
 def conclude(directory: str | None, as_json: bool, work: Callable[[Workbench], Awaitable[Report]]) -> NoReturn:
@@ -79,7 +92,8 @@ def conclude(directory: str | None, as_json: bool, work: Callable[[Workbench], A
     masker = workbench.workspace.masker
     with stdout_to_stderr():  # what a task prints is no part of the result
         report = asyncio.run(_attempt(workbench, work))
-    text = report.text if "body" in report.data else for_terminal(report.text)  # a graph's answer stays as it is
+    is_verbatim = "body" in report.data or "page" in report.data  # a graph's answer, or a page of help
+    text = report.text if is_verbatim else for_terminal(report.text)
     report = Report(report.exit_code, with_terminal_advice(report.data), text, for_terminal(report.notes))
     if as_json:
         click.echo(scrub(json.dumps(masker.mask(report.data), ensure_ascii=False)))

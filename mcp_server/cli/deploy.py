@@ -1,5 +1,6 @@
 """`minigraph deploy`"""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -11,11 +12,13 @@ from mcp_server.cli import common
 from mcp_server.cli.common import GOOD, Report
 
 _AT_THE_TERMINAL = Author("terminal", "a person at a terminal")
+_COMMAND_LINE = "command-line"
 
 
 @click.command("deploy")
-@click.argument("graph_id", metavar="[ID]", required=False)
-@click.option("--session", default=DEFAULT_SESSION, show_default=True, help="Whose draft to deploy.")
+@click.argument("name", metavar="[ID | FILE]", required=False)
+@click.option("--session", help=f"Whose draft to deploy. [default: {DEFAULT_SESSION}]")
+@click.option("--id", "file_id", metavar="ID", help="With FILE: deploy it as this. [default: the file's name]")
 @click.option("--as-tool/--no-tool", default=None, help="Offer it as an MCP tool of its own, or withdraw that.")
 @click.option("--version", type=int, metavar="N", help="Go back to this version, and leave the draft alone.")
 @click.option("--list", "lists", is_flag=True, help="Only list the versions.")
@@ -24,8 +27,9 @@ _AT_THE_TERMINAL = Author("terminal", "a person at a terminal")
 @common.json_option
 @common.workspace_option
 def command(
-    graph_id: str | None,
-    session: str,
+    name: str | None,
+    session: str | None,
+    file_id: str | None,
     as_tool: bool | None,
     version: int | None,
     lists: bool,
@@ -34,19 +38,29 @@ def command(
     as_json: bool,
     workspace: str | None,
 ) -> None:
-    """Deploy a session's draft as ID, by default the name on its root, or go back to an earlier version.
+    """Deploy a script or a graph's JSON FILE, or a session's draft as ID, or go back to an earlier version.
 
+    A draft's ID is by default the name on its root.
     It is refused unless its checks and saved tests pass. You are asked first if it can change other systems.
     """
+    file = name if name and common.is_file_name(name) else None
+    if file and (session is not None or version is not None):
+        raise click.UsageError("Give either FILE, or an ID with --session or --version.")
+    if file_id is not None and not file:
+        raise click.UsageError("--id goes with FILE.")
+    graph_id = (file_id or Path(file).stem) if file else name
+    # The runs of its saved tests are kept in a session, and must not push out an author's.
+    session_name = _COMMAND_LINE if file else DEFAULT_SESSION if session is None else session
 
     async def work(workbench: Workbench) -> Report:
         if lists:
-            return await _listing(workbench, graph_id, session)
+            return await _listing(workbench, graph_id, session_name)
         from mcp_server.tools import TOOLS  # brings in the MCP SDK
 
-        request = Deploy(graph_id, as_tool, TOOLS, force, version)
+        graph = common.load_graph(file, workbench.workspace)[1] if file else None
+        request = Deploy(graph_id, as_tool, TOOLS, force, version, graph)
         options = Options(consent=common.terminal_consent(confirm_writes), author=_AT_THE_TERMINAL)
-        reply = await workbench.session(session).perform(request, "deploy graph", options)
+        reply = await workbench.session(session_name).perform(request, "deploy graph", options)
         findings = {"findings": [finding.to_json() for finding in reply.findings]}
         notes = [str(finding) for finding in reply.findings if finding.severity != "hint"]
         facts = {"ok": True, **reply.facts}

@@ -9,6 +9,7 @@ from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.workflows import list_workflows
 from mcp_server.cli import common
 from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
+from mcp_server.cli.steering import at_the_terminal, naming_the_store
 from mcp_server.cli.workflows import fields, table
 
 _STATES = ("waiting", "running", "needs-decision", "finished", "cancelled")
@@ -63,7 +64,9 @@ def command(
             return Report(GOOD, {"ok": True, "schedules": rows}, text, "" if rows else "No schedules.")
         if run_id and action:
             body = None if answer is None else common.json_argument("--answer", answer, workbench.workspace.limits)
-            done = mask(await steer(workbench.durable, run_id, action, answer=body, status=status, write=write))
+            steering = steer(workbench.durable, run_id, action, answer=body, status=status, write=write)
+            asked = {"action": action, "run_id": run_id, "write": write}
+            done = mask(await at_the_terminal(workbench).decide(steering, asked))
             return Report(GOOD, {"ok": True, **done}, fields(done))
         if run_id and not writes:
             report = mask((await follow(workbench.durable, run_id, wait)).report())
@@ -80,4 +83,4 @@ def command(
             common.printable(more) or ("" if rows else "There are none."),
         )
 
-    common.conclude(workspace, as_json, work)
+    common.conclude(workspace, as_json, work if schedules else naming_the_store(work))

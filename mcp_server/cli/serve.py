@@ -8,14 +8,17 @@ from collections.abc import Callable
 
 import click
 
+from engine.authoring.surface.production import faults_at_start
 from engine.authoring.surface.values import Problem
 from engine.authoring.surface.workbench import Workbench
 from mcp_server import DEFAULT_PORT, LOOPBACK, lasting_imports
 from mcp_server.cli import common
+from mcp_server.logs import log_as_a_server, log_config_changes, log_faults, log_line
 from mcp_server.web.access import Access
 from mcp_server.web.listening import allow_many_connections, listen, url_of
 
 _TOKEN, _OPERATOR_TOKEN = "MINIGRAPH_TOKEN", "MINIGRAPH_OPERATOR_TOKEN"
+_NO_START = "The server does not start"
 _MOST_WORKERS = 60  # Windows cannot wait for many more processes at once
 
 
@@ -71,11 +74,20 @@ def command(
     if production:
         for name in (_TOKEN, _OPERATOR_TOKEN):  # out of the reach of [secrets], tasks and child processes
             os.environ.pop(name, None)
-    workbench = common.open_workbench(workspace)
+    log_as_a_server()
+    workbench = common.open_quietly(workspace)
+    space = workbench.workspace
+    if production and (faults := faults_at_start(space.config, space.env)):
+        log_faults(space, _NO_START, faults)
+        sys.exit(common.CALL_AT_FAULT)
+    for notice in common.notices_of(workbench, workspace):
+        log_line(space, notice, "warning")
     try:
         access = Access.of(host, tokens, names, operator_tokens, production=production)
         if production:
-            _enter_production(workbench)
+            space.enter_production()
+            log_config_changes(space)
+            allow_many_connections()
         listener = listen(host, port)
         url = url_of(listener)
 
@@ -83,25 +95,22 @@ def command(
             token = f"?token={access.tokens[0].secret.decode()}" if access.tokens and not production else ""
             click.echo(f"{'Production' if production else 'Playground'}  {url}{token}")
             click.echo(f"MCP         {url}mcp")
-            click.echo(f"Workspace   {workbench.workspace.root}")
+            click.echo(f"Workspace   {space.root}")
+            click.echo(f"Environment {space.env or '(none)'}")
+            click.echo(f"Store       {'(unclear)' if space.config.store_in_doubt else space.config.store_kind}")
 
         if workers > 1:
             from mcp_server.web.supervisor import Supervisor
 
-            Supervisor(workbench.workspace, listener, access, workers).run(announce)
+            Supervisor(space, listener, access, workers).run(announce)
         else:
             _serve_alone(workbench, listener, access, announce)
     except Problem as problem:
-        click.echo(f"error {problem.code}: {problem}", err=True)
+        if production:
+            log_faults(space, _NO_START, [problem])
+        else:
+            click.echo(f"error {problem.code}: {problem}", err=True)
         sys.exit(common.CALL_AT_FAULT)
-
-
-def _enter_production(workbench: Workbench) -> None:
-    if workbench.workspace.config.problems:
-        message = "minigraph.toml has the mistakes above, and production does not start on part of a configuration"
-        raise Problem("bad-config", message, "Mend them.")
-    workbench.workspace.enter_production()
-    allow_many_connections()
 
 
 def _serve_alone(workbench: Workbench, listener: socket.socket, access: Access, announce: Callable[[], None]) -> None:

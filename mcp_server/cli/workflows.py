@@ -9,6 +9,7 @@ from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.workflows import list_workflows, move_workflows, steer_workflow
 from mcp_server.cli import common
 from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
+from mcp_server.cli.steering import at_the_terminal, naming_the_store
 
 _STATES = ("waiting", "running", "needs-decision", "finished", "cancelled", "expired")
 _COLUMNS = ("graph_id", "cid", "index", "state", "node", "since", "wakes", "expires", "uncertain_writes", "stranded")
@@ -71,13 +72,16 @@ def command(
         if action or clear:
             body = None if answer is None else common.json_argument("--answer", answer, workbench.workspace.limits)
             decision: dict[str, Any] = {
+                "graph_id": graph_id,
+                "cid": cid,
+                "action": action or "clear",
                 "answer": body,
                 "status": status,
                 "write": write,
                 "index": index,
                 "session": session,
             }
-            done = await steer_workflow(runner.workflows, graph_id, cid, action or "clear", **decision)
+            done = await at_the_terminal(workbench).decide(steer_workflow(runner.workflows, **decision), decision)
             return Report(GOOD, {"ok": True, **done}, fields(done))
         page = await list_workflows(
             runner.workflows, runner.history, graph_id, cid, state, session=session, cursor=cursor
@@ -89,7 +93,7 @@ def command(
         notes = common.printable(more) or ("" if rows else "No workflows."), page.get("note"), undecided
         return Report(GOOD, {"ok": True, **page}, text, "\n".join(filter(None, notes)))
 
-    common.conclude(workspace, as_json, work)
+    common.conclude(workspace, as_json, work if session else naming_the_store(work))  # dry runs use no store
 
 
 def fields(row: dict[str, Any]) -> str:

@@ -34,6 +34,7 @@ class ToolCall:
     author: Author = UNKNOWN
     visitor: Visitor = OWNER
     trace_headers: dict[str, str] | None = None  # of the client's own trace, if it is in one
+    way_in: str = "mcp"  # as the log has it
 
     @property
     def workspace(self) -> Workspace:

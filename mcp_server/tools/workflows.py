@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from mcp_server.decisions import Decider
 from mcp_server.tools.arguments import Arguments
 from mcp_server.tools.background import no_server_field
 from mcp_server.tools.cutting import compact, page_budget, size_of
@@ -67,7 +68,8 @@ async def steer_workflow(call: ToolCall, arguments: SteerArguments) -> Result:
 
     asked = dict(arguments)
     if (run_id := asked.pop("run_id")) is None:
-        done = await workflows.steer_workflow(call.workbench.runner.workflows, **asked)
+        steering = workflows.steer_workflow(call.workbench.runner.workflows, **asked)
     else:
-        done = await background.steer(call.workbench.durable, run_id.strip(), **asked)
+        steering = background.steer(call.workbench.durable, run_id.strip(), **asked)
+    done = await Decider(call.workspace, call.way_in, call.visitor.name).decide(steering, dict(arguments))
     return Result({"ok": True, **done})

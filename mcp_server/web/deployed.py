@@ -18,7 +18,7 @@ from mcp_server.web.requests import CORRELATION_ID, correlation_id, headers_of, 
 async def call_deployed(request: Request, workbench: Workbench) -> Response:
     """It lasts as long as the run. uvicorn does not cancel a request whose client hangs up, so the run goes on."""
     launch, headers = await launch_of(request, workbench), headers_of(request)
-    if "prefer" in headers and run_routes.prefers_async(request):
+    if launch.program.responds_async or ("prefer" in headers and run_routes.prefers_async(request)):
         return await run_routes.accept(request, workbench, launch)
     record = await workbench.runner.call(launch)
     return response_of(record, headers.get("accept"), workbench.workspace)

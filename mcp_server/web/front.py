@@ -166,7 +166,7 @@ def _refusal(problem: Problem, text: str | None = None) -> Response:
     if problem.code == "no-token":
         response.headers["www-authenticate"] = "Bearer"
     elif problem.code == _STOPPING:
-        response.headers.update({"connection": "close", "retry-after": _RETRY_AFTER_S})
+        response.headers["connection"] = "close"
     elif problem.status == TOO_MANY:
         response.headers["retry-after"] = _RETRY_AFTER_S
     return response

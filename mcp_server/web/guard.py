@@ -139,10 +139,14 @@ async def whole_body(headers: Headers, receive: Receive, limits: Limits) -> byte
 
 
 def hardened(send: Send) -> Send:
+    """Every response passes here, so this is also where each 503 gets its Retry-After."""
+
     async def send_hardened(message: Message) -> None:
         if message["type"] == "http.response.start":
             own = [header for header in message.get("headers", ()) if header[0] not in _ALWAYS]
             message["headers"] = [*own, *_ALWAYS.items()]
+            if message["status"] == 503 and not any(name == b"retry-after" for name, _ in own):
+                message["headers"].append((b"retry-after", b"1"))
         await send(message)
 
     return send_hardened

@@ -8,7 +8,7 @@ from functools import partial
 from starlette.requests import Request
 from starlette.responses import Response
 
-from engine.authoring.surface.production import check_configuration, check_store
+from engine.authoring.surface.production import check_store
 from engine.authoring.surface.values import Problem
 from mcp_server import NAME
 from mcp_server.logs import logger
@@ -31,17 +31,20 @@ class Health:
         self._turn = asyncio.Lock()
 
     async def answer(self, request: Request) -> Response:
-        if self._server.workbench.workspace.is_production and (failing := await self._failing()):
-            return json_response({"status": "DOWN", "name": NAME, "failing": failing}, 503)
-        return json_response({"status": "UP", "name": NAME})
+        """A faulty file does not fail readiness: one typo, rolled out everywhere, would take every machine out."""
+        workspace = self._server.workbench.workspace
+        workspace.refresh()
+        faulty = {"faulty": ["configuration"]} if workspace.config_faults else {}
+        if workspace.is_production and (failing := await self._failing()):
+            return json_response({"status": "DOWN", "name": NAME, "failing": failing, **faulty}, 503)
+        return json_response({"status": "UP", "name": NAME, **faulty})
 
     async def _failing(self) -> list[str]:
         if self._server.stopping.is_set():
             return ["stopping"]
         async with self._turn:
             if time.monotonic() - self._checked >= _FRESH_S:
-                runner = self._server.workbench.runner
-                own = {"configuration": partial(check_configuration, runner), "store": partial(check_store, runner)}
+                own = {"store": partial(check_store, self._server.workbench.runner)}
                 for name, check in (own | self._server.health_checks).items():
                     self._note(name, await _reason_against(check))
                 self._checked = time.monotonic()

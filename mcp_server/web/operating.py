@@ -35,6 +35,6 @@ async def inspect(server: MiniGraphServer, request: Request) -> Response:
 
 
 async def _answer(server: MiniGraphServer, request: Request, tool: Tool[Any], arguments: dict[str, Any]) -> Response:
-    call = ToolCall(server.workbench, None, lambda _: None, None, (), visitor=visitor_of(request.scope))
+    call = ToolCall(server.workbench, None, lambda _: None, None, (), visitor=visitor_of(request.scope), way_in="http")
     result = await tool.call(call, arguments)
     return json_response(call.workspace.masker.mask(result.data))

@@ -10,6 +10,7 @@ from starlette.responses import Response
 from engine.authoring.surface.runs import Answer, Launch
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem, publish
+from mcp_server.decisions import Decider
 from mcp_server.visitors import Role, visitor_of
 from mcp_server.web.answers import add_workflow_headers, http_response
 from mcp_server.web.responses import add_header, json_response
@@ -35,7 +36,7 @@ async def accept(request: Request, workbench: Workbench, launch: Launch) -> Resp
         with suppress(Problem):  # it has been accepted, and an error would make the caller send it again
             standing = await follow(workbench.durable, run_id, wait_s)
     response = _result(request, workbench, standing) if standing.answer else _pending(standing)
-    if standing.answer is None:
+    if standing.answer is None and prefers_async(request):
         add_header(response, "preference-applied", "respond-async")
     return response
 
@@ -56,7 +57,9 @@ async def fetch(request: Request, workbench: Workbench) -> Response:
 async def cancel(request: Request, workbench: Workbench) -> Response:
     from engine.authoring.surface import background
 
-    return _shown(request, workbench, await background.cancel(workbench.durable, _run_id(request)))
+    run_id, decider = _run_id(request), Decider(workbench.workspace, "http", visitor_of(request.scope).name)
+    cancelling, asked = background.cancel(workbench.durable, run_id), {"action": "cancel", "run_id": run_id}
+    return _shown(request, workbench, await decider.decide(cancelling, asked, background.Standing.outline))
 
 
 async def _follow(request: Request, workbench: Workbench) -> "Standing":

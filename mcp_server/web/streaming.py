@@ -51,8 +51,8 @@ class _Stream:
             assert self.execution is not None
             record = running.result()
             last = last_event(self.execution, callers_answer(record, self._workspace))
-            if self._workspace.is_production and (problem := record.outcome.problem):
-                last |= {"code": problem.code, "run_id": record.run_id}
+            if self._workspace.is_production and record.outcome.problem:
+                last |= {"code": record.outcome.cause, "run_id": record.run_id}
             yield _frame(last)
 
     def _add(self, event: ProgressEvent) -> None:

@@ -40,6 +40,7 @@ class Supervisor:
             if not self._board.stops_asked.value:
                 announce()
             while not self._board.stops_asked.value:
+                self._workspace.refresh()  # to log a mistake once, and to have the last good file for a new worker
                 self._replace_the_dead()
         finally:
             self._stop_all()
@@ -57,7 +58,8 @@ class Supervisor:
 
     def _start(self, number: int) -> None:
         # Not a fork, which Windows lacks, and which is unsafe with threads or on macOS.
-        arguments = self._workspace.root, self._listener, self._access, self._board, number
+        workspace = self._workspace
+        arguments = workspace.root, workspace.config.source, self._listener, self._access, self._board, number
         worker = multiprocessing.get_context("spawn").Process(target=_work, args=arguments, name=f"worker-{number}")
         self._started_at[number] = time.monotonic()
         worker.start()
@@ -94,10 +96,10 @@ class Supervisor:
         return [self._workers.pop(number) for number in ended]
 
 
-def _work(root: Path, listener: socket, access: Access, board: Board, number: int) -> None:
+def _work(root: Path, config_source: bytes, listener: socket, access: Access, board: Board, number: int) -> None:
     # Ctrl-C reaches every process of a terminal. Only the supervisor counts it, or one press would seem like two.
     signal.signal(signal.SIGINT, lambda *_: None)
     with lasting_imports():
         from mcp_server.web.worker import work
 
-    work(root, listener, access, board, number)
+    work(root, config_source, listener, access, board, number)

@@ -31,10 +31,12 @@ _GIVES_WAY_S = 0.0005
 _GIVES_WAY_FOR_S = 0.05  # the other may be stuck
 
 
-def work(root: Path, listener: socket, access: Access, board: Board, number: int) -> None:
+def work(root: Path, config_source: bytes, listener: socket, access: Access, board: Board, number: int) -> None:
+    """`config_source` is the last good minigraph.toml, since the file may have a mistake just now."""
     listener.set_inheritable(False)  # or a process that a task starts would keep the port after we have gone
-    workbench = Workbench(root, connect)
+    workbench = Workbench(root, connect, config_source)
     workbench.workspace.enter_production()
+    workbench.workspace.refresh()
     mask_printing(workbench.workspace)
     log_children(workbench)
 

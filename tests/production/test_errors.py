@@ -83,23 +83,50 @@ def test_a_caller_is_told_that_its_workflow_has_ended(production):
     assert told["last_answer"]["body"] == {"saved": 1001}
 
 
-@pytest.mark.anyio
-async def test_readiness_follows_the_configuration_and_the_store_and_says_no_more(tmp_path):
-    def failing():
-        health = server.http.get("/health")
-        assert health.status_code == (503 if "failing" in health.json() else 200)
-        assert health.json().keys() <= {"status", "name", "failing"}
-        return health.json().get("failing")
-
+def test_readiness_follows_the_store_and_says_no_more(tmp_path):
     (tmp_path / ".minigraph").mkdir()
     (tmp_path / ".minigraph" / "state.db").write_bytes(b"This is not a database. " * 100)
     with Production(tmp_path) as server:
-        assert failing() == ["store"]
-        (tmp_path / ".minigraph" / "state.db").unlink()
-        until(lambda: failing() is None)
-        server.configure("[limits]\nnodes = 'many'")
-        until(lambda: failing() == ["configuration"])
+        health = server.http.get("/health")
+        assert (health.status_code, health.headers["retry-after"]) == (503, "1")
+        assert health.json() == {"status": "DOWN", "name": "minigraph-mcp", "failing": ["store"]}
         assert server.http.get("/livenessprobe").status_code == 200
-        async with server.mcp() as client:
-            assert "config_problems" not in (await client.call_tool("greeter", {"name": "A"})).structured_content
-        until(lambda: "nodes" in server.log)
+        (tmp_path / ".minigraph" / "state.db").unlink()
+        until(lambda: server.http.get("/health").status_code == 200)
+
+
+@pytest.mark.anyio
+async def test_only_the_operator_is_told_what_is_wrong_with_the_configuration(tmp_path):
+    with Production(tmp_path) as server:
+        server.configure("[limits]\nnodes = 'many'")
+        async with server.mcp() as caller, server.mcp(OPERATOR) as operator:
+            assert "config_problems" not in (await caller.call_tool("greeter", {"name": "A"})).structured_content
+            assert "nodes" in (await operator.call_tool("list_workflows", {})).structured_content["config_problems"][0]
+
+
+@pytest.mark.anyio
+async def test_a_store_that_is_down_is_not_taken_for_a_failed_call(tmp_path, postgres_server, postgres_url):
+    with Production(tmp_path, config=f'[store]\nurl = "{postgres_url}"\n') as server:
+        parent = server.deploy("parent", through("skill=graph.extension", "extension=bank", "input[]=int(1) -> coins"))
+        bank = server.deploy("bank", with_root(PIGGY_BANK, "mcp_tool=true"))
+        assert server.http.post(bank, json={"coins": 1}).status_code == 200
+        postgres_server.stop()
+        try:
+            told = [server.http.post(path, json={"coins": 1}).json() for path in (bank, parent, "/api/graph/crash")]
+            async with server.mcp() as client:
+                told.append((await client.call_tool("bank", {"coins": 1})).structured_content)
+        finally:
+            postgres_server.start()
+    codes = ["store-failed", "store-failed", "call-failed", "store-failed"]
+    assert [each["code"] for each in told] == codes and "same correlation id" in told[0]["message"]
+    assert [line["code"] for line in server.lines() if line["event"] == "call" and "node" in line] == codes
+
+
+def test_a_refusal_by_validate_is_told_if_it_is_of_the_request(production):
+    rule = "text(age; Integer; 18; 120; required)"
+    path = production.deploy("adult", mapper(f"f:validate(input.body.age, {rule}) -> output.body.age"))
+    for body, message in (({}, "age is required"), ({"age": 7}, "age must be at least 18")):
+        answer = production.http.post(path, json=body)
+        assert (answer.status_code, answer.json()["message"]) == (400, message)
+    path = production.deploy("inner", mapper(f"f:validate(model.private_rate, {rule}) -> output.body.age"))
+    assert production.http.post(path).json()["message"].startswith("The graph failed")

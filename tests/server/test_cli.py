@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from engine.authoring.help import help_text
 from tests.support.scripts import GREETER, mapper, task, write_workspace
 from tests.support.server import minigraph
 
@@ -56,3 +57,24 @@ def test_check_covers_files_and_the_whole_workspace(cli, tmp_path):
     done = cli("check", "--json")
     assert done.returncode == 1
     assert [finding["code"] for finding in json.loads(done.stdout)["findings"]] == ["bad-graph-file", "bad-flow"]
+
+
+def test_help_prints_the_pages_that_agents_get(cli):
+    for topic in ("", "webhooks", "example-refund"):
+        assert cli("help", *topic.split()).stdout.strip() == help_text(topic).strip()
+    unknown = cli("help", "webhoks-please")
+    assert unknown.returncode == 2 and "unknown-topic" in unknown.stderr
+
+
+def test_a_file_is_deployed_and_no_draft_is_disturbed(cli, tools, tmp_path):
+    tools.ok("build", script=mapper("text(mine) -> output.body"))
+    before = tools.ok("describe_graph"), tools.ok("list_graphs", kind="sessions")
+    (tmp_path / "greet.txt").write_text(GREETER, encoding="utf-8")
+    assert "greet.json as version 1" in cli("deploy", "greet.txt").stdout
+    (tmp_path / "greet.txt").write_text(GREETER.replace("Hello", "Bye"), encoding="utf-8")
+    assert cli("deploy", "greet.txt").stdout.endswith("greet.json as version 2\n")
+    assert cli("deploy", "graphs/greet.json", "--id", "copy").returncode == 0
+    assert json.loads(cli("run", "copy", "-b", '{"name": "Ann"}').stdout) == {"greeting": "Bye Ann"}
+    (tmp_path / "greet.txt").write_text(task("v1.missing"), encoding="utf-8")
+    assert [cli("deploy", *each).returncode for each in (["greet.txt"], ["greet.txt", "--version", "1"])] == [1, 2]
+    assert (tools.ok("describe_graph"), tools.ok("list_graphs", kind="sessions")) == before

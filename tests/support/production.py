@@ -1,5 +1,6 @@
 """`minigraph serve --production` as a child process, on a workspace whose tasks can be held."""
 
+import json
 import os
 import subprocess
 import time
@@ -102,6 +103,9 @@ class Production(Clients):
     @property
     def log(self):
         return (self.workspace / "server.log").read_text(encoding="utf-8")
+
+    def lines(self):
+        return [json.loads(line) for line in self.log.splitlines()]
 
     def configure(self, more):
         (self.workspace / "next.toml").write_text(_CONFIG + more, encoding="utf-8")

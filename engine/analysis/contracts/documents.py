@@ -6,6 +6,7 @@ from engine.analysis.contracts.signatures import security_schemes
 from engine.analysis.contracts.typed_scan import ScannedPath, TypedScan
 from engine.language.graph.views import contract_heading
 from engine.language.model import Graph
+from engine.language.preference import responds_async
 from engine.language.schema.declaration import Schema
 from engine.language.timing import deadline_of, duration_text
 
@@ -13,6 +14,15 @@ _ERROR_BODY = {
     "type": "object",
     "properties": {"type": {"type": "string"}, "status": {"type": "integer"}, "message": {"type": "string"}},
 }
+_ACCEPTED_BODY = {
+    "type": "object",
+    "properties": {name: {"type": "string"} for name in ("run_id", "graph_id", "state")},
+    "required": ["run_id", "graph_id", "state"],
+}
+_ACCEPTED = (
+    "Accepted, to be run in the background. Its Location with /result gives the graph's answer, "
+    "and so does this call if the run ends within the header Prefer: wait=SECONDS"
+)
 
 
 def typed_contract_text(graph_id: str, graph: Graph, scan: TypedScan) -> str:
@@ -56,6 +66,10 @@ def openapi_document(graph_id: str, graph: Graph, scan: TypedScan) -> dict[str, 
             f"A call may take up to {deadline}. The header x-ttl, in milliseconds, shortens that."
         )
         operation["responses"]["408"] = failure | {"description": f"The run passed its deadline of {deadline}"}
+    if responds_async(graph):
+        location = {"Location": {"description": "Where the run is followed", "schema": {"type": "string"}}}
+        accepted = {"description": _ACCEPTED, "headers": location, "content": _json(_ACCEPTED_BODY)}
+        operation["responses"]["202"] = accepted
     operation["responses"]["default"] = failure
     root = graph.find("root")
     info = {"title": graph_id, "version": (root.text("version") if root else "") or "1"}

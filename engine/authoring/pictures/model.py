@@ -17,6 +17,7 @@ from engine.language.plan.entry import ERROR_SOURCE, Entry
 from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.node_plan import DICTIONARY, PROVIDER, Context, NodePlan
 from engine.language.plan.skills import SKILLS
+from engine.language.preference import asks_for_background
 from engine.language.timing import DEADLINE, WAKE_AFTER, has_deadline, waking_nodes
 from engine.language.webhooks import SIGNATURE, asks_for_signature
 from engine.runtime.urls import host_of
@@ -141,10 +142,14 @@ def _caption(plan: NodePlan, kind: str, policy: Policy) -> str:
     return f"{title} · {detail}" if detail else title
 
 
-def _times(plan: NodePlan, wakes: bool) -> tuple[str, str]:
+def _times(plan: NodePlan, wakes: bool) -> tuple[str, str, str]:
     """They lead a caption, since a narrow box shows only its start."""
     node, wake_after = plan.node, plan.node.text(WAKE_AFTER) if wakes else ""
-    return f"within {node.text(DEADLINE)}" if has_deadline(node) else "", wake_after and f"wakes after {wake_after}"
+    return (
+        "in the background" if asks_for_background(node) else "",
+        f"within {node.text(DEADLINE)}" if has_deadline(node) else "",
+        wake_after and f"wakes after {wake_after}",
+    )
 
 
 def _provider_caption(plan: NodePlan, policy: Policy) -> str:

@@ -14,6 +14,7 @@ from engine.analysis.contracts.times import time_changes
 from engine.base.errors import Problem
 from engine.language.graph.differences import TYPE_KEY, Differences, differences_between, renamed
 from engine.language.model import Graph
+from engine.language.preference import PREFER
 from engine.language.webhooks import OPTIONS, SIGNATURE
 from engine.runs.approval import Decision
 from engine.runs.comparing.answers import Answers
@@ -35,6 +36,7 @@ _ONLY_DESCRIBE = (
     "name",
     "ignore",
     TYPE_KEY,
+    PREFER,
     SIGNATURE,
     *OPTIONS,
 )  # no run needs to reach these
@@ -77,6 +79,7 @@ class Review:
         counts = [counted(len(items), word) for items, word in ((nodes, "node"), (links, "connection")) if items]
         yield f"{' and '.join(counts)} changed, against {self.against}."
         yield from (f"{each['text']}." for each in self.facts["contract"] if each["path"] == "signature")
+        yield from (f"{each['text']}." for each in self.facts["effects"] if each["kind"] == "background")
         if answers["played"]:
             yield f"{len(answers['changed'])} of {counted(answers['played'], 'answer')} changed."
         elif self.before.nodes and self.after.nodes:

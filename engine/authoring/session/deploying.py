@@ -13,10 +13,12 @@ from engine.authoring.session.requests import Deploy, Options
 from engine.authoring.session.state import SessionState
 from engine.base.errors import Problem
 from engine.language.model import Graph
+from engine.language.preference import responds_async
 from engine.runs.approval import decide
 from engine.runs.durable.outlook import unfired_timers
 from engine.runs.long_work import run_unblocking
 from engine.runs.tool_lists import learn_tools
+from engine.workspace import server_extra
 from engine.workspace.graphs import GraphFile, file_name_of
 from engine.workspace.storage.authorship import Origin
 from engine.workspace.versions import (
@@ -33,16 +35,17 @@ from engine.workspace.workspace import Workspace
 
 
 async def deploy(session: SessionState, command: Deploy, options: Options, reply: Reply) -> None:
-    workspace, graph, author = session.workspace, session.graph, options.author
+    workspace, graph, author = session.workspace, command.graph or session.graph, options.author
     graph_id = command.graph_id or graph.root_text("name")
     if not graph_id:
         raise Problem("bad-argument", "The graph has no id", "Give graph_id, or set name on root.")
     file_name = file_name_of(graph_id)
-    is_rollback = command.version is not None
+    is_rollback, is_given = command.version is not None, command.graph is not None
+    is_draft = not (is_rollback or is_given)
     if command.version is not None:
         graph = await graph_of_version(workspace, graph_id, command.version)
-    origin = session.drafts.origins(session.name).get(graph_id)
-    replacing = Replacing(graph_id, graph, origin, author, session.name, is_rollback)
+    origin = None if is_given else session.drafts.origins(session.name).get(graph_id)
+    replacing = Replacing(graph_id, graph, origin, author, session.name, is_rollback, is_given)
     replaced: DeployedFile | None = None
     notice: str | None = None
 
@@ -56,7 +59,7 @@ async def deploy(session: SessionState, command: Deploy, options: Options, reply
     await run_unblocking(graph, lambda: _require_sound(workspace, graph_id, graph, reply))
     marked = marked_for_deployment(workspace, graph_id, graph, command.as_tool, command.reserved_names)
     if mark_of(marked):
-        runs = [] if is_rollback else await session.runner.history.good_dry_runs(session.name)
+        runs = await session.runner.history.good_dry_runs(session.name) if is_draft else []
         marked = await run_unblocking(graph, partial(typed_by_samples, workspace, graph_id, marked, graph, runs))
     # Both are tried before a person is asked anything, and again afterwards, since the answer may take long.
     versions = await kept_versions(workspace, graph_id)
@@ -68,7 +71,7 @@ async def deploy(session: SessionState, command: Deploy, options: Options, reply
     broken = await _broken_callers(session, graph_id, replaced, graph)
     await _require_no_stranding(session, graph_id, graph, command.force, reply)
     version = await save_version(workspace, Deployment(graph_id, marked, author, session.name, command.version), permit)
-    if not is_rollback:
+    if is_draft:
         await session.drafts.in_turn(
             lambda: session.drafts.note_origin(session.name, graph_id, Origin(digest_of(graph)))
         )
@@ -76,7 +79,8 @@ async def deploy(session: SessionState, command: Deploy, options: Options, reply
     reply.facts |= {"graph_id": graph_id, "path": str(path), "replaced": replaced is not None, "version": version}
     told = {"restores": command.version, "tool": mark_of(marked), "broken_callers": broken}
     told["notice"] = notice and f"This replaced {notice}. It is kept as version {version - 1}."
-    told["no_server"] = await unfired_timers(session.runner, graph_id, graph)
+    lacks = await unfired_timers(session.runner, graph_id, graph), _lack_of_queue(graph)
+    told["no_server"] = " ".join(filter(None, lacks))
     reply.facts |= {key: value for key, value in told.items() if value}
     reply.say(f"Graph deployed as {graph_id}, version {version}")
     if notice:
@@ -85,6 +89,12 @@ async def deploy(session: SessionState, command: Deploy, options: Options, reply
         reply.say(reply.facts["no_server"])
     if broken:
         reply.say(f"It breaks {', '.join(each['graph_id'] for each in broken)}")
+
+
+def _lack_of_queue(graph: Graph) -> str | None:
+    if not responds_async(graph) or server_extra.is_installed():
+        return None
+    return f"Its HTTP calls will get 501 here. {server_extra.missing('Background runs')}"
 
 
 async def _broken_callers(

@@ -16,6 +16,7 @@ from engine.workspace.workspace import Workspace
 
 FILE_CHANGED = "file-changed"
 _ROWS_SHOWN = 30
+_BY_HAND = "it was written by hand, by git or by an earlier release"
 
 
 def after_import(workspace: Workspace, graph: Graph, named: str = "") -> Callable[[Origins], Origins]:
@@ -46,6 +47,7 @@ class Replacing(NamedTuple):
     author: Author
     session: str
     is_rollback: bool = False
+    is_given: bool = False  # it is no draft, so what it came from is not known
 
     def is_stale(self, file: DeployedFile | None, versions: list[Version]) -> bool:
         if file is None or file.digest == digest_of(self.graph):
@@ -60,6 +62,8 @@ class Replacing(NamedTuple):
             return None
         if self.is_stale(file, versions):
             return f"a change to graphs/{self.graph_id}.json ({_source_of(file, versions)}) that this version lacks"
+        if self.is_given:
+            return None if _is_numbered(file, versions) else f"a file that was not deployed here ({_BY_HAND})"
         if self.is_rollback or (self.origin and self.origin.digest == file.digest):
             return None
         if self.origin and self.origin.rebuilt_by is None and self._knows(file, versions):
@@ -100,5 +104,5 @@ def _is_numbered(file: DeployedFile, versions: list[Version]) -> bool:
 
 def _source_of(file: DeployedFile, versions: list[Version]) -> str:
     if not _is_numbered(file, versions):
-        return "it was written by hand, by git or by an earlier release"
+        return _BY_HAND
     return f"version {versions[0].number}, by {versions[0].author} at {versions[0].time}"

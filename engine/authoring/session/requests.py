@@ -82,6 +82,7 @@ class Deploy:
     reserved_names: Collection[str] = ()  # of the built-in tools
     force: bool = False  # even over a file that has changed, or if waiting workflows could no longer be resumed
     version: int | None = None  # go back to this one, and leave the draft alone
+    graph: Graph | None = None  # deploy this one, and leave the draft alone
 
 
 Request = Command | Load | RunAfresh | Upload | Build | Change | Undo | ImportFile | ImportGiven | SaveCopy | Deploy

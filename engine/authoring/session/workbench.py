@@ -26,8 +26,8 @@ _SESSION_NAME = re.compile(r"\w[\w.@ -]{0,99}")
 
 
 class Workbench:
-    def __init__(self, root: Path, connect: Connect | None = None) -> None:
-        self.workspace = Workspace(root, connect)
+    def __init__(self, root: Path, connect: Connect | None = None, config_source: bytes | None = None) -> None:
+        self.workspace = Workspace(root, connect, config_source)
         self.runner = Runner(self.workspace)
         self.drafts = Drafts(self.workspace.database, lambda: self.workspace.limits)
         self.open_sessions: OrderedDict[str, Session] = OrderedDict()

@@ -29,6 +29,16 @@ _BOUND_READERS: dict[type, Callable[[str], Value]] = {
 }
 
 
+class InvalidValue(Problem):
+    def __init__(self, value: Value, fault: str) -> None:
+        message = f"Argument 1 of f:validate is {quoted(value)}, but {fault}"
+        super().__init__(
+            "plugin-failed", message, "Send a value that fits, or end the rule with '; evaluate' to branch."
+        )
+        self.fault = fault  # such as "age is required"
+        self.is_of_request = False  # whether the value was read straight from the input
+
+
 @implements("validate")
 def validate(state: State, value: Value, rule: Value) -> Value:
     parts = rule_parts(rule)
@@ -50,8 +60,7 @@ def validate(state: State, value: Value, rule: Value) -> Value:
     if evaluate:
         return fault is None
     if fault is not None:
-        message = f"Argument 1 of f:validate is {quoted(value)}, but {clip(name)} {fault}"
-        raise Problem("plugin-failed", message, "Send a value that fits, or end the rule with '; evaluate' to branch.")
+        raise InvalidValue(value, f"{clip(name)} {fault}")
     return value
 
 

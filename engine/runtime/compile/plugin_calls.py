@@ -6,11 +6,25 @@ from engine.base.budgets import Budget
 from engine.base.errors import Site
 from engine.base.values import Value
 from engine.language.plugins import Plugin
+from engine.language.plugins.validation import InvalidValue
 from engine.language.state import State
 
 Reader = Callable[[State], Value]
 
 _FEW_ARGUMENTS = 4  # each is within the limit by itself; more than these are weighed together
+
+
+def validating_request(validate: Reader) -> Reader:
+    """For f:validate of the input, whose refusal a caller may be told even in production."""
+
+    def read(state: State) -> Value:
+        try:
+            return validate(state)
+        except InvalidValue as refusal:
+            refusal.is_of_request = True
+            raise
+
+    return read
 
 
 def compile_application(plugin: Plugin, readers: list[Reader], choices: list[Reader], site: Site) -> Reader:

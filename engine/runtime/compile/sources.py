@@ -28,7 +28,7 @@ from engine.language.sources import (
 from engine.language.state import State
 from engine.language.templates import Template, Variable
 from engine.runtime.compile.constants import CONSTANTS, NEEDS_HOST
-from engine.runtime.compile.plugin_calls import compile_application
+from engine.runtime.compile.plugin_calls import compile_application, validating_request
 from engine.runtime.compile.suffixes import apply_suffix
 
 Reader = Callable[[State], Value]
@@ -185,7 +185,9 @@ def _plugin_call(call: PluginCall, site: Site) -> Reader:
         for index, argument in enumerate(call.arguments)
         if index in among and not plugin.argument(index).tested
     ]
-    return compile_application(plugin, readers, choices, site)
+    apply = compile_application(plugin, readers, choices, site)
+    is_of_request = call.name == "validate" and call.arguments[0].text.startswith(("input.", "$.input."))
+    return validating_request(apply) if is_of_request else apply
 
 
 def _query(source: Query, site: Site, optional: bool, rebase: Rebase) -> Reader:

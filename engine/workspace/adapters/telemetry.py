@@ -38,7 +38,11 @@ class Telemetry:
         self._provider = TracerProvider(resource=resource, shutdown_on_exit=False)
         for name in exporters:
             # Stdout carries MCP's messages, or a command's result.
-            exporter = OTLPSpanExporter() if name == "otlp" else ConsoleSpanExporter(out=sys.stderr)
+            exporter = (
+                OTLPSpanExporter()
+                if name == "otlp"
+                else ConsoleSpanExporter(out=sys.stderr, formatter=lambda span: f"{span.to_json(indent=None)}\n")
+            )
             self._provider.add_span_processor(BatchSpanProcessor(exporter))
         self._tracer = self._provider.get_tracer(_NAME, version(_NAME))
         self._mask = mask

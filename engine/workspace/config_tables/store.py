@@ -3,8 +3,20 @@
 from engine.language.settings import fill_settings
 from engine.workspace.config import POSTGRES_SCHEMES, Config
 from engine.workspace.config_tables.document import Document
+from engine.workspace.owner_values import required_names
 
 _SCHEMES = (*POSTGRES_SCHEMES, "redis://", "rediss://", "unix://")
+
+
+def written_store_url(document: Document) -> object:
+    """Environments are compared by this, since the variables of another are not set here."""
+    table = document.tables.get("store")
+    return table.get("url") if isinstance(table, dict) else None
+
+
+def unset_in_store_url(document: Document, secret_names: tuple[str, ...]) -> tuple[str, ...]:
+    written, setting = written_store_url(document), Config(secret_names=secret_names).setting
+    return tuple(name for name in required_names(written) if setting(name) is None) if isinstance(written, str) else ()
 
 
 def read_store_url(document: Document, secret_names: tuple[str, ...]) -> str | None:

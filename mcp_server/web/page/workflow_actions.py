@@ -1,9 +1,12 @@
 """The Workflows view: who waits where, and a person's word on one. `scope` is "dry" for the session's own."""
 
+from typing import Any
+
 from engine.authoring.surface import workflows
 from engine.authoring.surface.building import inputs_awaited
 from engine.authoring.surface.sessions import Load, RunAfresh, require_structure
 from engine.authoring.surface.values import Problem, clip
+from mcp_server.decisions import Decider
 from mcp_server.web.page.action_group import ActionGroup, Answer
 from mcp_server.web.page.run_view import verdict_of
 from mcp_server.web.page.shown import shown
@@ -25,9 +28,10 @@ class WorkflowActions(ActionGroup):
         if action not in ("retry", "skip", "cancel"):
             raise Problem("bad-argument", f"A workflow has no action '{clip(action)}'", "Reload the page.")
         known = self._json(answer, "The answer") if answer.strip() else None
-        return await workflows.steer_workflow(
-            self._session.runner.workflows, graph_id, cid, action, answer=known, index=index, session=self._of(scope)
-        )
+        asked: dict[str, Any] = {"graph_id": graph_id, "cid": cid, "action": action, "index": index}
+        asked["session"] = self._of(scope)
+        steering = workflows.steer_workflow(self._session.runner.workflows, **asked, answer=known)
+        return await Decider(self._workspace, "page").decide(steering, asked)
 
     async def continue_workflow(self, scope: str, graph_id: str, cid: str, body: str) -> Answer:
         """The next call with this cid: of the deployed graph, or of the draft."""
