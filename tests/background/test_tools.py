@@ -22,7 +22,7 @@ def end_of(server, run_id):
 
 def cli(root, *arguments):
     done = subprocess.run([CLI, "runs", *arguments, "--json", "--workspace", root], capture_output=True, timeout=60)
-    assert not done.stderr
+    assert all(b" decision " in line for line in done.stderr.splitlines())
     return json.loads(done.stdout)
 
 

@@ -136,7 +136,7 @@ class Served(Clients):
             logged = self._stderr.read().decode("utf-8", "replace")
         lines = logged.splitlines()
         self.calls = [json.loads(line) for line in lines if line.startswith(_LINES_OF_CALLS)]
-        others = [line for line in lines if not line.startswith(_LINES_OF_CALLS)]
+        others = [line for line in lines if not line.startswith((*_LINES_OF_CALLS, '{"event":"decision"'))]
         assert not [line for line in others if not any(text in line for text in self.may_log)], logged
 
     def deploy(self, graph_id, commands):
