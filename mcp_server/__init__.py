@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 NAME = "minigraph-mcp"
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 DEFAULT_PORT = 8085
 LOOPBACK = "127.0.0.1"
 

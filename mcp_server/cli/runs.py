@@ -4,7 +4,7 @@ import json
 
 import click
 
-from engine.authoring.surface.background import follow, schedule_row, steer
+from engine.authoring.surface.background import follow, no_server_for, schedule_row, steer
 from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.workflows import list_workflows
 from mcp_server.cli import common
@@ -61,6 +61,8 @@ def command(
         if schedules:
             rows = list(map(schedule_row, workbench.workspace.config.schedules.values()))
             text = table(rows, ("id", "graph_id", "cron", "timezone", "next"))
+            if warning := rows and await no_server_for(runner, "these"):
+                return Report(GOOD, {"ok": True, "schedules": rows, "no_server": warning}, text, warning)
             return Report(GOOD, {"ok": True, "schedules": rows}, text, "" if rows else "No schedules.")
         if run_id and action:
             body = None if answer is None else common.json_argument("--answer", answer, workbench.workspace.limits)

@@ -87,4 +87,5 @@ def test_an_author_sees_when_each_fires_next(tmp_path):
     checked = subprocess.run([CLI, "check", "--workspace", tmp_path], capture_output=True, text=True, timeout=60)
     assert "No graph named 'report'" in problem and "[schedules.nightly] cannot be fired" in checked.stdout
     assert row["graph_id"] == "report" and row["next"].endswith("T02:30:00+09:00")
-    assert "No server is running" in listed["no_server"]
+    shown = subprocess.run([CLI, "runs", "--schedules", "--workspace", tmp_path], capture_output=True, text=True)
+    assert "No server is running" in listed["no_server"] and listed["no_server"] in shown.stderr

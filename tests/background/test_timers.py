@@ -148,3 +148,10 @@ def test_a_schedule_whose_very_first_time_was_missed_catches_up(root, shop):
 def _scheduled_in_queue(root):
     with closing(sqlite3.connect(root / ".minigraph/queue.db")) as connection:
         return connection.execute("SELECT 1 FROM workflow_status WHERE workflow_uuid LIKE 'job~s%'").fetchall()
+
+
+def test_a_schedule_of_a_graph_that_production_lacks_is_logged_at_the_start(root, shop):
+    configure(root, shop, more='[schedules.yearly]\ngraph = "starter"\ncron = "@yearly"\n')
+    with Server(root, "--production") as server:
+        server.may_log = ["A schedule could not be fired. No graph named 'starter'"]
+        until(lambda: server.may_log[0] in server.logged())

@@ -96,6 +96,8 @@ class _Timers:
         """Of the times that have passed since it last looked, only the latest is fired."""
         known, until = self._fired_until.get(schedule.name, (None, None))
         now = datetime.now(UTC)
+        if known != schedule:
+            self._workspace.program(schedule.graph_id)  # so that a missing graph is logged now, and not when it is due
         if until is None:
             until = await self._last_fired(schedule) or await self._mark_as_seen(schedule, now)
         elif known is not None and (known.cron, known.timezone) != (schedule.cron, schedule.timezone):
