@@ -389,7 +389,7 @@ def test_text_from_a_description_never_becomes_syntax(a, b, c):
     assert "${" not in script
     provider = graph.node(operation.provider)
     assert provider.text("url").startswith("https://a.example/")
-    for source, _ in (parse_mapping(line, MERCURY_4_11) for line in provider.lines("input")):
+    for source in (parse_mapping(line, MERCURY_4_11).source for line in provider.lines("input")):
         is_parameter = isinstance(source, PathRead) and re.fullmatch(r"\w+", source.text)
         assert is_parameter or (isinstance(source, Constant) and source.kind == "text")
     call = "\n".join(
