@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from time import perf_counter
 from typing import Any
@@ -65,8 +64,6 @@ class MiniGraphServer:
         self.calls_in_flight = 0
         self.capacity = Capacity(workbench.workspace)
         self.stopping = asyncio.Event()  # set when the web server takes no more calls
-        # What /health also asks in production, by the name that it shows. A check raises the Problem that it finds.
-        self.health_checks: dict[str, Callable[[], Awaitable[None]]] = {}
         self._is_production = workbench.workspace.is_production
         only_published = only_published or self._is_production
         self._verbose = verbose

@@ -2,13 +2,12 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
-from functools import partial
 
 from starlette.requests import Request
 from starlette.responses import Response
 
 from engine.authoring.surface.production import check_store
+from engine.authoring.surface.sessions import Workbench
 from engine.authoring.surface.values import Problem
 from mcp_server import NAME
 from mcp_server.logs import logger
@@ -26,7 +25,7 @@ async def liveness(request: Request) -> Response:
 class Health:
     def __init__(self, server: MiniGraphServer) -> None:
         self._server = server
-        self._reasons: dict[str, str] = {}  # by the name of the part that fails
+        self._store_failure: str | None = None
         self._checked = -_FRESH_S
         self._turn = asyncio.Lock()
 
@@ -44,29 +43,26 @@ class Health:
             return ["stopping"]
         async with self._turn:
             if time.monotonic() - self._checked >= _FRESH_S:
-                own = {"store": partial(check_store, self._server.workbench.runner)}
-                for name, check in (own | self._server.health_checks).items():
-                    self._note(name, await _reason_against(check))
+                self._note(await _why_store_fails(self._server.workbench))
                 self._checked = time.monotonic()
-        return sorted(self._reasons)
+        return ["store"] if self._store_failure else []
 
-    def _note(self, name: str, reason: str | None) -> None:
+    def _note(self, reason: str | None) -> None:
         """The log says why, once for each change."""
-        if reason == self._reasons.get(name):
+        if reason == self._store_failure:
             return
+        self._store_failure = reason
         log = logger(self._server.workbench.workspace.masker.text)
         if reason is None:
-            del self._reasons[name]
-            log.info("A health check passes again", check=name)
+            log.info("A health check passes again", check="store")
         else:
-            self._reasons[name] = reason
-            log.warning("A health check fails", check=name, reason=reason)
+            log.warning("A health check fails", check="store", reason=reason)
 
 
-async def _reason_against(check: Callable[[], Awaitable[None]]) -> str | None:
+async def _why_store_fails(workbench: Workbench) -> str | None:
     try:
         async with asyncio.timeout(_CHECK_S):
-            await check()
+            await check_store(workbench.runner)
     except Problem as problem:
         return str(problem)
     except TimeoutError:
