@@ -17,7 +17,6 @@ from engine.base.masking import Masker
 from engine.base.values import ITEM_BYTES, weigh
 from engine.runs.deployed_runs import callers_credentials, digest_of, filing_of, is_worth_storing, runs_of
 from engine.runs.record import Launch, RunRecord
-from engine.runs.run_ids import is_background
 from engine.workspace.storage.runs import Filing, StoredRuns
 from engine.workspace.workspace import Workspace
 
@@ -67,6 +66,8 @@ class History:
             from engine.runs.replay.stored import load_stored
 
             return load_stored(run_id, stored, self._workspace)
+        from engine.runs.run_ids import is_background
+
         if is_background(run_id):
             message = f"Run {run_id} has not ended, ran on another machine, or is no longer kept whole"
             raise Problem("unknown-run", message, "follow_run says where it stands, and gives its answer.")

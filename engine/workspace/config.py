@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from engine.base.errors import Problem
 from engine.base.limits import Limits
@@ -17,8 +17,10 @@ from engine.workspace.folders import PASSING
 from engine.workspace.location import CONFIG_FILE
 from engine.workspace.owner_values import values_to_mask
 from engine.workspace.proxies import Proxy
-from engine.workspace.schedules import Schedule
 from engine.workspace.services import Services
+
+if TYPE_CHECKING:
+    from engine.workspace.schedules import Schedule
 
 Writes = Literal["ask", "allow", "deny"]
 StoreKind = Literal["SQLite", "Redis", "PostgreSQL"]

@@ -10,7 +10,7 @@ import tomllib
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine.base.errors import Problem, clip
 from engine.base.limits import Limits
@@ -22,7 +22,6 @@ from engine.workspace.config_tables.document import Document, Table, shown
 from engine.workspace.config_tables.environments import laid_over, may_be_incomplete, take_environments
 from engine.workspace.config_tables.functions import read_features, read_tasks
 from engine.workspace.config_tables.network import read_network
-from engine.workspace.config_tables.schedules import read_schedules
 from engine.workspace.config_tables.store import read_store_url, unset_in_store_url, written_store_url
 from engine.workspace.config_tables.values import read_values
 from engine.workspace.doubtful_secrets import variables_named_in
@@ -30,6 +29,9 @@ from engine.workspace.folders import PASSING, may_pass
 from engine.workspace.location import CONFIG_FILE, ENV_VARIABLE
 from engine.workspace.owner_values import is_credential
 from engine.workspace.toml_lines import KeyLines
+
+if TYPE_CHECKING:
+    from engine.workspace.schedules import Schedule
 
 _UNKNOWN_ENV = "unknown-env"
 _WHILE_CLOSED = (
@@ -159,11 +161,19 @@ def _read(root: Path, document: Document) -> Config:
         store_lacks=unset_in_store_url(document, secret_names),
         python_steps=_python_steps(document),
         event_tasks=document.texts("event.tasks", document.table("event", ["tasks"]).get("tasks", [])),
-        schedules=read_schedules(document, limits),
+        schedules=_schedules(document, limits),
         dialect=_dialect(document, compat.get("mercury", MERCURY_4_11.name)),
         portable=document.flag("compat.portable", compat.get("portable", False), if_malformed=True),
         secrets_in_doubt="secrets" in document.doubted,  # last, since reading any table may raise the doubt
     )
+
+
+def _schedules(document: Document, limits: Limits) -> dict[str, Schedule]:
+    if "schedules" not in document.tables:
+        return {}
+    from engine.workspace.config_tables.schedules import read_schedules  # brings in time zones
+
+    return read_schedules(document, limits)
 
 
 def _dialect(document: Document, name: Any) -> Dialect:
