@@ -7,10 +7,10 @@ from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 
-from engine.base.errors import Problem, clip
+from engine.base.errors import Problem
 from engine.base.limits import Limits
 from engine.base.values import weigh
-from engine.runs.call_log import CallEntry, CallLog, entry_of, entry_without_record
+from engine.runs.call_log import CallEntry, CallLog, bug_in, entry_of, entry_without_record
 from engine.runs.children import Child
 from engine.runs.execution import Execution
 from engine.runs.record import RunRecord
@@ -97,8 +97,7 @@ class Background:
             self._finish(execution, execution.cut_short(_stopped("while this child was running", fix)))
             raise
         except Exception as error:  # nobody waits for a child, so the log is where its bug can be seen
-            message = f"minigraph-mcp has a bug: this child raised {type(error).__name__}: {clip(str(error), 300)}"
-            bug = Problem("internal", message, "Please report it.", status=500)
+            bug = bug_in("this child", error)
             self._ended(entry_without_record(child.launch, child.run_id, 0, bug))
         else:
             self._finish(execution, record)

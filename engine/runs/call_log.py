@@ -6,7 +6,7 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import NamedTuple
 
-from engine.base.errors import Problem
+from engine.base.errors import Problem, clip
 from engine.base.values import Value
 from engine.runs.record import Launch, RunRecord
 
@@ -57,6 +57,12 @@ def _entry(launch: Launch, run_id: str, status: int, took_ms: float, problem: Pr
     return CallEntry(
         graph, cid, status, took_ms, launch.way_in, run_id, launch.caller, code, node, parent, launch.trace_id, error
     )
+
+
+def bug_in(what: str, error: Exception) -> Problem:
+    """For a run that nobody waits for, so that the exception reaches no caller."""
+    message = f"minigraph-mcp has a bug: {what} raised {type(error).__name__}: {clip(str(error), 300)}"
+    return Problem("internal", message, "Please report it.", status=500)
 
 
 def interruption(error: BaseException) -> Problem:

@@ -54,10 +54,14 @@ _BUILT_IN_TASKS = {
 }
 
 
+def _effect_by_method(declared: str | None, method: str | None) -> str:
+    return declared if declared in EFFECTS else "read" if method in _READING_METHODS else "write"
+
+
 def _http_effect(callee: Callee) -> CallEffect:
     """Loopback needs a mock too: a local port may be a tunnel to production, and will be closed in CI."""
     reads = callee.method in _READING_METHODS
-    effect = callee.declared_effect if callee.declared_effect in EFFECTS else "read" if reads else "write"
+    effect = _effect_by_method(callee.declared_effect, callee.method)
     if effect in ("none", "read"):
         return CallEffect(effect, needs_mock=True)
     needs_approval = (effect == "write" or not reads) and not is_loopback(callee.host)
@@ -153,7 +157,7 @@ def effect_of_call(call: Call, task_effect: Callable[[str], str | None]) -> Call
 def changes_something(call: Call) -> bool:
     """Of an HTTP call. Unlike `effect_of_call` it reads no URL, so every call can afford it."""
     assert call.http is not None
-    return call.effect not in ("none", "read") if call.effect in EFFECTS else call.http.method not in _READING_METHODS
+    return _effect_by_method(call.effect, call.http.method) not in ("none", "read")
 
 
 def refusal_to_send(call: Call) -> Answer | None:

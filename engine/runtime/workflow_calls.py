@@ -11,8 +11,6 @@ from engine.runtime.ports import Answer, Call
 from engine.runtime.scheduler import Promise, Scheduler
 from engine.runtime.scopes import Place, Scope
 
-_TRY_AGAIN = (408, 429)
-
 
 async def recorded_child(scheduler: Scheduler, call: Call, inside: Callable[[], Coroutine[Any, Any, Answer]]) -> Answer:
     """Run a graph or a flow for a workflow, unless an earlier attempt has its answer."""
@@ -32,11 +30,15 @@ async def end_claim(scheduler: Scheduler, scope: Scope, outcome: Outcome | None)
     told: dict[str, Value] = {"how": scopes.FAILED}
     if outcome is not None and outcome.problem is None and outcome.exit_path is None:
         response = outcome.response()
-        if response.status >= 500 or response.status in _TRY_AGAIN:
+        if says_try_again(response.status):
             told = {"how": scopes.ASKED_FOR_RETRY}
         else:
             told = {"how": scopes.REACHED_END, "answer": response.to_json()}
     return await _tell(scheduler, scope, scopes.WALK_ENDED, "end", told)
+
+
+def says_try_again(status: int) -> bool:
+    return status >= 500 or status in (408, 429)
 
 
 def refusal(problem: Problem) -> Answer:

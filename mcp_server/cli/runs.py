@@ -1,7 +1,5 @@
 """`minigraph runs`"""
 
-import json
-
 import click
 
 from engine.authoring.surface.background import follow, no_server_for, schedule_row, steer
@@ -10,7 +8,7 @@ from engine.authoring.surface.workflows import list_workflows
 from mcp_server.cli import common
 from mcp_server.cli.common import GOOD, GRAPH_AT_FAULT, Report
 from mcp_server.cli.steering import at_the_terminal, naming_the_store
-from mcp_server.cli.workflows import fields, table
+from mcp_server.cli.workflows import fields, table, way_to_more
 
 _STATES = ("waiting", "running", "needs-decision", "finished", "cancelled")
 _COLUMNS = ("run_id", "kind", "state", "since", "status", "code")
@@ -77,12 +75,11 @@ def command(
             runner.workflows, runner.history, graph_id, run_id, state, cursor=cursor, background=True
         )
         rows, columns = (page["writes"], _OF_WRITES) if "writes" in page else (page["background_runs"], _COLUMNS)
-        more = f"There are more. Repeat with --cursor {json.dumps(page['cursor'])}" if "cursor" in page else ""
         return Report(
             GOOD,
             {"ok": True, **page},
             table(rows, columns),
-            common.printable(more) or ("" if rows else "There are none."),
+            way_to_more(page) or ("" if rows else "There are none."),
         )
 
     common.conclude(workspace, as_json, work if schedules else naming_the_store(work))

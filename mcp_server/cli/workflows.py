@@ -88,9 +88,8 @@ def command(
         )
         rows = page["workflows"]
         text = "\n\n".join(map(fields, rows)) if cid else table(rows, _COLUMNS)
-        more = f"There are more. Repeat with --cursor {json.dumps(page['cursor'])}" if "cursor" in page else ""
         undecided = "Background runs wait too: minigraph runs --state needs-decision" * ("background_runs" in page)
-        notes = common.printable(more) or ("" if rows else "No workflows."), page.get("note"), undecided
+        notes = way_to_more(page) or ("" if rows else "No workflows."), page.get("note"), undecided
         return Report(GOOD, {"ok": True, **page}, text, "\n".join(filter(None, notes)))
 
     common.conclude(workspace, as_json, work if session else naming_the_store(work))  # dry runs use no store
@@ -104,6 +103,11 @@ def fields(row: dict[str, Any]) -> str:
         else:
             lines.append(f"{name}: {value if type(value) is str else json.dumps(value, ensure_ascii=False)}")
     return "\n".join(map(_one_line, lines))
+
+
+def way_to_more(page: dict[str, Any]) -> str:
+    more = f"There are more. Repeat with --cursor {json.dumps(page['cursor'])}" if "cursor" in page else ""
+    return common.printable(more)
 
 
 def table(rows: list[dict[str, Any]], columns: tuple[str, ...]) -> str:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from engine.base.errors import Problem, clip
+from engine.base.errors import Problem
 from engine.base.exact_json import dump_exact
 from engine.runs import run_ids
+from engine.runs.call_log import bug_in
 from engine.runs.callers_view import answer_in_production
 from engine.runs.durable.keeper import moved_on, pause_of
 from engine.runs.durable.record import RunAttempt
@@ -17,6 +18,7 @@ from engine.runs.workflows import conflicts, writes
 from engine.runtime.outcome import Outcome
 from engine.runtime.ports import error_answer
 from engine.runtime.scopes import STORE_TASKS
+from engine.runtime.workflow_calls import says_try_again
 from engine.workspace.stores.store import Key
 from engine.workspace.workspace import Workspace
 
@@ -25,7 +27,6 @@ LOOK_AGAIN_MS = 5_000  # at a run that waits for something other than its own de
 _WAKE_UP_RETRIES_S = (5, 30, 120, 600, 1_800, 3_600, 7_200, 21_600)
 _STORE_RETRIES_S = (1, 2, 5, 10, 30, 60)
 _NOT_HERE_MS = 10_000
-_TRY_AGAIN = (408, 429)
 _OF_THE_STORE = ("store-failed", "storage-locked", "storage-full", "storage-failed", conflicts.TAKEN)
 _AWAITED = "awaited"
 
@@ -56,9 +57,8 @@ class Ending:
         return await self._fail(problem)
 
     async def after_bug(self, error: Exception) -> bool:
-        message = f"minigraph-mcp has a bug: this run raised {type(error).__name__}: {clip(str(error), 300)}"
         await self._attempt.settle()
-        return await self._fail(Problem("internal", message, "Please report it.", status=500))
+        return await self._fail(bug_in("this run", error))
 
     async def leave_for_now(self) -> bool:
         """Another server may be able to run it, or this one later."""
@@ -89,7 +89,7 @@ class Ending:
             return await self._set_wakeup_aside(record, tries)
         elif outcome.problem and code == conflicts.UNDECIDED:
             workflow = outcome.problem.details["workflow"]
-            key = Key(workflow["graph_id"], workflow["cid"], workflow.get("index", ""))
+            key = conflicts.key_in(workflow)
             pause = pause_of(await self._runner.workflows.store(None).read(key))
             await self._attempt.keep(_AWAITED, {"key": list(key), "pause": pause})
             await self._attempt.set_aside(LOOK_AGAIN_MS, waits_for=workflow)
@@ -102,7 +102,7 @@ class Ending:
         problem, status = record.outcome.problem, record.outcome.status
         code = problem.code if problem else None
         # One that needs a decision is made due again by that decision.
-        if code in (conflicts.MOVED_ON, conflicts.UNDECIDED) or not (problem or status >= 500 or status in _TRY_AGAIN):
+        if code in (conflicts.MOVED_ON, conflicts.UNDECIDED) or not (problem or says_try_again(status)):
             return False
         if tries >= len(_WAKE_UP_RETRIES_S) and code != conflicts.HALF_DONE:
             message = "A wake-up has failed too often, and is given up. Steering its workflow with retry fires it again"

@@ -16,7 +16,8 @@ from engine.runs import run_ids
 from engine.runs.durable.ending import LOOK_AGAIN_MS
 from engine.runs.durable.record import cancel_if_idle, result_in, take_if_idle, writes_in
 from engine.runs.durable.service import DurableRuns, queue_of
-from engine.runs.workflows import steering, writes
+from engine.runs.workflows import conflicts, steering, writes
+from engine.runs.workflows.ledger import Ledger
 from engine.runtime.ports import Answer
 from engine.workspace.stores.store import (
     CANCELLED,
@@ -177,12 +178,12 @@ async def _look(runs: DurableRuns, run_id: str) -> tuple[Saved, Standing]:
 
 
 async def _add_notes(runs: DurableRuns, saved: Saved, standing: Standing) -> None:
-    notes, masker = await runs.runner.workflows.store(None).notes(saved.key), runs.workspace.masker
-    standing.details |= writes_in(notes)
+    ledger, masker = Ledger(await runs.runner.workflows.store(None).notes(saved.key)), runs.workspace.masker
+    standing.details |= writes_in(ledger)
     if standing.state in (RUNNING, CANCELLING):  # a write in flight would look like one in doubt
         del standing.details["writes_in_doubt"]
     standing.details["cid"] = saved.status and saved.status.details.get("cid")
-    if standing.state == FINISHED and (result := result_in(notes)):
+    if standing.state == FINISHED and (result := result_in(ledger)):
         standing.answer = writes.unpacked(result["answer"], masker)
         standing.for_caller = writes.unpacked(result.get("for_caller", result["answer"]), masker)
         standing.told = load_exact(result["told"])
@@ -200,4 +201,4 @@ async def _open_question(store: Store, saved: Saved) -> dict[str, Any] | None:
 
 def _awaited(saved: Saved) -> Key | None:
     workflow = saved.status and saved.status.details.get("waits_for")
-    return Key(workflow["graph_id"], workflow["cid"], workflow.get("index", "")) if workflow else None
+    return conflicts.key_in(workflow) if workflow else None

@@ -20,7 +20,7 @@ from engine.runs.workflows.claims import STORE_RETRY_S, Claim, take_turn
 from engine.runs.workflows.ledger import KEPT, Entry, Ledger, writes_among
 from engine.runs.workflows.service import Workflows
 from engine.runtime.ports import Answer, Call
-from engine.workspace.stores.store import CANCELLED, FINISHED, NEEDS_DECISION, WAITING, Notes, Saved, Store
+from engine.workspace.stores.store import CANCELLED, FINISHED, NEEDS_DECISION, WAITING, Saved, Store
 
 RESULT = "result"
 _READ = "read "
@@ -161,14 +161,14 @@ async def cancel_if_idle(workflows: Workflows, run_id: str) -> bool:
     return attempt is not None
 
 
-def result_in(notes: Notes) -> dict[str, Any] | None:
-    entries = Ledger(notes).entries.values()
+def result_in(ledger: Ledger) -> dict[str, Any] | None:
+    entries = ledger.entries.values()
     return next((entry.answer for entry in entries if entry.outcome == KEPT and entry.fingerprint == RESULT), None)
 
 
-def writes_in(notes: Notes) -> dict[str, Any]:
+def writes_in(ledger: Ledger) -> dict[str, Any]:
     """How many took effect, how many were refused, and those in doubt."""
-    sent = writes_among(Ledger(notes).entries.values())
+    sent = writes_among(ledger.entries.values())
     outcomes = Counter(entry.outcome for entry in sent)
     in_doubt = [entry.shown() for entry in sent if entry.outcome == writes.UNKNOWN]
     counts = {"writes_made": outcomes[writes.SUCCEEDED], "writes_refused": outcomes[writes.REFUSED]}

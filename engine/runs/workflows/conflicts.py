@@ -105,6 +105,11 @@ def of_dry_run(problem: Problem, session: str) -> Problem:
     return problem
 
 
+def key_in(workflow: dict[str, str]) -> Key:
+    """Of the `workflow` that a conflict's details name."""
+    return Key(workflow["graph_id"], workflow["cid"], workflow.get("index", ""))
+
+
 def _conflict(code: str, message: str, fix: str, key: Key, state: str | None) -> Problem:
     about = {"graph_id": key.graph, "cid": key.cid, "index": key.item, "state": state}
     return Problem(code, message, fix, status=409, workflow={name: part for name, part in about.items() if part})
