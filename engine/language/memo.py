@@ -14,21 +14,19 @@ _LONGEST_KEPT = 1_000  # longer lines are rare, and would crowd out the rest
 
 
 class _Memo(dict[str, Parsed]):
-    __slots__ = ("_characters", "_parse")
+    __slots__ = ("_characters", "_dialect", "_parse")
 
-    def __init__(self, parse: Callable[..., Parsed]) -> None:
-        self._parse = parse
+    def __init__(self, parse: Callable[..., Parsed], dialect: Dialect | None = None) -> None:
+        self._parse, self._dialect = parse, dialect
         self._characters = 0
 
     def __missing__(self, text: str) -> Parsed:
-        return self.keep(text, self._parse(text))
-
-    def keep(self, text: str, parsed: Parsed) -> Parsed:
-        if len(text) <= _LONGEST_KEPT:
+        parsed = self._parse(text) if self._dialect is None else self._parse(text, self._dialect)
+        if (length := len(text)) <= _LONGEST_KEPT:
             if self._characters > CHARACTERS_KEPT:
                 self.clear()
                 self._characters = 0
-            self._characters += len(text) + _LINE_OVERHEAD
+            self._characters += length + _LINE_OVERHEAD
             self[text] = parsed
         return parsed
 
@@ -38,11 +36,5 @@ def parsed_once(parse: Callable[[str], Parsed]) -> Callable[[str], Parsed]:
 
 
 def parsed_once_in_dialect(parse: Callable[[str, Dialect], Parsed]) -> Callable[[str, Dialect], Parsed]:
-    memos = {dialect: _Memo(parse) for dialect in DIALECTS.values()}
-
-    def parsed(text: str, dialect: Dialect) -> Parsed:
-        memo = memos[dialect]
-        known = memo.get(text)
-        return memo.keep(text, parse(text, dialect)) if known is None else known
-
-    return parsed
+    memos = {dialect: _Memo(parse, dialect) for dialect in DIALECTS.values()}
+    return lambda text, dialect: memos[dialect][text]

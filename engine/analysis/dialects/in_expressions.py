@@ -4,10 +4,8 @@ A caller can send any value, so nearly every expression could differ. These go b
 """
 
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain
 
-from engine.analysis.dialects.surroundings import Kind, Surroundings, Verdict
+from engine.analysis.dialects.surroundings import Kind, Surroundings
 from engine.base.records import record
 from engine.language.decimals import canonical
 from engine.language.dialects import MERCURY_4_11
@@ -47,40 +45,36 @@ class Calculation:
     entry: Entry
     expression: Expression
     terms: list[Term]  # those that have others inside
+    graph: Surroundings
 
     @classmethod
-    def of(cls, plan: NodePlan, entry: Entry, expression: Expression) -> "Calculation":
+    def of(cls, plan: NodePlan, entry: Entry, expression: Expression, graph: Surroundings) -> "Calculation":
         terms = [expression.root] if type(expression.root) in _COMPOUND else []
         for term in terms:  # it grows meanwhile
             for child in children(term):
                 if type(child) in _COMPOUND:
                     terms.append(child)
-        return cls(plan, entry, expression, terms)
+        return cls(plan, entry, expression, terms, graph)
 
 
-def numeric_ternaries(line: Calculation) -> Verdict:
+def numeric_ternaries(line: Calculation) -> bool:
     return type(line.entry.statement) is Compute and line.expression.logical and has_ternary(line.expression.text)
 
 
-def strict_booleans(line: Calculation) -> Verdict:
-    paths, numbers = [], _needed_as_numbers(line)
+def strict_booleans(line: Calculation) -> bool:
+    numbers = _needed_as_numbers(line)
     for term in numbers:  # it grows meanwhile
         if type(term) is Alone:
-            paths.append(term.variable.key)
+            if "boolean" in line.graph.kinds_at(term.variable.key):
+                return True
         elif type(term) is Choice:
             numbers += [*(value for _, value in term.branches), term.otherwise]
         elif type(term) is not Number and gives_boolean(term):
             return True
-    if any(map(_is_chained_ordering, line.terms)):
-        return True
-    return bool(paths) and partial(_may_be_boolean, paths)
+    return any(map(_is_chained_ordering, line.terms))
 
 
-def _may_be_boolean(paths: list[str], graph: Surroundings) -> bool:
-    return "boolean" in chain.from_iterable(map(graph.kinds_at, paths))
-
-
-def finite_arithmetic(line: Calculation) -> Verdict:
+def finite_arithmetic(line: Calculation) -> bool:
     """An overflow of + or * is left out: it takes numbers with hundreds of digits."""
     for term in line.terms:
         if type(term) is Chain:
@@ -98,26 +92,18 @@ def finite_arithmetic(line: Calculation) -> Verdict:
     return False
 
 
-def decimal_text_comparison(line: Calculation) -> Verdict:
-    pairs = [
-        term.operands[:2]
-        for term in line.terms
-        if type(term) is Chain and (term.operators[0] in ORDERINGS or term.operators[0] in EQUALITIES)
-    ]
-    return bool(pairs) and partial(_may_compare_text, pairs)
-
-
-def _may_compare_text(pairs: list[tuple[Term, ...]], graph: Surroundings) -> bool:
-    for pair in pairs:
-        left, right = _kinds(pair[0], graph), _kinds(pair[1], graph)
-        if ("text" in left and right - {"boolean"}) or ("text" in right and left - {"boolean"}):
-            return True
-        if "unknown" in left and "unknown" in right:
-            return True
+def decimal_text_comparison(line: Calculation) -> bool:
+    for term in line.terms:
+        if type(term) is Chain and (term.operators[0] in ORDERINGS or term.operators[0] in EQUALITIES):
+            left, right = _kinds(term.operands[0], line.graph), _kinds(term.operands[1], line.graph)
+            if ("text" in left and right - {"boolean"}) or ("text" in right and left - {"boolean"}):
+                return True
+            if "unknown" in left and "unknown" in right:
+                return True
     return False
 
 
-def round_half_away(line: Calculation) -> Verdict:
+def round_half_away(line: Calculation) -> bool:
     return any(
         _function(term) == "round" and any(map(_can_be_negative, term.arguments))
         for term in line.terms
@@ -125,29 +111,28 @@ def round_half_away(line: Calculation) -> Verdict:
     )
 
 
-def required_variables(line: Calculation) -> Verdict:
+def required_variables(line: Calculation) -> bool:
     needed = {term.variable.key for term in _always_evaluated(line.expression.root) if type(term) is Alone}
     spared = [each.variable.key for each in line.expression.bindings if each.variable.key not in needed]
-    plan, entry = line.plan, line.entry
-    return bool(spared) and (lambda graph: not all(graph.is_surely_present(path, plan, entry) for path in spared))
+    return not all(line.graph.is_surely_present(path, line.plan, line.entry) for path in spared)
 
 
-def bare_text_in_strings(line: Calculation) -> Verdict:
+def bare_text_in_strings(line: Calculation) -> bool:
     return any(
         type(each.term) is String and each.term.quote == '"' and each.variable.wrapped
         for each in line.expression.bindings
     )
 
 
-def checked_text_variables(line: Calculation) -> Verdict:
+def checked_text_variables(line: Calculation) -> bool:
     return any(type(each.term) is Joined and "." in _own_text(each.term) for each in line.expression.bindings)
 
 
-def has_formula(plan: NodePlan, entry: Entry) -> Verdict:
+def has_formula(entry: Entry, graph: Surroundings) -> bool:
     """The other half of `checked_text_variables`. Such an expression may not parse until its formula is pasted in."""
     if all(not read.keys or read.keys[0] in NAMESPACES for read in entry.reads):
         return False
-    return lambda graph: bool(find_formulas(entry.formula, graph.graph_plan.graph, MERCURY_4_11))
+    return bool(find_formulas(entry.formula, graph.graph_plan.graph, MERCURY_4_11))
 
 
 def _needed_as_numbers(line: Calculation) -> list[Term]:

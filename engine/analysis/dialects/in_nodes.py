@@ -1,130 +1,128 @@
 """Finding the differences in a node: in its targets, its jumps, its calls and its properties.
 
-Each finder gives the lines that may differ, with its verdict on each.
+Each finder gives the lines that differ.
 """
 
 from collections.abc import Iterator
-from functools import partial
 
 from engine.analysis.dialects.in_expressions import has_formula
 from engine.analysis.dialects.newer import ITERATION_INDEX
 from engine.analysis.dialects.sighting import property_line
-from engine.analysis.dialects.surroundings import Surroundings, Verdict, can_be_absent
+from engine.analysis.dialects.surroundings import Surroundings, can_be_absent
 from engine.base.values import Value
 from engine.language.dialects import MERCURY_4_12
 from engine.language.graph.call_gate import call_problems
 from engine.language.model import EXTENSION, FETCHER, MATH, SUSPEND, TASK
 from engine.language.plan.entry import Entry, script_line
 from engine.language.plan.graph_plan import GraphPlan
+from engine.language.plan.keys import Keys
 from engine.language.plan.node_plan import NodePlan
 from engine.language.precision import PRECISION, parse_places
 from engine.language.settings import fill_settings
 from engine.language.sources import PathRead, invalid_query, parse_source
 from engine.language.statements import Delay, If, Next, Reset
-from engine.language.templates import Template, Variable, is_logical, no_variables, query_variable_problem
+from engine.language.templates import Template, is_logical, no_variables, query_variable_problem
 
-Lines = Iterator[tuple[Entry | str, Verdict]]
+Lines = Iterator[str]
 
 _TASK_HEADERS = ("x-graph-id", "x-node")
 
 
-def stored_formulas(plan: NodePlan) -> Lines:
-    return ((entry, has_formula(plan, entry)) for entry in plan.statements if entry.formula)
+def stored_formulas(plan: NodePlan, graph: Surroundings) -> Lines:
+    return (entry.line for entry in plan.statements if entry.formula and has_formula(entry, graph))
 
 
-def escaped_target_backslashes(plan: NodePlan) -> Lines:
+def escaped_target_backslashes(plan: NodePlan, graph: Surroundings) -> Lines:
     for entry in plan.statements:
         if entry.reads and entry.source is None:
             for template in _jump_templates(entry):
-                for part in template.parts:
-                    if type(part) is Variable and part.wrapped:
-                        yield entry, is_logical(template.text)
+                text = template.text
+                if "{" in text and is_logical(text) and any(variable.wrapped for variable in template.variables):
+                    yield entry.line
 
 
-def no_query_variables(plan: NodePlan) -> Lines:
-    for entry in plan.entries:
-        if entry.reads and "$" in entry.text:
-            yield entry, query_variable_problem(entry.text) is not None
+def no_query_variables(plan: NodePlan, graph: Surroundings) -> Lines:
+    return (entry.line for entry in plan.entries if entry.reads and query_variable_problem(entry.text))
 
 
-def reserved_iteration_index(plan: NodePlan) -> Lines:
-    return ((entry, True) for entry in plan.mappings if entry.writes[:2] == ITERATION_INDEX)
+def reserved_iteration_index(plan: NodePlan, graph: Surroundings) -> Lines:
+    return (entry.line for entry in plan.mappings if entry.writes[:2] == ITERATION_INDEX)
 
 
-def absent_source_keeps_target(plan: NodePlan) -> Lines:
+def absent_source_keeps_target(plan: NodePlan, graph: Surroundings) -> Lines:
     for entry in plan.mappings:
-        if entry.key in ("mapping", "statement") and entry.writes and entry.writes[0] != "model":
-            yield entry, _clears_something(plan, entry)
+        is_outside_model = entry.writes and entry.writes[0] != "model"
+        if is_outside_model and entry.key in ("mapping", "statement") and _may_clear_a_value(plan, entry, graph):
+            yield entry.line
 
 
-def call_output_clears_model(plan: NodePlan) -> Lines:
+def call_output_clears_model(plan: NodePlan, graph: Surroundings) -> Lines:
     for entry in plan.lines("output"):
-        if entry.writes[:1] == ("model",):
-            yield entry, _clears_something(plan, entry)
+        if entry.writes[:1] == ("model",) and _may_clear_a_value(plan, entry, graph):
+            yield entry.line
 
 
-def invalid_defaults(plan: NodePlan) -> Lines:
+def invalid_defaults(plan: NodePlan, graph: Surroundings) -> Lines:
     for entry in plan.lines("input"):
         if entry.parameter and (default := entry.parameter.default or "").startswith("$"):
             source = parse_source(default, no_variables, MERCURY_4_12)
-            yield entry, default == "$" or invalid_query(source, plan.limits) is not None
+            if default == "$" or invalid_query(source, plan.limits):
+                yield entry.line
 
 
-def failure_ends_node(plan: NodePlan) -> Lines:
+def failure_ends_node(plan: NodePlan, graph: Surroundings) -> Lines:
     if plan.iterates:
-        yield plan.lines("for_each")[0], True
+        yield plan.lines("for_each")[0].line
     elif plan.role == FETCHER:
-        yield from ((entry, True) for entry in plan.lines("dictionary")[1:2])
+        yield from (entry.line for entry in plan.lines("dictionary")[1:2])
         if plan.route.handler:  # with none, the failure replaces the output
-            yield from ((entry, not _reads_result(entry)) for entry in plan.lines("output"))
+            yield from (entry.line for entry in plan.lines("output") if not _reads_result(entry))
 
 
-def task_headers(plan: NodePlan) -> Lines:
+def task_headers(plan: NodePlan, graph: Surroundings) -> Lines:
     for entry in plan.entries:
-        if entry.place == "header" and plan.role == TASK and entry.field.lower() in _TASK_HEADERS:
-            yield entry, True
-        for read in entry.reads:
-            if read.keys[1:2] == ("header",) and (len(read.keys) == 2 or read.keys[2] in _TASK_HEADERS):
-                yield entry, partial(_echoes_headers, read.keys[0])
+        sends_one = entry.place == "header" and plan.role == TASK and entry.field.lower() in _TASK_HEADERS
+        if sends_one or any(_reads_an_echoed_header(read.keys, graph) for read in entry.reads):
+            yield entry.line
 
 
-def item_positions(plan: NodePlan) -> Lines:
+def item_positions(plan: NodePlan, graph: Surroundings) -> Lines:
     if plan.role == EXTENSION:
         for call in plan.calls:
-            yield plan.lines("extension")[0], call.kind == "graph" and partial(_minds_its_position, call.target)
+            if call.kind == "graph" and _minds_its_position(call.target, graph):
+                yield plan.lines("extension")[0].line
 
 
-def caller_in_input(plan: NodePlan) -> Lines:
-    return ((entry, True) for entry in plan.mappings if entry.source and entry.source.text in ("input", "$.input"))
+def caller_in_input(plan: NodePlan, graph: Surroundings) -> Lines:
+    return (entry.line for entry in plan.mappings if entry.source and entry.source.text in ("input", "$.input"))
 
 
-def refused_with(codes: tuple[str, ...], plan: NodePlan) -> Lines:
+def refused_with(codes: tuple[str, ...], plan: NodePlan, graph: Surroundings) -> Lines:
     """The lines that 4.12's gate refuses with one of these codes."""
     for problem in call_problems(plan.node, MERCURY_4_12):
         if problem.code in codes:
-            yield problem.line or script_line("skill", plan.role, listed=False), True
+            yield problem.line or script_line("skill", plan.role, listed=False)
 
 
-def task_needs_its_skill(plan: NodePlan) -> Lines:
+def task_needs_its_skill(plan: NodePlan, graph: Surroundings) -> Lines:
     if (plan.role == TASK) != bool(plan.properties.get("task")):
-        yield from refused_with(("idle-task", "missing-property"), plan)
+        yield from refused_with(("idle-task", "missing-property"), plan, graph)
 
 
-def bad_precision(plan: NodePlan) -> Lines:
-    yield property_line(plan, PRECISION), plan.role == MATH and parse_places(plan.node.text(PRECISION)) is None
+def bad_precision(plan: NodePlan, graph: Surroundings) -> Lines:
+    if plan.role == MATH and parse_places(plan.node.text(PRECISION)) is None:
+        yield property_line(plan, PRECISION)
 
 
-def node_servers(plan: NodePlan) -> Lines:
-    yield property_line(plan, "server"), not _is_empty(plan.properties["server"])
+def node_servers(plan: NodePlan, graph: Surroundings) -> Lines:
+    if not _is_empty(plan.properties["server"]):
+        yield property_line(plan, "server")
 
 
-def empty_values_dropped(plan: NodePlan) -> Lines:
+def empty_values_dropped(plan: NodePlan, graph: Surroundings) -> Lines:
     for key, value in plan.properties.items():
-        if type(value) is str:
-            if value.startswith("${"):
-                yield property_line(plan, key), partial(_is_unset, value)
-        elif key not in plan.by_key and _holds_empty(value):
-            yield property_line(plan, key), True
+        if _is_unset(value, graph) if type(value) is str else key not in plan.by_key and _holds_empty(value):
+            yield property_line(plan, key)
 
 
 def _jump_templates(entry: Entry) -> tuple[Template, ...]:
@@ -138,15 +136,14 @@ def _jump_templates(entry: Entry) -> tuple[Template, ...]:
     return (statement.milliseconds,) if type(statement) is Delay else ()
 
 
-def _clears_something(plan: NodePlan, entry: Entry) -> Verdict:
-    """Removing a target and leaving it alone come to the same if it has no value yet."""
-    return entry.source is not None and can_be_absent(entry.source) and partial(_may_clear_a_value, plan, entry)
-
-
 def _may_clear_a_value(plan: NodePlan, entry: Entry, graph: Surroundings) -> bool:
+    """Removing a target and leaving it alone come to the same if it has no value yet."""
+    source = entry.source
+    if source is None or not can_be_absent(source):
+        return False
     if not (entry.target.endswith("]") or graph.may_hold_a_value(plan, entry)):
         return False
-    return not (type(entry.source) is PathRead and graph.is_surely_present(entry.source.text, plan, entry))
+    return not (type(source) is PathRead and graph.is_surely_present(source.text, plan, entry))
 
 
 def _reads_result(entry: Entry) -> bool:
@@ -154,8 +151,11 @@ def _reads_result(entry: Entry) -> bool:
     return type(entry.source) is PathRead and entry.reads[0].keys[:2] == (entry.node, "result")
 
 
-def _echoes_headers(alias: str, graph: Surroundings) -> bool:
-    owner = graph.graph_plan.by_alias.get(alias)
+def _reads_an_echoed_header(keys: Keys, graph: Surroundings) -> bool:
+    """no.op answers with the headers that it was sent."""
+    if keys[1:2] != ("header",) or (len(keys) > 2 and keys[2] not in _TASK_HEADERS):
+        return False
+    owner = graph.graph_plan.by_alias.get(keys[0])
     return owner is not None and owner.role == TASK and owner.text("task") == "no.op"
 
 
@@ -170,7 +170,7 @@ def _minds_its_position(graph_id: str, graph: Surroundings) -> bool:
 
 def _is_unset(text: str, graph: Surroundings) -> bool:
     lookup = graph.graph_plan.context.setting
-    return lookup is not None and not fill_settings(text, lookup)
+    return text.startswith("${") and lookup is not None and not fill_settings(text, lookup)
 
 
 def _is_empty(value: Value) -> bool:

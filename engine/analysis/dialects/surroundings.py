@@ -22,8 +22,6 @@ from engine.language.statements import If
 
 Kind = Literal["boolean", "number", "text", "unknown"]
 Deployed = Callable[[str], Graph | None]
-# What a finder says of a line: it differs, it does not, or that depends on the rest of the graph.
-Verdict = bool | Callable[["Surroundings"], bool]
 
 _KINDS: dict[str | None, Kind] = {
     **dict.fromkeys(("int", "long", "float", "double", "integer", "number"), "number"),

@@ -10,7 +10,7 @@ from engine.analysis.dialects import in_expressions, in_nodes, in_sources
 from engine.analysis.dialects.in_expressions import Calculation
 from engine.analysis.dialects.in_nodes import Lines, refused_with
 from engine.analysis.dialects.in_sources import Readings
-from engine.analysis.dialects.surroundings import Verdict
+from engine.analysis.dialects.surroundings import Surroundings
 from engine.analysis.shape import Shape
 from engine.base.records import record
 from engine.language.model import MAPPER, MATH, TASK
@@ -21,13 +21,13 @@ from engine.language.precision import PRECISION
 
 @record
 class InExpression:
-    find: Callable[[Calculation], Verdict]
+    find: Callable[[Calculation], bool]
     marks: str = ""  # only an expression with one of these characters is looked at; with none, every one is
 
 
 @record
 class InNode:
-    find: Callable[[NodePlan], Lines]
+    find: Callable[[NodePlan, Surroundings], Lines]
     when: Callable[[Shape], object] | None = None  # which nodes are looked at; without it, every one is
     word: str = ""  # that one of its lines must have
 
