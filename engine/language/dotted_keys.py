@@ -8,10 +8,8 @@ from engine.language.state import Tree
 
 def nest_keys(entries: dict[str, Value], limits: Limits) -> dict[str, Value]:
     """The very same map, if it has no such key."""
-    for key in entries:
-        if "." in key or "[" in key:
-            break
-    else:
+    keys = "".join(entries)
+    if "." not in keys and "[" not in keys:
         return entries
     tree = Tree({}, limits)
     for key, item in entries.items():

@@ -89,12 +89,12 @@ def _walk_reports(review: Review, skill_is_missing: bool) -> list[Report]:
     return reports
 
 
-def _own_reports(plan: NodePlan) -> list[Report]:
-    reports: list[Report] | None = plan.derived.get("reports")
+def _own_reports(plan: NodePlan) -> tuple[Report, ...]:
+    reports: tuple[Report, ...] | None = plan.derived.get("reports")
     if reports is None:
-        reports = []
+        reports = ()
         for check in node_rule.for_shape(shape_of(plan)) if plan.role else ():
-            reports += check(plan)
+            reports += tuple(check(plan))
         plan.derived["reports"] = reports
     return reports
 

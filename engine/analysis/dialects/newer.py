@@ -77,11 +77,11 @@ def _is_own_data(sighting: Sighting, graph_plan: GraphPlan) -> bool:
     return False
 
 
-def newer_lines(plan: NodePlan) -> list[Sighting]:
+def newer_lines(plan: NodePlan) -> tuple[Sighting, ...]:
     """Of a node that was planned in 4.11."""
-    found: list[Sighting] | None = plan.derived.get("newer lines")
+    found: tuple[Sighting, ...] | None = plan.derived.get("newer lines")
     if found is None:
-        found = plan.derived["newer lines"] = _sightings(plan)
+        found = plan.derived["newer lines"] = tuple(_sightings(plan))
     return found
 
 

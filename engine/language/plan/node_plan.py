@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, Protocol
 
 from engine.base.errors import Problem
@@ -29,6 +30,7 @@ PROVIDER = "Provider"
 
 _DEFAULT_LIMITS = Limits()
 _NO_STATEMENTS: frozenset[type] = frozenset()
+_statement_of = attrgetter("statement")
 
 
 class Context(NamedTuple):
@@ -158,7 +160,7 @@ class NodePlan:
     __slots__ = (
         *("node", "alias", "key", "declaration", "role", "dialect", "limits", "derived", "settings", "properties"),
         *("by_key", "entries", "steps", "statements", "kinds", "mappings", "expanded", "blocks", "iterates"),
-        *("naming", "mentioned", "reads_nodes", "resets", "executes", "dictionaries", "uses", "route"),
+        *("naming", "reads_nodes", "resets", "executes", "dictionaries", "uses", "route"),
         *("has_faulty_line", "calls_plugins", "writes_output"),
         *("refusals", "calls", "python", "progress", "runs_in_lower_case", "_lookup", "_is_resolved", "__dict__"),
     )
@@ -201,7 +203,7 @@ class NodePlan:
         self.iterates = bool(self.by_key.get("for_each"))
         self.statements: Sequence[Entry] = self.by_key.get("statement", ())
         # Mercury lower-cases the statements of a node that has an EXECUTE.
-        self.runs_in_lower_case = "execute:" in [entry.text.lstrip()[:8].lower() for entry in self.statements]
+        self.runs_in_lower_case = bool(self.statements) and self._has_execute()
         for key, entries in self.by_key.items():
             self.entries += entries
             if lower := declared[key].form.lower:
@@ -302,6 +304,11 @@ class NodePlan:
         return index
 
     @cached_property
+    def mentioned(self) -> set[str]:
+        """The nodes that its lines name without a variable, in lower case."""
+        return {name.lower() for entry in self.naming for _, name in entry.names if "{" not in name}
+
+    @cached_property
     def names(self) -> set[str]:
         """All that the node's lines use as a node's name, in lower case."""
         paths = [read.keys for entry in self.entries for read in entry.reads] + [e.writes for e in self.mappings]
@@ -341,9 +348,15 @@ class NodePlan:
             entries.pop()  # an unset ${…}
         return entries
 
+    def _has_execute(self) -> bool:
+        if not self.settings and "execute:" not in self.node.all_text().lower():  # most nodes
+            return False
+        return any(entry.text.lstrip()[:8].lower() == "execute:" for entry in self.statements)
+
     def _index_entries(self) -> None:
-        statements = self.statements
-        self.kinds = frozenset([type(entry.statement) for entry in statements]) if statements else _NO_STATEMENTS
+        self.kinds = _NO_STATEMENTS
+        if self.statements:
+            self.kinds = frozenset(map(type, map(_statement_of, self.statements)))
         self.mappings: list[Entry] = []
         self.naming: list[Entry] = []  # the lines that name nodes
         self.reads_nodes = False  # whether a line reads a path that starts with a node's name
@@ -362,15 +375,11 @@ class NodePlan:
             for read in entry.reads:
                 if read.keys and read.keys[0] not in NAMESPACES:
                     self.reads_nodes = True
-        self.mentioned: set[str] = set()  # the names in them that have no variable, in lower case
         named: dict[str, list[str]] = {}
         for entry in self.naming:
             for word, name in entry.names:
-                key = name.lower()
                 if word not in JUMP_WORDS:
-                    named.setdefault(word, []).append(name if word == "RESET" else key)
-                if "{" not in name:
-                    self.mentioned.add(key)
+                    named.setdefault(word, []).append(name if word == "RESET" else name.lower())
         self.resets: Sequence[str] = named.pop("RESET", ())
         self.executes: Sequence[str] = named.get("EXECUTE", ())
         self.dictionaries: Sequence[str] = named.get("dictionary", ())

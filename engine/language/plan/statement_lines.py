@@ -159,13 +159,13 @@ def _case_matters(statement: Statement) -> bool:
     return text != text.lower()
 
 
-def _refusals(plan: NodePlan) -> list[Problem]:
+def _refusals(plan: NodePlan) -> Sequence[Problem]:
     if not plan.statements:
         lack = "has no entries" if plan.properties.get("statement") in (None, []) else "is not a list of statements"
         fix = "Write each on its own line, with the brackets: statement[]=COMPUTE: NAME -> EXPRESSION."
         return [Problem("missing-property", f"The property 'statement' {lack}", fix, node=plan.alias)]
     if If in plan.kinds and NoneType not in plan.kinds:
-        return []
+        return ()
     faulty = [(entry, entry.problem) for entry in plan.statements if entry.problem and not entry.statement]
     if unknown := [
         problem.again().at(entry.site) for entry, problem in faulty if keyword_of(entry.text, plan.dialect) is None
@@ -173,7 +173,7 @@ def _refusals(plan: NodePlan) -> list[Problem]:
         return unknown
     working = working_keywords(plan.dialect)
     if If in plan.kinds or any(keyword_of(entry.text, plan.dialect) in working for entry in plan.statements):
-        return []
+        return ()
     *others, last = map(str.upper, working)
     message = f"A graph.math node needs at least one {', '.join(others)} or {last}"
     fix = "To map only, use skill=graph.data.mapper with mapping[]. To jump only, add DELAY: 0."
