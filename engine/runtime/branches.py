@@ -74,7 +74,7 @@ class Branches:
         """Go from node to node for as long as there is one way on and no other branch is ready."""
         walk = self._walk
         visited, outcome, scheduler, trace = walk.marks.visited, walk.outcome, walk.scheduler, walk.trace
-        spans, span = walk.run.spans, None
+        steps, spans, span = walk.program.steps, walk.run.spans, None
         self._queued.discard(step)
         try:
             while not outcome.done:
@@ -116,6 +116,8 @@ class Branches:
                     spans.end_node(span, _exit_path(answer), "call-failed" if type(answer) is CallFailure else None)
                 if answer == "next" and not step.is_end and step.onward:
                     source, targets = step, step.onward
+                elif type(answer) is str and not step.is_end and answer in steps:  # most jumps
+                    source, targets = step, [steps[answer]]
                 else:
                     source, targets = self._follow(step, answer)
                 if len(targets) != 1 or scheduler.ready:

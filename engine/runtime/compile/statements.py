@@ -148,6 +148,19 @@ def _compute(statement: Compute, evaluate: Evaluator, entry: Entry, node: Node) 
 
 
 def _if(statement: If, holds: Evaluator, site: Site, graph: Graph) -> Action:
+    yes, no = _plain_verdict(statement.then, True, graph), _plain_verdict(statement.otherwise, False, graph)
+    if yes and no and not statement.indented:  # most IFs
+        return lambda state: yes if holds(state) else no
+    return _general_if(statement, holds, site, graph)
+
+
+def _plain_verdict(target: Template, condition: bool, graph: Graph) -> Verdict | None:
+    """If the target is `next` or a node's name, and nothing more."""
+    jumps = target.text.lower() != NEXT
+    return Verdict(condition, target.text, jumps) if not jumps or graph.find(target.text) else None
+
+
+def _general_if(statement: If, holds: Evaluator, site: Site, graph: Graph) -> Action:
     then = _from_template(statement.then, site, lambda text: _branch(text, True, site, graph))
     otherwise = _from_template(statement.otherwise, site, lambda text: _branch(text, False, site, graph))
     targets = (("THEN", statement.then), ("ELSE", statement.otherwise))

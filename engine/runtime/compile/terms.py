@@ -134,6 +134,14 @@ class TermCompiler:
         deciding = chain.operators[0] == "||"
         offset, checks = self.skippable(chain.operands[0].end, chain.end)
         steps = [(self.scope.truth(self.operand(term)), self.index(term.end) - offset) for term in chain.operands]
+        first, second = steps[0][0], steps[1][0]
+
+        def decide_of_two(state: State) -> Value:
+            if first(state) is not deciding:
+                return second(state)
+            for check in checks:
+                check(state)
+            return deciding
 
         def decide(state: State) -> Value:
             for test, evaluated in steps:
@@ -143,7 +151,7 @@ class TermCompiler:
                     return deciding
             return not deciding
 
-        return Operand(chain, decide, BOOLEAN)
+        return Operand(chain, decide_of_two if len(steps) == 2 else decide, BOOLEAN)
 
     def choice(self, term: Choice) -> Operand:
         offset, checks = self.skippable(term.branches[0][0].end, term.end)
