@@ -1,6 +1,7 @@
 """The state that a deployed graph starts with, called from outside or from graph.extension."""
 
 import math
+from dataclasses import replace
 
 from engine.base.text_forms import text_form
 from engine.base.values import Value, map_at
@@ -99,7 +100,8 @@ async def call_child(parent: Walk, program: Program, body: Value, headers: dict[
     if parent.reporter is not None and RETURN_PATH in headers:
         walk.reporter = Reporter(parent.reporter.channel, program.graph_id, cid)
     Branches(walk).start()
-    return (await conclude(walk)).response()
+    outcome = await conclude(walk)
+    return replace(outcome.response(), store_cause=outcome.cause) if outcome.failed_at_store else outcome.response()
 
 
 def _state(program: Program, request: dict[str, Value], cid: str, ttl_ms: int, instance: str) -> dict[str, Value]:

@@ -11,6 +11,8 @@ from engine.runtime.call_kinds import call_kind
 from engine.runtime.ports import Answer, Call, error_answer
 from engine.runtime.scopes import STORE_TASKS
 
+STORE_CAUSES = ("store-failed", "storage-locked", "storage-full", "storage-failed", "workflow-taken")
+
 
 class CallFailure(NamedTuple):
     """A call that answered 400 or more, or not at all. Unlike a fault, `exception=` can catch it."""
@@ -20,11 +22,11 @@ class CallFailure(NamedTuple):
     answer: Answer
 
     @property
-    def is_the_stores(self) -> bool:
-        """Whether the store of workflows failed, here or in a graph that was called."""
-        body, status = self.answer.body, self.answer.status
-        passed_on = body.get("target") if self.call.kind == "graph" and type(body) is dict else None
-        return (passed_on or self.call.target) in STORE_TASKS and (status >= 500 or status == 408)
+    def store_cause(self) -> str:
+        """One of STORE_CAUSES if the store of workflows failed, here or in a graph that was called."""
+        if self.call.target in STORE_TASKS and (self.answer.status >= 500 or self.answer.status == 408):
+            return "store-failed"
+        return self.answer.store_cause
 
     def problem(self) -> Problem:
         call, answer = self.call, self.answer
@@ -68,9 +70,13 @@ class Outcome:
     @property
     def cause(self) -> str:
         """The failure's code for the log and for callers in production. The tools keep the problem's own."""
-        if self.failure is not None and self.failure.is_the_stores:
-            return "store-failed"
+        if self.failure is not None and self.failure.store_cause:
+            return self.failure.store_cause
         return self.problem.code if self.problem else ""
+
+    @property
+    def failed_at_store(self) -> bool:
+        return self.cause in STORE_CAUSES
 
     def response(self) -> Answer:
         if self.failure is not None:

@@ -86,6 +86,7 @@ class Answer:
     printed: str = ""  # by a Python step
     is_recalled: bool = False  # an earlier attempt got it, so it took no time
     losses: Losses | None = field(default=None, compare=False)  # of the body, when it was read from JSON
+    store_cause: str = field(default="", compare=False)  # of a sub-graph that the store of workflows failed
 
     def header_lines(self, name: str) -> list[str]:
         """Every value of the header with this lower-case name, in order."""

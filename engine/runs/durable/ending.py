@@ -15,9 +15,8 @@ from engine.runs.durable.requests import NEWER
 from engine.runs.record import RunRecord
 from engine.runs.runner import Runner
 from engine.runs.workflows import conflicts, writes
-from engine.runtime.outcome import Outcome
+from engine.runtime.outcome import STORE_CAUSES
 from engine.runtime.ports import error_answer
-from engine.runtime.scopes import STORE_TASKS
 from engine.runtime.workflow_calls import says_try_again
 from engine.workspace.stores.store import Key
 from engine.workspace.workspace import Workspace
@@ -27,7 +26,6 @@ LOOK_AGAIN_MS = 5_000  # at a run that waits for something other than its own de
 _WAKE_UP_RETRIES_S = (5, 30, 120, 600, 1_800, 3_600, 7_200, 21_600)
 _STORE_RETRIES_S = (1, 2, 5, 10, 30, 60)
 _NOT_HERE_MS = 10_000
-_OF_THE_STORE = ("store-failed", "storage-locked", "storage-full", "storage-failed", conflicts.TAKEN)
 _AWAITED = "awaited"
 
 
@@ -50,7 +48,7 @@ class Ending:
     async def after_refusal(self, problem: Problem) -> bool:
         """The run could not begin."""
         run_id = self._attempt.key.cid
-        may_pass = problem.code in (NEWER, *_OF_THE_STORE) or problem.status == 503
+        may_pass = problem.code in (NEWER, *STORE_CAUSES) or problem.status == 503
         if may_pass or run_ids.kind_of(run_id) == run_ids.WAKE_UP:
             self._runner.warn(f"A run cannot begin here yet. {problem}", {"run_id": run_id})
             return await self.leave_for_now()
@@ -83,7 +81,7 @@ class Ending:
             await self._attempt.set_aside(None)
         elif is_misconfigured(self._workspace) and not any(each.has_moved_on for each in self._attempt.within):
             await self.leave_for_now()  # its calls may have been refused for that
-        elif (could_not_note or _failed_at_store(outcome)) and tries < len(_STORE_RETRIES_S):
+        elif (could_not_note or outcome.failed_at_store) and tries < len(_STORE_RETRIES_S):
             await self._attempt.set_aside(_STORE_RETRIES_S[tries] * 1000, tries=tries + 1)
         elif record.launch.wakeup is not None:
             return await self._set_wakeup_aside(record, tries)
@@ -142,9 +140,3 @@ def is_misconfigured(workspace: Workspace) -> bool:
     """Whether a mistake in minigraph.toml has closed the network, so that any run would fail."""
     config = workspace.config
     return bool(config.problems) and config.allowed_hosts == ()
-
-
-def _failed_at_store(outcome: Outcome) -> bool:
-    if outcome.failure is not None:
-        return outcome.failure.call.target in STORE_TASKS and outcome.status >= 500
-    return outcome.problem is not None and outcome.problem.code in _OF_THE_STORE

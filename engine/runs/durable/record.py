@@ -23,7 +23,7 @@ from engine.runtime.ports import Answer, Call
 from engine.workspace.stores.store import CANCELLED, FINISHED, NEEDS_DECISION, WAITING, Saved, Store
 
 RESULT = "result"
-_READ = "read "
+READ = "read "  # starts the name of a note on what the run was told
 _MOMENT_MS = 100
 _WRITES_SHOWN = 20
 
@@ -48,15 +48,19 @@ class RunAttempt(Attempt):
 
     async def keep(self, name: str, content: dict[str, Any]) -> None:
         """Raises Problem unless it is on the disk. After `settle`, it is saved when the run is set aside."""
-        self._unnoted[self._entry_for(name, content)] = None
+        self.keep_with_next_note(name, content)
         self._has_unnoted_write = True
         await self._in_turn(self._flush)
+
+    def keep_with_next_note(self, name: str, content: dict[str, Any] | None) -> None:
+        """With None, there is nothing to recall under that name any more."""
+        self._unnoted[self._entry_for(name, content)] = None
 
     async def read(self, name: str, send: Callable[[], Awaitable[Answer]]) -> Answer:
         """The same question may be asked many times, as when polling, so each time has an answer of its own."""
         masker = self._workflows.workspace.masker
         self._reads[name] += 1
-        name = f"{_READ}{name} {self._reads[name]}"
+        name = f"{READ}{name} {self._reads[name]}"
         if earlier := self.recall(name):
             return writes.unpacked(earlier, masker)
         answer = await send()
@@ -88,7 +92,7 @@ class RunAttempt(Attempt):
     def forget_failures(self) -> None:
         """For a try that is meant to go differently: it reads afresh, and makes the writes that failed again."""
         for entry in self._noted:
-            is_read = entry.outcome == KEPT and entry.fingerprint.startswith(_READ)
+            is_read = entry.outcome == KEPT and entry.fingerprint.startswith(READ)
             if is_read or (entry.outcome in (writes.REFUSED, writes.UNKNOWN) and entry.followed_at is None):
                 entry.answer = None
 
@@ -124,7 +128,7 @@ class RunAttempt(Attempt):
         """Let the claim lapse, if it is still held."""
         self._claim.abandon()
 
-    def _entry_for(self, name: str, content: dict[str, Any]) -> Entry:
+    def _entry_for(self, name: str, content: dict[str, Any] | None) -> Entry:
         if name not in self._kept:
             self._kept[name] = self._ledger.add(0, "", None, is_child=False)
         entry = self._kept[name]

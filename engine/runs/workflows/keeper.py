@@ -44,7 +44,7 @@ class RunKeeper:
                 if place is not None and place.terms is not None:
                     if frame is not None:
                         await frame.attempt.require_no_displacing(frame, f"a call of {call.body['graph']}")
-                    return await self._for_skill(call, place.scope, place.terms)
+                    return await self._for_skill(call, place, place.terms)
                 send = self._for_task
             if frame is None or (danger := writes.danger_of(call, workspace)) == "harmless":
                 return await send(call)
@@ -120,15 +120,15 @@ class RunKeeper:
             await caller.attempt.moving_child(caller, move)
             caller.has_finished_a_workflow = is_finishing
 
-    async def _for_skill(self, call: Call, scope: Scope, terms: Terms) -> Answer:
+    async def _for_skill(self, call: Call, place: Place, terms: Terms) -> Answer:
         try:
             key, record, ttl_s = store_tasks.request_in(call)
             if terms.wakeup is not None and terms.wakeup.item and not key.item:
                 # A 4.11 graph takes its position only from a parent, and its wake-up has none.
                 key, record = key._replace(item=terms.wakeup.item), record | {"index": terms.wakeup.item}
             if call.target == scopes.RETRIEVE_TASK:
-                return await self._resume(key, scope, terms)
-            await self._suspend(key, Pause(record, ttl_s, terms.wake_after_ms), scope, terms)
+                return await self._resume(key, place, terms)
+            await self._suspend(key, Pause(record, ttl_s, terms.wake_after_ms), place.scope, terms)
         except Problem as problem:
             return refusal(self._placed(problem)) if problem.status == 409 else store_tasks.failure(problem)
         return store_tasks.STORED
@@ -145,7 +145,7 @@ class RunKeeper:
     async def _for_task(self, call: Call) -> Answer:
         return await store_tasks.perform(self._workflows, self._session, call, self._require_free)
 
-    async def _resume(self, key: Key, scope: Scope, terms: Terms) -> Answer:
+    async def _resume(self, key: Key, place: Place, terms: Terms) -> Answer:
         self._require_free(key)
         record: dict[str, Value] = {}
 
@@ -153,7 +153,7 @@ class RunKeeper:
             nonlocal record
             if terms.wakeup is not None and not _awaits(saved, terms.wakeup):
                 raise conflicts.moved_on(saved)
-            self._require_expected(saved)
+            self._require_expected(saved, place.scope)
             store_tasks.require_no_decision(saved)
             has_just_ended = changed_while_waiting and saved.state in (FINISHED, CANCELLED)
             if has_just_ended or (terms.once and saved.state in ENDED):
@@ -177,12 +177,12 @@ class RunKeeper:
             # A wake-up would take another path than that call, whose caller has been told to repeat it.
             if terms.wakeup is not None and (made := attempt.half_done_by_a_call()):
                 raise conflicts.half_done(key, made)
-            await self._note_turn(attempt, claim.before)
+            await self._note_turn(attempt, claim.before, place.scope)
         except Problem:
             if releasing := attempt.fail():
                 await asyncio.shield(releasing)
             raise
-        self._frames[scope] = Frame(attempt, scope)
+        self._frames[place.scope] = Frame(attempt, place.scope)
         instance = attempt.drawn("instance", terms.instance)
         headers = {
             scopes.TURN_HEADER: scopes.CLAIMED,
@@ -192,10 +192,10 @@ class RunKeeper:
         }
         return Answer(200, record, {name: text for name, text in headers.items() if type(text) is str})
 
-    def _require_expected(self, saved: Saved) -> None:
+    def _require_expected(self, saved: Saved, scope: Scope) -> None:
         """A background run raises Problem here if the workflow is no longer as its earlier attempt found it."""
 
-    async def _note_turn(self, attempt: Attempt, saved: Saved) -> None:
+    async def _note_turn(self, attempt: Attempt, saved: Saved, scope: Scope) -> None:
         """A background run notes here how it found the workflow whose turn it has taken."""
 
     def _require_free(self, key: Key) -> None:
