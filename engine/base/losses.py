@@ -17,6 +17,18 @@ class Losses:
     def __bool__(self) -> bool:
         return bool(self._nulls or self.wholes)
 
+    def to_json(self) -> dict[str, Any]:
+        """The wholes are text, which no reader of JSON rounds."""
+        nulls = [{"kept": list(shape), "null": sorted(keys)} for shape, keys in self._nulls.items()]
+        return {"nulls": nulls, "wholes": list(map(hex, self.wholes))}
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> "Losses":
+        losses = cls()
+        losses._nulls = {tuple(each["kept"]): set(each["null"]) for each in saved["nulls"]}
+        losses.wholes = [int(text, 16) for text in saved["wholes"]]
+        return losses
+
     def note_nulls(self, given: dict[str, Any], kept: dict[str, Any]) -> None:
         self._note(tuple(kept), given.keys() - kept.keys())
 

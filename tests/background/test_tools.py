@@ -54,6 +54,17 @@ def test_a_run_is_followed_to_the_answer_that_a_call_would_have_had(root, shop):
     assert [row["run_id"] for row in cli(root)["background_runs"]] == [run_id]
 
 
+def test_nulls_and_rounded_numbers_in_a_request_are_warned_of_as_in_a_call(root, shop):
+    patch = write("edit", "input[]=input.body.fields -> body", method="PATCH", path="edit")
+    patch = patch.replace("input[]=model.cid -> body.cid\n", "").replace("output[]=result.receipt -> model.edit\n", "")
+    deploy(root, "job", line(patch, answer=["input.body.id -> output.body.id", "input.body.note -> output.body.note"]))
+    given = {"id": 12345678901234567890123, "note": None, "fields": {"name": "Ann", "phone": None}}
+    with ServerProcess(root) as server:
+        ended, called = end_of(server, start(server, **given)), server.ok("call_graph", **call_of("job", **given))
+    assert [warning["code"] for warning in called["warnings"]] == ["digits-lost", "value-not-sent"]
+    assert ended["warnings"] == called["warnings"]
+
+
 def test_a_failure_is_told_as_call_graph_tells_it(root, shop):
     deploy(root, "job", line(write("pay")))
     shop.will("pay", 402, 402, 500)

@@ -82,6 +82,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_PUT(self):
         self.do_POST()
 
+    def do_PATCH(self):
+        self.do_POST()
+
     def date_time_string(self, timestamp=None):
         """Fixed, so that two answers can be compared whole."""
         return super().date_time_string(0)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from engine.analysis.contracts import effects_of
 from engine.base.errors import Problem
 from engine.base.exact_json import dump_exact, load_exact
+from engine.base.losses import Losses
 from engine.language.dialects import DIALECTS
 from engine.language.model import Graph
 from engine.runs.record import Launch
@@ -22,7 +23,8 @@ from engine.runtime.scopes import Wakeup
 from engine.workspace.graphs import GraphFile
 from engine.workspace.workspace import Workspace
 
-VERSION = 1
+VERSION = 2
+_WITHOUT_LOSSES = 1  # such a request keeps the older version, which servers not yet upgraded can run
 NOTHING = ""  # the request of a run that only marks a time in the queue
 NEWER = "queued-by-newer"
 
@@ -57,7 +59,10 @@ def dump_request(launch: Launch, workspace: Workspace) -> str:
         "caller": launch.caller,
         "trace_headers": launch.trace_headers,
     }
-    return json.dumps({"version": VERSION, "request": dump_exact(request)}, separators=(",", ":"))
+    if launch.losses:
+        request["losses"] = launch.losses.to_json()
+    version = VERSION if launch.losses else _WITHOUT_LOSSES
+    return json.dumps({"version": version, "request": dump_exact(request)}, separators=(",", ":"))
 
 
 def load_request(text: str, workspace: Workspace) -> Request:
@@ -71,6 +76,7 @@ def load_request(text: str, workspace: Workspace) -> Request:
     launch.wakeup = optional(lambda parts: Wakeup(*parts), saved["wakeup"])
     launch.refusal = optional(load_problem, saved["refusal"])
     launch.trace_headers = saved.get("trace_headers")
+    launch.losses = optional(Losses.from_json, saved.get("losses"))
     return Request(launch, library)
 
 
