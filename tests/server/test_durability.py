@@ -28,7 +28,7 @@ connect root to end with then
 """
 KILLS = 50
 PR_CAPBSET_DROP = 24
-CAP_DAC_OVERRIDE = 1
+CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH = 1, 2
 
 
 def database_of(workspace):
@@ -97,9 +97,10 @@ def test_a_newer_schema_is_refused_untouched(tmp_path):
 
 
 def start_bound_by_permissions(workspace):
-    """Root ignores permission bits, unless the thread that starts the process gives up that capability."""
-    if os.geteuid() == 0 and (sys.platform != "linux" or ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, CAP_DAC_OVERRIDE)):
-        pytest.skip("root cannot give up its right to write here")
+    """Root ignores permission bits, unless the thread that starts the process gives up those capabilities."""
+    for capability in (CAP_DAC_OVERRIDE, CAP_DAC_READ_SEARCH) if os.geteuid() == 0 else ():
+        if sys.platform != "linux" or ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, capability):
+            pytest.skip("root cannot give up its right to read and write here")
     return ServerProcess(workspace)
 
 
@@ -140,3 +141,14 @@ def test_a_read_only_workspace_reads_and_runs_and_says_why_it_cannot_save(tmp_pa
         assert "Permission denied" in export["error"]
         assert "cannot be written" in server.ok("delete_graph", graph_id="default", kind="session")["unsaved"]
     assert contents(tmp_path) == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="permission bits do not protect files on Windows")
+def test_a_database_that_may_not_be_read_is_not_taken_for_one_with_no_workflows(tmp_path):
+    with QuickServer(tmp_path) as server:
+        server.ok("build", script=ECHO)
+    (tmp_path / ".minigraph/state.db").chmod(0)
+    with ThreadPoolExecutor(1) as thread, thread.submit(start_bound_by_permissions, tmp_path).result() as server:
+        assert "may not even read it" in server.ok("create_node", name="extra")["unsaved"]
+        refused = server.tool("list_workflows")
+        assert (refused["code"], "may not read" in refused["error"]) == ("store-failed", True)

@@ -23,6 +23,7 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, SetWorkflowID
 from dbos import error as dbos_errors
 
 from engine.base.errors import Problem, clip
+from engine.workspace.storage.opening import OWNER_ONLY
 
 T = TypeVar("T")
 
@@ -153,7 +154,7 @@ class RunQueue:
 
     def _config(self) -> DBOSConfig:
         if isinstance(self._database, Path):
-            self._database.touch(0o600)  # it holds callers' requests
+            self._database.touch(OWNER_ONLY)
             connection = sqlite3.connect(self._database, timeout=_PATIENCE_S)
             with closing(connection), suppress(sqlite3.OperationalError):  # another process is making the same change
                 connection.execute("PRAGMA journal_mode = WAL")

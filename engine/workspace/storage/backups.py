@@ -57,7 +57,8 @@ def _replace(database: Path, staged: Path) -> Path:
             raise
         for suffix in ("", "-wal"):  # as they are, for whoever tries to recover them
             if Path(f"{database}{suffix}").exists():
-                shutil.copy2(f"{database}{suffix}", f"{former}{suffix}")
+                Path(f"{former}{suffix}").touch(opening.OWNER_ONLY)
+                shutil.copyfile(f"{database}{suffix}", f"{former}{suffix}")
     if _can_be_written(database):
         _keep_presence(database, staged)
         _copy_in(staged, database)

@@ -52,6 +52,12 @@ class Database:
         opened = self._opened
         return opened.unsaved if opened else None
 
+    @property
+    def is_unread(self) -> bool:
+        """Whether it only seems empty, because the file is another user's."""
+        opened = self._opened
+        return opened is not None and opened.is_unread
+
     async def transact(self, work: Work[T], *, durable: bool = False) -> T:
         """Do `work` in one transaction, on the writer's thread, after those asked for earlier.
 

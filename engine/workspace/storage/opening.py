@@ -12,6 +12,7 @@ from engine.base.errors import Problem
 from engine.workspace.storage import problems
 from engine.workspace.storage.schema import MIGRATIONS
 
+OWNER_ONLY = 0o600  # a database holds requests and their headers. SQLite gives its side files the same mode
 _MAKING_S = 3.0  # a file that stays empty for longer is not one that another process is making
 
 
@@ -26,6 +27,7 @@ class Opened(NamedTuple):
     connection: sqlite3.Connection
     inode: int | None = None  # None in memory
     unsaved: str | None = None  # why it is in memory, although there is a path
+    is_unread: bool = False  # there is a file, which this user may not read
 
 
 def connect(name: Path | str) -> sqlite3.Connection:
@@ -58,6 +60,8 @@ def open_file(path: Path) -> Opened:
         path.parent.mkdir(parents=True, exist_ok=True)
         if inode_of(path) is None:
             make_file(path)
+        elif not os.access(path, os.R_OK):
+            return open_copy(path, "this user may not even read it")._replace(is_unread=True)
         elif not os.access(path, os.W_OK):
             return open_copy(path, "it is read-only")
         inode = inode_of(path)
@@ -136,7 +140,7 @@ def _migrate(connection: sqlite3.Connection, path: Path | None) -> None:
 def make_file(path: Path) -> None:
     """Of the processes that race to make it, one does. The others wait until it is no longer empty."""
     try:
-        path.touch(exist_ok=False)
+        path.touch(OWNER_ONLY, exist_ok=False)
     except FileExistsError:
         return
     try:

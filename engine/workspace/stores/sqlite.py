@@ -108,6 +108,9 @@ class SqliteStore(JsonRecords):
         )
         table = f"workflows INDEXED BY {'workflows_by_time' if wanted.cid is None else 'workflows_by_cid'}"
         [(total,)] = await self._query(f"SELECT count(*) FROM {table} WHERE {chosen}", named)
+        if self._database.is_unread and not self._session:  # "none" would be a wrong answer
+            message = f"Workflows cannot be listed, because this user may not read {self._database.path}"
+            raise store.store_failure(message, "Ask as the file's owner, or have the owner share it with chmod.")
         if cursor is not None:
             since, _, named["key"] = cursor.partition(":")
             if not (since.isascii() and since.isdigit() and len(since) < 18):
