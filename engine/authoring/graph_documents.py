@@ -1,7 +1,7 @@
 """The documents that describe a graph of a workspace to its callers."""
 
 import json
-from typing import Any
+from collections.abc import Collection
 
 from engine.analysis.contracts.documents import contract_document, openapi_document, typed_contract_text
 from engine.analysis.contracts.typed_scan import TypedScan
@@ -13,7 +13,7 @@ from engine.language.plan.graph_plan import GraphPlan
 from engine.language.schema.declaration import DeclaredSchema
 from engine.workspace.workspace import Workspace
 
-_VIEWS = {"openapi": openapi_document, "contract": contract_document}
+_VIEWS = ("openapi", "contract")
 _MEDIA_TYPES = {"yaml": "application/yaml", "json": "application/json"}
 
 
@@ -25,12 +25,18 @@ def console_contract(workspace: Workspace, graph_id: str, graph: Graph) -> str:
     return typed_contract_text(graph_id, graph, _scan(workspace, graph_plan))
 
 
-def api_document(workspace: Workspace, graph_id: str, graph: Graph, view: str, form: str) -> tuple[str, str]:
+def api_document(
+    workspace: Workspace, graph_id: str, graph: Graph, view: str, form: str, *, needs_token: bool = False
+) -> tuple[str, str]:
     """The text and the media type of a graph's OpenAPI document, or of its `contract`, which is JSON."""
     _require("view", view, _VIEWS)
     _require("format", form, _MEDIA_TYPES)
-    document = workspace.masker.mask(_VIEWS[view](graph_id, graph, _scan(workspace, workspace.plan(graph))))
-    as_json = json.dumps(document, ensure_ascii=False, indent=2)
+    scan = _scan(workspace, workspace.plan(graph))
+    if view == "contract":
+        document = contract_document(graph_id, graph, scan)
+    else:
+        document = openapi_document(graph_id, graph, scan, needs_token=needs_token)
+    as_json = json.dumps(workspace.masker.mask(document), ensure_ascii=False, indent=2)
     if form == "json" or view == "contract":
         return as_json, _MEDIA_TYPES["json"]
     import yaml
@@ -39,7 +45,7 @@ def api_document(workspace: Workspace, graph_id: str, graph: Graph, view: str, f
     return yaml.safe_dump(json.loads(as_json), allow_unicode=True, sort_keys=False), _MEDIA_TYPES["yaml"]
 
 
-def _require(name: str, given: str, choices: dict[str, Any]) -> None:
+def _require(name: str, given: str, choices: Collection[str]) -> None:
     if given not in choices:
         fix = did_you_mean(given, choices, f"Use {' or '.join(choices)}.")
         raise Problem("bad-arguments", f"There is no such {name}", fix)

@@ -65,6 +65,11 @@ class Access:
         known_as = frozenset(name.lower() for name in (*names, host) if not is_loopback(name))
         return cls(every, without_token, known_as, wide)
 
+    @property
+    def needs_token(self) -> bool:
+        """Whether a call of a graph does. An operator's token alone leaves loopback open to callers."""
+        return self.without_token.role < Role.CALLER
+
     def admits_host(self, header: str) -> bool:
         """The port is free, because a tunnel or a container may have changed it."""
         name = host_name(header)

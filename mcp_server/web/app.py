@@ -22,7 +22,7 @@ from mcp_server.web.routes import service_routes
 
 
 def create_app(server: MiniGraphServer, access: Access | None = None) -> Front:
-    workspace = server.workbench.workspace
+    workspace, access = server.workbench.workspace, access or Access()
     background = Background(workspace)
     # The guard checks Host, Origin and size for /mcp as for every route, so the SDK's own checks stay off.
     # In production it has no sessions, so that any worker or server can take any request.
@@ -38,11 +38,11 @@ def create_app(server: MiniGraphServer, access: Access | None = None) -> Front:
     if not workspace.is_production:
         from mcp_server.web import mercury, page
 
-        routes += [*mercury.routes(server.workbench, background), *page.routes(server)]
+        routes += [*mercury.routes(server.workbench, background, access.needs_token), *page.routes(server)]
     app = Starlette(routes=routes, exception_handlers={HTTPException: _refused, Exception: _crashed}, lifespan=lifespan)
     app.router.redirect_slashes = False
     app.router.default = _not_found
-    return Front(server, access or Access(), service_routes(server, background), app)
+    return Front(server, access, service_routes(server, background, access.needs_token), app)
 
 
 async def _not_found(scope: Scope, receive: Receive, send: Send) -> None:

@@ -18,7 +18,7 @@ from mcp_server.web.routes import Endpoint
 from mcp_server.web.session_routes import SessionRoutes
 
 
-def routes(workbench: Workbench, background: Background) -> list[BaseRoute]:
+def routes(workbench: Workbench, background: Background, needs_token: bool) -> list[BaseRoute]:
     sessions = SessionRoutes(workbench, background)
 
     def route(path: str, endpoint: Endpoint, *methods: str) -> Route:
@@ -35,7 +35,7 @@ def routes(workbench: Workbench, background: Background) -> list[BaseRoute]:
         route("/api/graph/session/{session}", sessions.draft, "GET"),
         route("/api/graph/import/{session}", sessions.import_graph, "POST"),
         route("/api/graph/model/{name}/{token}", sessions.model, "GET"),
-        route("/api/openapi/session/{session}", sessions.document, "GET"),
+        route("/api/openapi/session/{session}", partial(sessions.document, needs_token=needs_token), "GET"),
         route("/info", _info, "GET"),
         WebSocketRoute("/ws/graph/{token}", console),
     ]

@@ -36,12 +36,12 @@ class ServiceRoute:
     refuses_in_text: bool = False  # as Mercury's route does
 
 
-def service_routes(server: MiniGraphServer, background: Background) -> list[ServiceRoute]:
+def service_routes(server: MiniGraphServer, background: Background, needs_token: bool) -> list[ServiceRoute]:
     workbench = server.workbench
     call = partial(call_deployed, workbench=workbench)
     stream = partial(stream_deployed, workbench=workbench, background=background)
     event = partial(call_function, workbench=workbench)
-    document = partial(deployed_document, workbench=workbench)
+    document = partial(deployed_document, workbench=workbench, needs_token=needs_token)
     return [
         ServiceRoute("/api/graph/{graph_id}", call, ("GET", "POST"), Role.CALLER, runs_graph=True),  # never HEAD
         ServiceRoute("/api/stream/graph/{graph_id}", stream, POST, Role.CALLER, runs_graph=True, way_in="stream"),

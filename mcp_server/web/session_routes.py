@@ -96,9 +96,11 @@ class SessionRoutes:
     async def draft(self, request: Request) -> Response:
         return self._masked(graph_to_json((await self._session(request)).graph))
 
-    async def document(self, request: Request) -> Response:
+    async def document(self, request: Request, needs_token: bool) -> Response:
         graph = (await self._session(request)).graph
-        return await document_response(request, self._workbench, graph.root_text("name") or "untitled", graph)
+        return await document_response(
+            request, self._workbench, graph.root_text("name") or "untitled", graph, needs_token
+        )
 
     async def model(self, request: Request) -> Response:
         name = request.path_params["name"]

@@ -45,7 +45,8 @@ def test_a_cookie_is_no_token(production):
 
 def test_no_route_for_authors_exists_even_for_the_operator(production, tmp_path):
     server = MiniGraphServer(Workbench(tmp_path))
-    routes = [*mercury.routes(server.workbench, Background(server.workbench.workspace)), *page.routes(server)]
+    background = Background(server.workbench.workspace)
+    routes = [*mercury.routes(server.workbench, background, needs_token=False), *page.routes(server)]
     assert len(routes) > 10
     for route in routes:
         path = re.sub(r"\{.*?\}", "default", route.path) or "/"

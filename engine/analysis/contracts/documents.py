@@ -23,6 +23,7 @@ _ACCEPTED = (
     "Accepted, to be run in the background. Its Location with /result gives the graph's answer, "
     "and so does this call if the run ends within the header Prefer: wait=SECONDS"
 )
+_BEARER = {"type": "http", "scheme": "bearer", "description": "A token of this server"}
 
 
 def typed_contract_text(graph_id: str, graph: Graph, scan: TypedScan) -> str:
@@ -43,7 +44,7 @@ def contract_document(graph_id: str, graph: Graph, scan: TypedScan) -> dict[str,
     return about | sides | {"status": sorted(scan.statuses), "mismatches": list(scan.mismatches())}
 
 
-def openapi_document(graph_id: str, graph: Graph, scan: TypedScan) -> dict[str, Any]:
+def openapi_document(graph_id: str, graph: Graph, scan: TypedScan, *, needs_token: bool = False) -> dict[str, Any]:
     purpose, parts = graph.root_text("purpose"), scan.parts
     operation: dict[str, Any] = {"operationId": graph_id} | ({"summary": purpose} if purpose else {})
     if headers := _headers(parts["input.header"]):
@@ -74,9 +75,14 @@ def openapi_document(graph_id: str, graph: Graph, scan: TypedScan) -> dict[str, 
     root = graph.find("root")
     info = {"title": graph_id, "version": (root.text("version") if root else "") or "1"}
     document = {"openapi": "3.0.3", "info": info, "paths": {f"/api/graph/{graph_id}": {"post": operation}}}
-    if schemes := security_schemes(graph):
-        operation["security"] = [{name: [] for name in schemes}]
-        operation["responses"]["401"] = failure | {"description": "The signature is missing, wrong or too old"}
+    schemes = security_schemes(graph)
+    refusals = ["The signature is missing, wrong or too old"] if schemes else []
+    if needs_token:
+        schemes["bearerToken"] = _BEARER
+        refusals.append("The token is missing or wrong")
+    if schemes:
+        operation["security"] = [{name: [] for name in schemes}]  # in one requirement, since all are needed
+        operation["responses"]["401"] = failure | {"description": ". ".join(refusals)}
         document["components"] = {"securitySchemes": schemes}
     return document
 
