@@ -110,6 +110,22 @@ def test_the_offered_line_mends_the_mistake(lines):
     assert [each for each in check_commands(with_replacement(commands, finding)) if each.node == "a"] == []
 
 
+@pytest.mark.parametrize(
+    ("modifier", "severity"),
+    [
+        ("model.mode", "hint"),
+        ("input.body.mode", "warning"),
+        ("$.input.body.mode", "warning"),
+        ("ignoreCase", "error"),
+        ("int(1)", "error"),
+    ],
+)
+def test_a_modifier_that_a_run_may_supply_does_not_block_deployment(modifier, severity):
+    lines = f"text(ignoreCase) -> model.mode ; f:eq(input.body.a, input.body.b, {modifier}) -> output.body"
+    found = [each for each in check_commands(graph(lines, "4.12")) if each.node == "a"]
+    assert [(each.code, each.severity) for each in found] == [("plugin-arguments", severity)]
+
+
 def test_a_bad_setting_is_reported_where_no_precision_replaces_it():
     environment = replace(ENVIRONMENT, setting={"big.decimal.precision": -1}.get)
     assert codes("COMPUTE: x -> 1", "4.12", environment) == "bad-precision"

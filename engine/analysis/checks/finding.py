@@ -52,7 +52,7 @@ class Report(NamedTuple):
     cause: str = ""  # reports of one code and cause need one remedy, and are shown as one
     doubtful: bool = False  # a correct graph can look like this, so it is only a hint
     forbidden: bool = False  # the owner has made it an error
-    harmless: bool = False  # an error in a node that no run gets to, so it is only a warning
+    harmless: bool = False  # an error that need not fail any run, as in a node that none gets to, so only a warning
 
     @property
     def severity(self) -> str:

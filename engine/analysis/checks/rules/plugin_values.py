@@ -70,5 +70,6 @@ def _unlikely_modifier(entry: Entry, plugin: Plugin, argument: Source) -> Report
     fix = "After the two values write only text(ignoreCase) or text(ignoreType). Compare a third on another line."
     ready = entry.with_source(argument.text, f"text({argument.text})") if argument.text in MODIFIERS else None
     report = report_line(entry, "plugin-arguments", message, fix, ready)
-    # The graph may have chosen a modifier and put it in the model.
-    return report._replace(doubtful=argument.text.startswith("model."))
+    if argument.text.startswith("model."):  # the graph may have chosen a modifier and put it there
+        return report._replace(doubtful=True)
+    return report._replace(harmless=any(read.source is argument and read.keys[1:] for read in entry.reads))
