@@ -4,7 +4,6 @@ import re
 from collections.abc import Container
 
 from engine.base.errors import Problem, clip
-from engine.base.records import record
 from engine.language.dialects import MERCURY_4_11, Dialect
 from engine.language.memo import parsed_once_in_dialect
 from engine.language.sources import Source, parse_source
@@ -23,12 +22,6 @@ _ENGINE_PATH = re.compile(rf"model\.({'|'.join(sorted(_ENGINE_KEYS_WITH_INDEX))}
 _ENGINE_TARGET = re.compile(rf"{_ENGINE_PATH.pattern}(?![^.\[])")
 
 
-@record
-class Mapping:
-    source: Source
-    target: str
-
-
 def split_mapping(text: str) -> tuple[str, str]:
     """Both sides of the last arrow, trimmed."""
     source, arrow, target = text.rpartition("->")
@@ -40,9 +33,9 @@ def split_mapping(text: str) -> tuple[str, str]:
 
 
 @parsed_once_in_dialect
-def parse_mapping(text: str, dialect: Dialect) -> Mapping:
-    source, target = split_mapping(text)
-    return Mapping(parse_source(source, scan_variables, dialect), target)
+def parse_mapping_source(text: str, dialect: Dialect) -> Source:
+    """The left side of a mapping in a graph."""
+    return parse_source(text, scan_variables, dialect)
 
 
 def first_key(path_text: str) -> str:

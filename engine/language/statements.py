@@ -55,7 +55,7 @@ class Next:
 @record
 class MappingStatement:
     text: str
-    mapping: str  # for `parse_mapping`
+    mapping: str  # SOURCE -> TARGET
 
 
 @record
@@ -156,6 +156,7 @@ def _sides(text: str, keyword: str, form: str) -> tuple[str, str]:
     return left, right
 
 
+@parsed_once_in_dialect
 def _template(text: str, dialect: Dialect) -> Template:
     template = parse_template(text)
     if not dialect.escaped_target_backslashes or template.is_fixed:

@@ -14,7 +14,7 @@ from engine.authoring.openapi.importing import _digest
 from engine.base.errors import Problem
 from engine.language.dialects import MERCURY_4_11
 from engine.language.graph.script_format import to_script
-from engine.language.mappings import parse_mapping
+from engine.language.mappings import parse_mapping_source, split_mapping
 from engine.language.model import Graph
 from engine.language.sources import Constant, PathRead
 from tests.support.graphs import LIMITS, built
@@ -389,7 +389,7 @@ def test_text_from_a_description_never_becomes_syntax(a, b, c):
     assert "${" not in script
     provider = graph.node(operation.provider)
     assert provider.text("url").startswith("https://a.example/")
-    for source in (parse_mapping(line, MERCURY_4_11).source for line in provider.lines("input")):
+    for source in (parse_mapping_source(split_mapping(line)[0], MERCURY_4_11) for line in provider.lines("input")):
         is_parameter = isinstance(source, PathRead) and re.fullmatch(r"\w+", source.text)
         assert is_parameter or (isinstance(source, Constant) and source.kind == "text")
     call = "\n".join(

@@ -127,8 +127,10 @@ def check_events(graph_plan, events, seen):
     return ran_well
 
 
-def test_what_a_run_does_is_in_the_plan_and_what_ran_well_is_no_error(tmp_path, reads):
-    write_workspace(tmp_path, '[config]\nkey = "c"\nskill = "graph.data.mapper"\n[limits]\nresult_bytes = 1000000\n')
+@pytest.mark.parametrize("dialect", ["4.11", "4.12"])
+def test_what_a_run_does_is_in_the_plan_and_what_ran_well_is_no_error(tmp_path, reads, dialect):
+    settings = '[config]\nkey = "c"\nskill = "graph.data.mapper"\n[limits]\nresult_bytes = 1000000\n'
+    write_workspace(tmp_path, f'{settings}[compat]\nmercury = "{dialect}"\n')
     seen = Counter()
     with Tools(tmp_path) as tools:
         workspace = tools.workbench.workspace

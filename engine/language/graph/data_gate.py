@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from engine.base.errors import Problem, Site, clip
 from engine.base.limits import Limits
 from engine.language.dialects import Dialect
-from engine.language.mappings import MAPPING_LISTS, parse_mapping
+from engine.language.mappings import MAPPING_LISTS, parse_mapping_source, split_mapping
 from engine.language.model import MATH, Graph, Node
 from engine.language.plan.mapping_lines import split_parameter
 from engine.language.precision import PRECISION, bad_precision, parse_places
@@ -56,7 +56,7 @@ def _line_problem(key: str, line: str, dialect: Dialect, limits: Limits) -> Prob
             return query_variable_problem(line) if dialect.no_query_variables else None
         line = line.partition(":")[2].replace("\n", " ")
     try:
-        source = parse_mapping(line, dialect).source
+        source = parse_mapping_source(split_mapping(line)[0], dialect)
     except Problem:
         return None  # a Dictionary's parameter, or a fault that fails when it is reached
     if dialect.no_query_variables and (problem := query_variable_problem(source.text)):

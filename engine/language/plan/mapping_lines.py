@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from engine.base.errors import Problem, clip
 from engine.language.dialects import Dialect
-from engine.language.mappings import engine_key_problem, parse_mapping, split_mapping, target_problem
+from engine.language.mappings import engine_key_problem, parse_mapping_source, split_mapping, target_problem
 from engine.language.plan.entry import Entry, Parameter, Place
 from engine.language.plan.keys import NAMESPACES, keys_of
 from engine.language.plan.node_plan import Form, NodePlan
@@ -26,8 +26,8 @@ def refusal_of(entry: Entry, aliases: Container[str]) -> Problem | None:
 def take_mapping(entry: Entry, text: str, plan: NodePlan) -> None:
     """Raises Problem if the text is no mapping."""
     dialect = plan.dialect
-    mapping = parse_mapping(text, dialect)
-    source, target = mapping.source, mapping.target
+    source_text, target = split_mapping(text)
+    source = parse_mapping_source(source_text, dialect)
     if dialect.no_query_variables and (problem := query_variable_problem(source.text)):
         raise problem
     entry.source, entry.target = source, target

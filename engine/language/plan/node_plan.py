@@ -195,7 +195,6 @@ class NodePlan:
         except Problem:  # keys that cannot be nested stop the graph elsewhere
             self.properties = properties = node.properties
         self.by_key: dict[str, list[Entry]] = {}
-        self.entries: list[Entry] = []  # its own lines
         declared = declaration.properties_in(dialect)
         for key in declared:
             if key in properties:
@@ -204,8 +203,9 @@ class NodePlan:
         self.statements: Sequence[Entry] = self.by_key.get("statement", ())
         # Mercury lower-cases the statements of a node that has an EXECUTE.
         self.runs_in_lower_case = bool(self.statements) and self._has_execute()
+        self.entries: Sequence[Entry] = ()  # its own lines
         for key, entries in self.by_key.items():
-            self.entries += entries
+            self.entries = [*self.entries, *entries] if self.entries else entries  # most nodes have one list
             if lower := declared[key].form.lower:
                 for entry in entries:
                     lower(entry, self)
