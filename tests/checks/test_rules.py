@@ -8,6 +8,8 @@ OUT = "input.body.x -> output.body.x"
 ASK = "IF: {input.body.n} > 1"
 CALL = "task=no.op"
 COUNT = "MAPPING: f:defaultValue(model.n, int(0)) -> model.n ; MAPPING: f:increment(model.n) -> model.n"
+UNSEEDED = "MAPPING: f:increment(model.n) -> model.n"
+RETRY = "IF: {model.n} > 2 ? end : next ; RESET: a, h ; NEXT: a"
 SUSPEND = "skill=graph.suspend ; task=v1.redis.persist.model ; ttl=1h"
 RESUME = "skill=graph.resume ; task=v1.redis.retrieve.model"
 SUM = "for_each[]=input.body.l -> model.x"
@@ -212,6 +214,10 @@ FAULTY = [
     ("read-too-early", "a", sketch("root>a>b>end", a="b.result -> output.body", b=CALL), "Run b before a"),
     ("read-too-early", "a", one(f"{CALL} ; input[]=model.v -> v ; output[]=result -> model.v"), "Move"),
     ("read-too-early", "a", one(f"{SUM} ; MAPPING: model.x -> output.body ; BEGIN ; DELAY: 0"), "Move"),
+    ("read-too-early", "a", one(f"{UNSEEDED} ; RESET: a ; IF: {{model.n}} < 3 ? a : next"), "f:defaultValue"),
+    ("read-too-early", "h", one(f"{CALL} ; exception=h", h=f"{UNSEEDED} ; {RETRY}"), "before the loop"),
+    ("read-too-early", "h", one(f"{CALL} ; exception=h", h=f"{RETRY} ; MAPPING: input.body.n -> model.n"), "loop"),
+    ("bad-source", "a", one("error.node -> output.body"), "error.source"),
     ("lost-output", "a", one("text(a) -> output.headers.x"), "output.header.x"),
     ("lost-output", "a", one("int(1) -> output.body.u.n ; input.body -> output.body.u"), "Move"),
     ("undeclared-parameter", "p", fetch(p="input[]=ids -> path_parameter.id"), "input[]=id ->"),
@@ -222,6 +228,17 @@ FAULTY = [
 ]
 
 CORRECT = {
+    "a counter seeded before its loop": sketch(
+        "root>s>a>end", s="int(0) -> model.n", a=f"{UNSEEDED} ; RESET: a ; IF: {{model.n}} < 3 ? a : next"
+    ),
+    "a counter seeded by the arm that the first pass takes": sketch(
+        "root>a>end s>a",
+        a=f'RESET: a, s ; IF: "{{model.n}}" == "null" ? s : next ; {UNSEEDED} ; IF: {{model.n}} < 3 ? a : next',
+        s="int(0) -> model.n",
+    ),
+    "a last value that the first pass lacks": one(
+        f"MAPPING: model.n -> output.body.last ; {COUNT} ; RESET: a ; IF: {{model.n}} < 3 ? a : next"
+    ),
     "two retry loops in a row": sketch(
         "root>a>m>b>end",
         a=f"{CALL} ; exception=g",
@@ -318,3 +335,11 @@ def test_each_suggested_line_removes_its_finding():
 @pytest.mark.parametrize("name", CORRECT)
 def test_a_correct_graph_gets_no_error_or_warning(name):
     assert serious(check_commands(CORRECT[name])) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "is_wrong"), [("f:defaultValue(input.body.a, int(0))", True), ("input.body.netPrice", False)]
+)
+def test_lost_capitals_say_when_they_leave_a_wrong_line(source, is_wrong):
+    (finding,) = check_commands(one(f"EXECUTE: m ; MAPPING: {source} -> output.body", m="COMPUTE: x -> 1"))[:1]
+    assert (finding.code, "In lower case the line is wrong" in finding.message) == ("execute-case", is_wrong)

@@ -168,6 +168,13 @@ def hints(text, environment=ENVIRONMENT):
     return [each for each in check_graph(from_script(text), environment) if each.code == "dialect-differs"]
 
 
+@pytest.mark.parametrize(("count", "is_cut"), [(15, False), (16, True)])
+def test_the_hint_lists_a_small_graphs_every_line_and_else_says_how_to_see_more(count, is_cut):
+    (hint,) = hints(script(a=" ; ".join(f"$.input.body.l[{n}:] -> model.l{n}" for n in range(count))))
+    assert hint.message.count("$.input.body.l[") == 15
+    assert ("and 1 more" in hint.message, "ignore[]=dialect-differs" in hint.message) == (is_cut, is_cut)
+
+
 def test_one_hint_lists_the_lines_with_both_meanings():
     text = script(a="COMPUTE: x -> round({input.body.n})", end="$.input.body.l[?(@ > 1)] -> output.body.l")
     (hint,) = hints(text)

@@ -15,7 +15,8 @@ from engine.language.plan.node_plan import NodePlan
 from engine.runtime.flows.definition import Flow
 
 _MOST_LINES = 8  # in a finding on what only 4.12 has
-_MOST_FOR_A_DIFFERENCE = 3
+_MOST_DIFFERING = 15
+_LEAST_FOR_A_DIFFERENCE = 3
 _LINE_LENGTH = 120
 
 
@@ -58,11 +59,19 @@ def unsilenced(sightings: Sequence[Sighting], graph_plan: GraphPlan, code: str) 
 
 
 def differences_message(sightings: Sequence[Sighting]) -> str:
-    return "".join(
-        f"\n- {_listing([_place(each) for each in lines[:_MOST_FOR_A_DIFFERENCE]], len(lines))}"
+    groups = by_difference(sightings)
+    is_short = len(sightings) <= _MOST_DIFFERING
+    most = _MOST_DIFFERING if is_short else max(_MOST_DIFFERING // len(groups), _LEAST_FOR_A_DIFFERENCE)
+    message = "".join(
+        f"\n- {_listing([_place(each) for each in lines[:most]], len(lines))}"
         f"\n  In 4.11 {DIFFERENCES[difference].old}. In 4.12 {DIFFERENCES[difference].new}."
-        for difference, lines in by_difference(sightings).items()
+        for difference, lines in groups.items()
     )
+    if any(len(lines) > most for lines in groups.values()):
+        message += (
+            "\nTo see more, add ignore[]=dialect-differs to the nodes, other than root, that you have been through."
+        )
+    return message
 
 
 def by_difference(sightings: Sequence[Sighting]) -> dict[str, list[Sighting]]:

@@ -22,9 +22,10 @@ def one_for_each_line(reports: Iterable[Report]) -> list[Report]:
     for report in ranked:
         # A replacement mends one fault, so it is not offered for a line that has another of the same kind.
         several = report.line and faults[report.code, report.node, report.line] > 1
-        kept.setdefault(
-            (report.node, report.line or report.message), report._replace(replacement=None) if several else report
-        )
+        place = report.node, report.line or report.message
+        first = kept.setdefault(place, report._replace(replacement=None) if several else report)
+        if first.code == "execute-case" and report.severity == "error":  # the cause, which should say what it costs
+            kept[place] = first._replace(message=f"{first.message}. In lower case the line is wrong: {report.message}")
     return sorted(kept.values(), key=lambda report: SEVERITIES.index(report.severity))
 
 

@@ -15,6 +15,7 @@ from engine.language.plan.node_plan import NodePlan
 SEVERITIES = ("error", "warning", "hint")
 MORE_EDITS = "*"  # for Report.awaits: no node has this name
 
+_WITHHELD = "The details would show a value that is configured or looks secret, so check that value."
 _QUOTED_AT_LEAST = 6  # this many characters of a hidden value count as quoting it
 
 
@@ -106,7 +107,7 @@ class Finding:
         starts = [start for value in hidden if (start := value[:_QUOTED_AT_LEAST].lower()) not in shown]
         if code != "secret-literal":  # whose words never come from the value
             if any(start in f"{message} {fix}".lower() for start in starts):
-                message, fix = rule.summary, rule.fix
+                message, fix = f"{rule.summary} {_WITHHELD}", rule.fix
             if secret or any(start in (replacement or "").lower() for start in starts):
                 replacement = None
         return cls(code, report.severity, node or None, line, message, fix or rule.fix, replacement)

@@ -3,8 +3,6 @@
 A caller can send any value, so nearly every expression could differ. These go by what the graph itself shows.
 """
 
-from collections.abc import Iterator
-
 from engine.analysis.dialects.surroundings import Kind, Surroundings
 from engine.base.records import record
 from engine.language.decimals import canonical
@@ -28,6 +26,7 @@ from engine.language.expressions.tree import (
     Unary,
     children,
     gives_boolean,
+    needed_variables,
 )
 from engine.language.formulas import find_formulas
 from engine.language.plan.entry import Entry
@@ -112,7 +111,7 @@ def round_half_away(line: Calculation) -> bool:
 
 
 def required_variables(line: Calculation) -> bool:
-    needed = {term.variable.key for term in _always_evaluated(line.expression.root) if type(term) is Alone}
+    needed = needed_variables(line.expression.root)
     spared = [each.variable.key for each in line.expression.bindings if each.variable.key not in needed]
     return not all(line.graph.is_surely_present(path, line.plan, line.entry) for path in spared)
 
@@ -147,13 +146,6 @@ def _needed_as_numbers(line: Calculation) -> list[Term]:
         elif type(term) is Unary and term.operators[-1] != "!":
             needed.append(term.operand)
     return needed
-
-
-def _always_evaluated(term: Term) -> Iterator[Term]:
-    yield term
-    skips = type(term) is Choice or (type(term) is Chain and term.operators[0] in CONNECTIVES)
-    for child in children(term)[: 1 if skips else None]:
-        yield from _always_evaluated(child)
 
 
 def _kinds(term: Term, graph: Surroundings) -> set[Kind]:

@@ -149,6 +149,14 @@ def walk_term(root: Term) -> list[Term]:
     return terms
 
 
+def needed_variables(term: Term) -> set[str]:
+    """The keys of those that stand alone and are evaluated whatever the others hold. Each must have a value."""
+    if type(term) is Alone:
+        return {term.variable.key}
+    skips = type(term) is Choice or (type(term) is Chain and term.operators[0] in CONNECTIVES)
+    return set().union(*map(needed_variables, children(term)[: 1 if skips else None]))
+
+
 def gives_boolean(term: Term) -> bool:
     """Whether the term's form makes its value a boolean, whatever the variables hold."""
     match term:

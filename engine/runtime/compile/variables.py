@@ -275,6 +275,7 @@ def _unusable(variable: Variable, value: Value, scope: Scope) -> Problem:
     key = clip(variable.key)
     if value is None:
         fix = f"If it is optional, give it a default first: MAPPING: f:defaultValue({key}, int(0)) -> model.value."
+        fix += " For a flag use boolean(false) there, and for text, text(none)."
         if scope.dialect.required_variables:
             fix += f" To test for it: {NULL_TEST.replace('PATH', key)}."
         if key != key.strip():

@@ -1,18 +1,25 @@
 """A read that finds nothing, because nothing has written there by then."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 
 from engine.analysis.checks.finding import MORE_EDITS, Report, report_line
 from engine.analysis.checks.registry import live_node_rule
 from engine.analysis.checks.review import Review
 from engine.analysis.flow.data import SET_BY_SKILLS
+from engine.analysis.flow.digraph import reachable
 from engine.base.errors import clip
+from engine.language.expressions.tree import needed_variables
 from engine.language.model import MATH
 from engine.language.plan.entry import Entry
 from engine.language.plan.ignoring import ignored_codes
 from engine.language.plan.keys import Keys, PathIndex, keys_of
 from engine.language.plan.node_plan import PROVIDER, NodePlan
 from engine.language.plan.reads import Read
+from engine.language.sources import PluginCall
+from engine.language.statements import If
+
+_LARGEST_LOOP = 200  # nodes; each doubtful read is followed through all of it
 
 
 @live_node_rule("unwritten-read", "execute-result", "read-too-early")
@@ -126,7 +133,7 @@ def _too_early(review: Review, plan: NodePlan, entry: Entry, read: Read, writers
     if read.optional or flow.unpredictable or _serves_several(review, plan, entry):
         return None
     if key in flow.loop_of and writers & flow.loop_bits[flow.loop_of[key]]:
-        return None
+        return _unseeded(review, plan, entry, read, writers)
     if writers & flow.bit[key] and _comes_round(review, plan, entry, read.keys):
         return None
     first = flow.named(writers)
@@ -150,6 +157,42 @@ def _too_early(review: Review, plan: NodePlan, entry: Entry, read: Read, writers
         if read.keys[0] == "model":
             fix += f" For a counter, start with f:defaultValue({path}, int(0)) -> {path}."
     return report_line(entry, "read-too-early", message, fix).because(entry.node, writer)
+
+
+def _unseeded(review: Review, plan: NodePlan, entry: Entry, read: Read, writers: int) -> Report | None:
+    """A loop may mean to read nothing on its first pass, as with a cursor, but not where that fails the line."""
+    flow, key = review.flow, plan.key
+    if flow.rank[flow.named(writers)] < flow.rank[key] or not _fails_without(entry, read):
+        return None
+    if plan.iterates or flow.branches.parallel_to(key) & writers:
+        return None
+    members = flow.loop_of[key]
+    if len(members) > _LARGEST_LOOP or _may_go_round_first(plan, entry, members):
+        return None
+    entrances = (each for each in members if each == "root" or not members.issuperset(flow.sources[each]))
+    before = reachable(entrances, lambda each: () if each == key else members.intersection(flow.targets[each]))
+    if any(writers & flow.bit[each] for each in before if each != key):
+        return None
+    path = clip(read.path)
+    message = f"{path} has no value on the loop's first pass, so the run fails there"
+    fix = f"Set it before the loop. For a counter, start with f:defaultValue({path}, int(0)) -> {path}."
+    return report_line(entry, "read-too-early", message, fix).because(entry.node, read.path)
+
+
+def _may_go_round_first(plan: NodePlan, entry: Entry, members: frozenset[str]) -> bool:
+    """Whether an IF above the line can send the first pass on round the loop."""
+    above = takewhile(lambda other: other is not entry, plan.steps)
+    jumps = (name for other in above if type(other.statement) is If for _, name in other.names)
+    return any("{" in name or name.lower() in members for name in jumps)
+
+
+def _fails_without(entry: Entry, read: Read) -> bool:
+    if entry.expression is not None:
+        return read.path in needed_variables(entry.expression.root)
+    call = entry.source
+    if type(call) is not PluginCall or call.plugin is None or not call.plugin.takes:
+        return False
+    return any(each is read.source and call.plugin.argument(at).required for at, each in enumerate(call.arguments))
 
 
 def _serves_several(review: Review, plan: NodePlan, entry: Entry) -> bool:

@@ -25,6 +25,7 @@ _PARTS = {
     "error": ("source", "code", "message", "stack"),
 }
 _PARTS_WITH_CALLER = _PARTS | {"input": (*_PARTS["input"], "cookie", "session", "parent_graph")}
+_ERROR_SYNONYMS = {"status": "code", "body": "message"} | dict.fromkeys(("node", "from", "origin", "step"), "source")
 _PLAINLY_RIGHT = re.compile(r"(?:model|input\.body|error\.source)(?:\.[\w-]++)*+")  # most reads
 _DOTTED = re.compile(r"[A-Za-z][\w-]*+(?:\.[\w-]++)+")
 _OPERATOR = re.compile(r"\s[-/%?]\s|[+*<>]|[=!]=|&&|\|\||\?\?|/(?:[0-9]|input\.|model\.)|^[!(]")
@@ -136,7 +137,8 @@ def _root_fault(review: Review, plan: NodePlan, read: Read) -> Fault | None:
 
 def _unknown_part(root: str, part: str, path: str, parts: tuple[str, ...]) -> Fault:
     reason = f"{root} holds only {', '.join(parts)}"
-    near = nearest(part, parts, cutoff=0.75) or (["code"] if (root, part) == ("error", "status") else [])
+    synonym = _ERROR_SYNONYMS.get(part.lower()) if root == "error" else None
+    near = [synonym] if synonym else nearest(part, parts, cutoff=0.75)
     if near or root == "input":
         return Fault(reason, meant=path.replace(f"{root}.{part}", f"{root}.{near[0] if near else f'body.{part}'}", 1))
     return Fault(reason, "The failed call's body is error.message.")
