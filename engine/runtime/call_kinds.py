@@ -162,8 +162,10 @@ def changes_something(call: Call) -> bool:
 
 def refusal_to_send(call: Call) -> Answer | None:
     """Only a kind that a replay can answer may leave the run."""
-    if call_kind(call.kind).journaled:
-        return None
+    return None if call_kind(call.kind).journaled else unsendable(call)
+
+
+def unsendable(call: Call) -> Answer:
     message = f"A call of the kind '{clip(call.kind)}' cannot be sent, so {clip(call.target)} was not called"
     problem = Problem("internal", message, "This is a bug in minigraph-mcp. Please report it.", status=500)
     return Answer(problem.status, problem.message, veto=problem)

@@ -4,6 +4,7 @@ import asyncio
 
 from engine.analysis.contracts import is_write
 from engine.runs.testing.sandbox import Sandbox
+from engine.runtime.call_kinds import CALL_KINDS
 from engine.runtime.ports import Call
 from engine.runtime.run import Run
 from engine.runtime.world import LiveWorld
@@ -30,3 +31,9 @@ def test_an_unknown_kind_is_never_sent_and_ends_the_run(tmp_path):
     asyncio.run(run.scheduler.drive())
     assert [(problem.code, problem.node) for problem in aborted] == [("internal", "notify")]
     assert world.journal.calls == {}
+
+
+def test_a_kind_that_is_in_the_table_but_has_no_port_does_not_run_the_task_of_its_name(tmp_path, monkeypatch):
+    monkeypatch.setitem(CALL_KINDS, FORGOTTEN.kind, CALL_KINDS["task"])
+    answer = asyncio.run(Workspace(tmp_path).ports.call(FORGOTTEN))
+    assert (answer.status, answer.veto.code) == (500, "internal")

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 from engine.base.errors import Problem, clip
 from engine.base.suggest import did_you_mean
 from engine.base.values import Value
+from engine.runtime.call_kinds import unsendable
 from engine.runtime.flows.definition import RESILIENCE_TASK
 from engine.runtime.http import HTTP_TASK
 from engine.runtime.ports import Answer, Call, HttpRequest
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
     from engine.workspace.adapters.outside.connections import Connect
 
 DEMO_PORT_KEY = "rest.server.port"
+
+_ANSWERED_KINDS = frozenset({"http", "task", "remote", "python"})
 
 
 class LivePorts:
@@ -60,6 +63,8 @@ class LivePorts:
         return await self.outside.prepare(call)
 
     async def call(self, call: Call) -> Answer:
+        if call.kind not in _ANSWERED_KINDS:  # else it would run the task that has its target's name
+            return unsendable(call)
         if call.python:
             return await self.python.call(call)
         if call.server or (call.http is None and self.outside.has(call.target)):
