@@ -116,6 +116,7 @@ def test_the_offered_line_mends_the_mistake(lines):
         ("model.mode", "hint"),
         ("input.body.mode", "warning"),
         ("$.input.body.mode", "warning"),
+        ("nobody.mode", "error"),
         ("ignoreCase", "error"),
         ("int(1)", "error"),
     ],

@@ -12,7 +12,12 @@ from engine.language.plan.graph_plan import GraphPlan
 from engine.language.plan.keys import Keys, PathIndex
 from engine.language.plan.node_plan import NodePlan
 
-SET_BY_SKILLS = frozenset({"status", "error", "stack", "header", "target", "decision", "delay"})
+_SET_BY_ANY_SKILL = frozenset({"status", "error", "stack", "header", "target", "decision", "delay"})
+
+
+def is_set_by_skill(plan: NodePlan, key: str) -> bool:
+    """Of a key under the node's name. The language counts a few as written whatever the skill is."""
+    return key in plan.declaration.own_keys or (key in _SET_BY_ANY_SKILL and bool(plan.node.skill))
 
 
 class DataFlow:
@@ -37,8 +42,8 @@ class DataFlow:
 
     def writers(self, keys: Keys) -> int:
         writers = self.writes.meeting(keys)
-        owner = self._graph_plan.by_alias.get(keys[0]) if len(keys) > 1 and keys[1] in SET_BY_SKILLS else None
-        if owner and owner.node.skill:
+        owner = self._graph_plan.by_alias.get(keys[0]) if len(keys) > 1 else None
+        if owner and is_set_by_skill(owner, keys[1]):
             writers |= self._flow.bit.get(owner.key, 0)
         return writers
 

@@ -84,6 +84,7 @@ class Role:
     passage: Literal["step", "join", "island"] = "step"  # how the walk goes through it
     decides: bool = False  # its lines choose where the walk goes
     own_keys: tuple[str, ...] = ()  # what the skill itself writes under the node's name
+    answer_keys: tuple[str, ...] = ()  # the same, but there only if one of the node's steps says so
     other_writes: tuple[Keys, ...] = ()  # and elsewhere in the state
 
     @cached_property
@@ -205,7 +206,7 @@ class NodePlan:
         self.runs_in_lower_case = bool(self.statements) and self._has_execute()
         self.entries: Sequence[Entry] = ()  # its own lines
         for key, entries in self.by_key.items():
-            self.entries = [*self.entries, *entries] if self.entries else entries  # most nodes have one list
+            self.entries = [*self.entries, *entries] if self.entries else entries  # a lone list is shared with by_key
             if lower := declared[key].form.lower:
                 for entry in entries:
                     lower(entry, self)
@@ -280,7 +281,8 @@ class NodePlan:
     @property
     def skill_writes(self) -> list[Keys]:
         """The paths that the skill itself may write, beside those of its lines."""
-        return [*((self.alias, key) for key in self.declaration.own_keys), *self.declaration.other_writes]
+        role = self.declaration
+        return [*((self.alias, key) for key in (*role.own_keys, *role.answer_keys)), *role.other_writes]
 
     def may_hold(self, key: str) -> bool:
         """False if no property is at or under this key. It spares most nodes the index below."""
@@ -349,7 +351,8 @@ class NodePlan:
         return entries
 
     def _has_execute(self) -> bool:
-        if not self.settings and "execute:" not in self.node.all_text().lower():  # most nodes
+        may_have_one = self.settings or "execute:" in self.node.all_text().lower()  # a setting could bring the word
+        if not may_have_one:
             return False
         return any(entry.text.lstrip()[:8].lower() == "execute:" for entry in self.statements)
 

@@ -12,7 +12,7 @@ _HANDLER = Property("exception", calling.NODE_NAME)
 _TTL = Property("ttl", TEXT)
 _STORE_TASK = Property("task", TEXT)  # the gate requires it, as it does the ttl of suspend
 
-_CALL_KEYS = ("target", "status", "header", "error", "result")
+_CALL_KEYS = ("target", "status", "header", "error")
 _FAILURE_WRITES = (("error",), ("output",))  # for the handler; and without one, for the caller
 
 
@@ -58,7 +58,8 @@ _SKILLS = (
         ),
         finish=calling.finish_fetcher,
         link=calling.link_dictionaries,
-        own_keys=(*_CALL_KEYS, "response"),
+        own_keys=_CALL_KEYS,
+        answer_keys=("result", "response"),
         other_writes=(*_FAILURE_WRITES, ("cache",)),
     ),
     Role(
@@ -67,6 +68,7 @@ _SKILLS = (
         (Property("task", TEXT, required="task=NAME"), *_call_properties(mapping_lines.TASK_INPUT)),
         finish=calling.finish_task,
         own_keys=_CALL_KEYS,
+        answer_keys=("result",),
         other_writes=_FAILURE_WRITES,
     ),
     Role(
@@ -79,6 +81,7 @@ _SKILLS = (
         ),
         finish=calling.finish_extension,
         own_keys=_CALL_KEYS,
+        answer_keys=("result",),
         other_writes=_FAILURE_WRITES,
     ),
     Role(model.JOIN, "join", passage="join"),
@@ -89,6 +92,7 @@ _SKILLS = (
         (_STORE_TASK, _HANDLER, _TTL),
         finish=calling.finish_store_call,
         own_keys=_CALL_KEYS,
+        answer_keys=("result",),
         other_writes=_FAILURE_WRITES,
     ),
     Role(
@@ -97,6 +101,7 @@ _SKILLS = (
         (_STORE_TASK, _HANDLER, Property("once", TEXT, ours=True)),
         finish=calling.finish_store_call,
         own_keys=_CALL_KEYS,
+        answer_keys=("result",),
         other_writes=(*_FAILURE_WRITES, ("model",)),
     ),
 )

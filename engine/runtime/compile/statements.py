@@ -155,7 +155,7 @@ def _if(statement: If, holds: Evaluator, site: Site, graph: Graph) -> Action:
 
 
 def _plain_verdict(target: Template, condition: bool, graph: Graph) -> Verdict | None:
-    """If the target is `next` or a node's name, and nothing more."""
+    """If the target is `next` or a node's name, and so has no variable and no text after it."""
     jumps = target.text.lower() != NEXT
     return Verdict(condition, target.text, jumps) if not jumps or graph.find(target.text) else None
 

@@ -6,7 +6,7 @@ from itertools import takewhile
 from engine.analysis.checks.finding import MORE_EDITS, Report, report_line
 from engine.analysis.checks.registry import live_node_rule
 from engine.analysis.checks.review import Review
-from engine.analysis.flow.data import SET_BY_SKILLS
+from engine.analysis.flow.data import is_set_by_skill
 from engine.analysis.flow.digraph import reachable
 from engine.base.errors import clip
 from engine.language.expressions.tree import needed_variables
@@ -47,7 +47,9 @@ def absent_values(review: Review, plan: NodePlan) -> Iterator[Report]:
 
 def _is_own(plan: NodePlan, entry: Entry, keys: Keys) -> bool:
     """Whether the node's skill has put this there by the time the line runs."""
-    return keys[0] == plan.alias and (keys[1] in SET_BY_SKILLS or (keys[1] == "response" and entry.node != keys[0]))
+    if keys[0] != plan.alias:
+        return False
+    return is_set_by_skill(plan, keys[1]) or (keys[1] == "response" and entry.node != plan.alias)
 
 
 def _unwritten(review: Review, entry: Entry, read: Read) -> Report | None:
@@ -176,7 +178,7 @@ def _unseeded(review: Review, plan: NodePlan, entry: Entry, read: Read, writers:
     path = clip(read.path)
     message = f"{path} has no value on the loop's first pass, so the run fails there"
     fix = f"Set it before the loop. For a counter, start with f:defaultValue({path}, int(0)) -> {path}."
-    return report_line(entry, "read-too-early", message, fix).because(entry.node, read.path)
+    return report_line(entry, "read-too-early", message, fix, awaits=MORE_EDITS).because(entry.node, read.path)
 
 
 def _may_go_round_first(plan: NodePlan, entry: Entry, members: frozenset[str]) -> bool:

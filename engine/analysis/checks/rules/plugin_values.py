@@ -68,10 +68,10 @@ def _report(entry: Entry, problem: Problem) -> Report:
 def _unlikely_modifier(entry: Entry, plugin: Plugin, argument: Source) -> Report:
     message = f"f:{plugin.name} compares two values, and fails unless {clip(argument.text)} holds a modifier"
     fix = "After the two values write only text(ignoreCase) or text(ignoreType). Compare a third on another line."
-    if is_path := any(read.source is argument and read.keys[1:] for read in entry.reads):
+    if is_from_request := any(read.source is argument and read.keys[:1] == ("input",) for read in entry.reads):
         fix = "If it holds ignoreCase or ignoreType, all is well. If it is a third value, compare it on another line."
     ready = entry.with_source(argument.text, f"text({argument.text})") if argument.text in MODIFIERS else None
     report = report_line(entry, "plugin-arguments", message, fix, ready)
     if argument.text.startswith("model."):  # the graph may have chosen a modifier and put it there
         return report._replace(doubtful=True)
-    return report._replace(harmless=is_path)
+    return report._replace(harmless=is_from_request)
