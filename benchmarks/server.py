@@ -130,19 +130,19 @@ def edits(root: Path) -> Iterator[Figure]:
 def _growth(
     what: str, root: Path, script: Callable[[int], str], body: Callable[[int], Any], size: int
 ) -> Iterator[Figure]:
-    def cost(count: int) -> tuple[float, float]:
-        with ServerProcess(root) as server:
+    """The two sizes take turns, each on a server of its own, so that the machine's drift cancels in each ratio."""
+
+    def cost(server: ServerProcess, count: int) -> float:
+        request, text, session = body(count), script(count), f"{what}{count}{perf_counter()}"
+        return seconds(lambda: server.ok("build", script=text, session=session, bodies=[request]))
+
+    with ServerProcess(root) as small, ServerProcess(root) as large:
+        for server in (small, large):
             server.ok("build", script=chain(3), bodies=[{"x": 1}])  # what any first call imports
-            request, text = body(count), script(count)
-
-            def author_and_call() -> None:
-                server.ok("build", script=text, session=f"{what}{count}{perf_counter()}", bodies=[request])
-
-            return median_seconds(author_and_call, 3), megabytes(server.process.pid, "VmHWM")
-
-    small, large = cost(size), cost(size * 10)
-    yield Figure(f"Ten times the {what} (from {size:,}): time", large[0] / small[0], "x", 12)
-    yield Figure("  peak memory", large[1] / small[1], "x", 12)
+        ratios = [cost(large, size * 10) / cost(small, size) for _ in range(5)]
+        memory = megabytes(large.process.pid, "VmHWM") / megabytes(small.process.pid, "VmHWM")
+    yield Figure(f"Ten times the {what} (from {size:,}): time", statistics.median(ratios), "x", 12)
+    yield Figure("  peak memory", memory, "x", 12)
 
 
 def growth(root: Path) -> Iterator[Figure]:
