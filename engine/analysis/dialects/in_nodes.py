@@ -121,7 +121,8 @@ def node_servers(plan: NodePlan, graph: Surroundings) -> Lines:
 
 def empty_values_dropped(plan: NodePlan, graph: Surroundings) -> Lines:
     for key, value in plan.properties.items():
-        if _is_unset(value, graph) if type(value) is str else key not in plan.by_key and _holds_empty(value):
+        is_unset = type(value) is str and _is_unset(value, graph)
+        if is_unset or (key not in plan.by_key and _holds_empty(value)):
             yield property_line(plan, key)
 
 

@@ -35,7 +35,6 @@ def differing_lines(graph_plan: GraphPlan, deployed: Deployed, data: DataFlow | 
 
 def _search(plan: NodePlan, graph: Surroundings) -> Iterator[tuple[str, str]]:
     """Each difference in the node, with its line."""
-    shape = shape_of(plan)
     for entry in plan.entries:
         if entry.expression is not None:
             calculation = Calculation.of(plan, entry, entry.expression, graph)
@@ -47,7 +46,7 @@ def _search(plan: NodePlan, graph: Surroundings) -> Iterator[tuple[str, str]]:
             if readings := Readings.of(source, scan, plan.limits):
                 yield from ((name, entry.line) for name, differs in IN_SOURCES.items() if differs(readings))
     text = " ".join([entry.text for entry in plan.entries])
-    for difference, finder in _node_finders(shape):
+    for difference, finder in _node_finders(shape_of(plan)):
         if finder.word in text:
             for line in finder.find(plan, graph):
                 yield difference, line

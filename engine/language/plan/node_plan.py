@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
 from typing import Any, Literal, NamedTuple, Protocol
 
 from engine.base.errors import Problem
@@ -30,7 +29,6 @@ PROVIDER = "Provider"
 
 _DEFAULT_LIMITS = Limits()
 _NO_STATEMENTS: frozenset[type] = frozenset()
-_statement_of = attrgetter("statement")
 
 
 class Context(NamedTuple):
@@ -203,10 +201,10 @@ class NodePlan:
         self.iterates = bool(self.by_key.get("for_each"))
         self.statements: Sequence[Entry] = self.by_key.get("statement", ())
         # Mercury lower-cases the statements of a node that has an EXECUTE.
-        self.runs_in_lower_case = bool(self.statements) and self._has_execute()
-        self.entries: Sequence[Entry] = ()  # its own lines
+        self.runs_in_lower_case = "execute:" in [entry.text.lstrip()[:8].lower() for entry in self.statements]
+        self.entries: list[Entry] = []  # its own lines
         for key, entries in self.by_key.items():
-            self.entries = [*self.entries, *entries] if self.entries else entries  # a lone list is shared with by_key
+            self.entries += entries
             if lower := declared[key].form.lower:
                 for entry in entries:
                     lower(entry, self)
@@ -350,16 +348,9 @@ class NodePlan:
             entries.pop()  # an unset ${…}
         return entries
 
-    def _has_execute(self) -> bool:
-        may_have_one = self.settings or "execute:" in self.node.all_text().lower()  # a setting could bring the word
-        if not may_have_one:
-            return False
-        return any(entry.text.lstrip()[:8].lower() == "execute:" for entry in self.statements)
-
     def _index_entries(self) -> None:
-        self.kinds = _NO_STATEMENTS
-        if self.statements:
-            self.kinds = frozenset(map(type, map(_statement_of, self.statements)))
+        statements = self.statements
+        self.kinds = frozenset([type(entry.statement) for entry in statements]) if statements else _NO_STATEMENTS
         self.mappings: list[Entry] = []
         self.naming: list[Entry] = []  # the lines that name nodes
         self.reads_nodes = False  # whether a line reads a path that starts with a node's name

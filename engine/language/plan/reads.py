@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from itertools import chain
 from typing import Literal
 
 from engine.base.records import record
@@ -47,7 +46,11 @@ def source_reads(source: Source, use: Use = "source", optional: bool = False) ->
 
 def variable_reads(parts: Iterable[str | Variable]) -> tuple[Read, ...]:
     """Of the variables among the parts of a template."""
-    return _joined([_key_reads(part.key) for part in parts if type(part) is Variable])
+    reads: list[Read] = []
+    for part in parts:
+        if type(part) is Variable:
+            reads += _key_reads(part.key)
+    return tuple(reads)
 
 
 @parsed_once
@@ -56,17 +59,12 @@ def _key_reads(key: str) -> tuple[Read, ...]:
 
 
 def _argument_reads(call: PluginCall) -> tuple[Read, ...]:
-    reads = []
+    reads: list[Read] = []
     for position, argument in enumerate(call.arguments):
         if type(argument) is not Constant or "{" in argument.text:
             is_tested = call.plugin is not None and bool(call.plugin.takes) and call.plugin.argument(position).tested
-            reads.append(source_reads(argument, "argument", is_tested))
-    return _joined(reads)
-
-
-def _joined(groups: list[tuple[Read, ...]]) -> tuple[Read, ...]:
-    """A lone group is shared, not copied."""
-    return groups[0] if len(groups) == 1 else tuple(chain.from_iterable(groups))
+            reads += source_reads(argument, "argument", is_tested)
+    return tuple(reads)
 
 
 def _fixed_keys(path: Template) -> Keys:

@@ -8,7 +8,6 @@ from types import NoneType
 from engine.base.errors import Problem
 from engine.language.decimals import ROUNDING_MODES
 from engine.language.expressions import Keyword, parse_expression
-from engine.language.memo import parsed_once
 from engine.language.model import MATH, unknown_node
 from engine.language.plan.entry import ERROR_SOURCE, Entry, Names
 from engine.language.plan.keys import keys_of
@@ -99,7 +98,9 @@ def _parse(entry: Entry, plan: NodePlan) -> None:
             entry.writes = keys_of(f"result.{statement.name}")
             _take_expression(entry, statement.expression, plan, statement.keyword)
         elif type(statement) is Next:
-            entry.names, entry.reads = _next_names(statement.target.text), variable_reads(statement.target.parts)
+            name = next_target(statement.target.text)
+            entry.names = () if name in ("", NEXT, SINK) else (("NEXT", name),)
+            entry.reads = variable_reads(statement.target.parts)
         elif type(statement) is Reset:
             entry.names, entry.reads = _reset_names(statement.names), variable_reads(statement.names.parts)
         elif type(statement) is Delay:
@@ -131,12 +132,6 @@ def _take_expression(entry: Entry, text: str, plan: NodePlan, keyword: Keyword) 
         bindings = entry.expression.bindings if entry.expression else None
         variables = scan_variables(text) if bindings is None else [binding.variable for binding in bindings]
         entry.reads += variable_reads(variables)
-
-
-@parsed_once
-def _next_names(target: str) -> Names:
-    name = next_target(target)
-    return () if name in ("", NEXT, SINK) else (("NEXT", name),)
 
 
 def _reset_names(names: Template) -> Names:
