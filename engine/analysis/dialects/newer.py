@@ -73,7 +73,7 @@ def _is_own_data(sighting: Sighting, graph_plan: GraphPlan) -> bool:
     if sighting.difference == "item_positions":
         return any(ITERATION_INDEX in plan.written_heads for plan in graph_plan.nodes.values())
     if sighting.difference == "progress_events" and graph_plan.by_alias[sighting.node].node.skill is None:
-        return not graph_plan.read_heads.isdisjoint([(sighting.node,), (sighting.node, "progress")])
+        return graph_plan.is_read(sighting.node, "progress")
     return False
 
 

@@ -33,7 +33,7 @@ def exits_when_woken(plan: NodePlan, flow: Routes) -> list[Exit]:
 
 
 def is_checkpoint(plan: NodePlan, flow: Routes) -> bool:
-    return not plan.declaration.decides and "suspend" in flow.connected[plan.key]
+    return plan.declaration.pauses_by_connection and "suspend" in flow.connected[plan.key]
 
 
 def _exits_of_statements(plan: NodePlan, flow: Routes) -> Iterator[Exit]:

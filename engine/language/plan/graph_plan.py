@@ -83,6 +83,10 @@ class GraphPlan:
         """The first two keys of every path that some line reads."""
         return {read.keys[:2] for plan in self.nodes.values() for entry in plan.entries for read in entry.reads}
 
+    def is_read(self, alias: str, key: str) -> bool:
+        """Whether some line reads this key of a node, by its own path or as a part of the whole node."""
+        return not self.read_heads.isdisjoint([(alias, key), (alias,)])
+
     def skill_of(self, node: Node) -> str | None:
         skill = node.skill
         return self._filled(skill) if skill and "${" in skill else skill

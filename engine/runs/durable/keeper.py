@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from functools import partial
@@ -11,7 +10,7 @@ from typing import Any
 
 from engine.base.errors import Problem
 from engine.runs import run_ids
-from engine.runs.durable.record import READ, RunAttempt
+from engine.runs.durable.record import RunAttempt
 from engine.runs.execution import Execution
 from engine.runs.replay.plain_values import dump_problem, load_problem
 from engine.runs.workflows import conflicts, writes
@@ -37,7 +36,6 @@ class BackgroundKeeper(RunKeeper):
         self._is_quiet = asyncio.Event()
         self._is_quiet.set()
         self._has_resumed = False
-        self._resumes: Counter[str] = Counter()
         self._missed_turns: dict[str, tuple[Frame, str, Problem]] = {}  # by note: where the store failed a resume
         self._child_pauses: dict[Scope | None, str] = {}  # by sub-graph: the note on where it found its workflow
 
@@ -80,9 +78,7 @@ class BackgroundKeeper(RunKeeper):
         return not is_for_store and writes.danger_of(call, self._workflows.workspace) == "harmless"
 
     async def _resume(self, key: Key, place: Place, terms: Terms) -> Answer:
-        name = f"{READ}turn {self._name_of(key, place.scope)}"
-        self._resumes[name] += 1
-        name = f"{name} {self._resumes[name]}"
+        name = self._attempt.name_next_read(f"turn {self._name_of(key, place.scope)}")
         if missed := self._attempt.recall(name):
             self._not_loaded.add(key.text)
             raise load_problem(missed)

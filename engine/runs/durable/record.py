@@ -23,7 +23,7 @@ from engine.runtime.ports import Answer, Call
 from engine.workspace.stores.store import CANCELLED, FINISHED, NEEDS_DECISION, WAITING, Saved, Store
 
 RESULT = "result"
-READ = "read "  # starts the name of a note on what the run was told
+_READ = "read "  # starts the name of a note on what the run was told
 _MOMENT_MS = 100
 _WRITES_SHOWN = 20
 
@@ -56,11 +56,13 @@ class RunAttempt(Attempt):
         """With None, there is nothing to recall under that name any more."""
         self._unnoted[self._entry_for(name, content)] = None
 
-    async def read(self, name: str, send: Callable[[], Awaitable[Answer]]) -> Answer:
-        """The same question may be asked many times, as when polling, so each time has an answer of its own."""
-        masker = self._workflows.workspace.masker
-        self._reads[name] += 1
-        name = f"{READ}{name} {self._reads[name]}"
+    def name_next_read(self, question: str) -> str:
+        """The same question may be asked many times, as when polling, so each time has a note of its own."""
+        self._reads[question] += 1
+        return f"{_READ}{question} {self._reads[question]}"
+
+    async def read(self, question: str, send: Callable[[], Awaitable[Answer]]) -> Answer:
+        masker, name = self._workflows.workspace.masker, self.name_next_read(question)
         if earlier := self.recall(name):
             return writes.unpacked(earlier, masker)
         answer = await send()
@@ -92,7 +94,7 @@ class RunAttempt(Attempt):
     def forget_failures(self) -> None:
         """For a try that is meant to go differently: it reads afresh, and makes the writes that failed again."""
         for entry in self._noted:
-            is_read = entry.outcome == KEPT and entry.fingerprint.startswith(READ)
+            is_read = entry.outcome == KEPT and entry.fingerprint.startswith(_READ)
             if is_read or (entry.outcome in (writes.REFUSED, writes.UNKNOWN) and entry.followed_at is None):
                 entry.answer = None
 

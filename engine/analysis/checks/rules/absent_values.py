@@ -192,7 +192,7 @@ def _fails_without(entry: Entry, read: Read) -> bool:
     if entry.expression is not None:
         return read.path in needed_variables(entry.expression.root)
     call = entry.source
-    if type(call) is not PluginCall or call.plugin is None or not call.plugin.takes:
+    if type(call) is not PluginCall or call.plugin is None:
         return False
     return any(each is read.source and call.plugin.argument(at).required for at, each in enumerate(call.arguments))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from engine.analysis.checks.clues import one_edit_apart
 from engine.analysis.checks.finding import Report
-from engine.analysis.checks.own_data import is_read, keeping_as_data
+from engine.analysis.checks.own_data import keeping_as_data
 from engine.analysis.checks.registry import neighbour_rule
 from engine.analysis.checks.review import Review
 from engine.base.errors import clip
@@ -32,13 +32,13 @@ def bad_deadline(review: Review, plan: NodePlan) -> Iterator[Report]:
                 f"The deadline of {text} is above the owner's limit of {duration_text(limit_ms)} ([limits] ttl_ms)"
             )
             fix = f"Shorten it, or set ttl_ms = {ms} under [limits] in minigraph.toml."
-            fixes = (as_data, fix) if is_read(review, plan, key) else (fix, as_data)
+            fixes = (as_data, fix) if review.graph_plan.is_read(plan.alias, key) else (fix, as_data)
             yield Report("bad-deadline", plan.alias, message, " ".join(fixes), line)
         elif (plan.alias, key) in review.graph_plan.read_heads:
             message = f"{plan.alias}.{key} is read as data, but it also ends every run after {text}"
             fix = f"{as_data} If it is the deadline, read model.ttl, which has it in milliseconds."
             yield Report("bad-deadline", plan.alias, message, fix, line, harmless=True)
-    elif is_read(review, plan, key):
+    elif review.graph_plan.is_read(plan.alias, key):
         return  # it is the author's data
     elif is_the_one:
         message = f"'{clip(text)}' is not a duration, so a run has {duration_text(DEFAULT_TTL_MS)}"

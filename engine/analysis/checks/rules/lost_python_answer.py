@@ -35,7 +35,7 @@ def lost_python_answer(review: Review) -> Iterator[Report]:
 def _answers_for_the_graph(review: Review, plan: NodePlan) -> bool:
     """It writes the body, and its status is not there for another node to decide on."""
     writes_body = any(entry.writes[:2] == ("output", "body") for entry in plan.lines("output"))
-    return writes_body and review.graph_plan.read_heads.isdisjoint({(plan.alias,), (plan.alias, "status")})
+    return writes_body and not review.graph_plan.is_read(plan.alias, "status")
 
 
 def _is_value(returned: ast.expr) -> bool:

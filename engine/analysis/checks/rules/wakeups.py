@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from engine.analysis.checks.clues import one_edit_apart
 from engine.analysis.checks.finding import MORE_EDITS, Report
-from engine.analysis.checks.own_data import is_read, keeping_as_data
+from engine.analysis.checks.own_data import keeping_as_data
 from engine.analysis.checks.registry import live_node_rule, neighbour_rule
 from engine.analysis.checks.review import Review
 from engine.analysis.flow.digraph import reachable
@@ -34,7 +34,7 @@ def _is_misspelt(key: str) -> bool:
 def misspelt_wake(review: Review, plan: NodePlan) -> Iterator[Report]:
     for key in filter(_is_misspelt, plan.properties):
         text, message = plan.node.text(key), f"Nothing reads the property '{key}', so it has no effect"
-        if not is_read(review, plan, key):
+        if not review.graph_plan.is_read(plan.alias, key):
             fix, replacement = f"Did you mean {WAKE_AFTER}?", f"{WAKE_AFTER}={text}"
             yield Report("ignored-property", plan.alias, message, fix, f"{key}={text}", replacement)
 
@@ -43,7 +43,7 @@ def misspelt_wake(review: Review, plan: NodePlan) -> Iterator[Report]:
 def bad_wake(review: Review, plan: NodePlan) -> Iterator[Report]:
     suspend, resumes, as_data = review.nodes.get("suspend"), _resumes(review), keeping_as_data(plan, WAKE_AFTER)
     if suspend is None or not (plan is suspend or _pauses(review, plan)):
-        if not is_read(review, plan, WAKE_AFTER):  # or else it is the author's data, and has no other effect
+        if not review.graph_plan.is_read(plan.alias, WAKE_AFTER):  # or else it is the author's data
             fix = f"Move it to the node that is connected to suspend, or to the math node that jumps there. {as_data}"
             yield _report(plan, "bad-wake", f"{plan.alias} does not pause, so nothing is woken", fix, MORE_EDITS)
         return
